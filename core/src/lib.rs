@@ -1,0 +1,7 @@
+//! A cache in shared memory.
+
+#![deny(unsafe_code)]
+
+mod error;
+
+pub use error::{Error, ErrorKind, Result};
