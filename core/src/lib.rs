@@ -3,5 +3,6 @@
 #![deny(unsafe_code)]
 
 mod error;
+pub mod value;
 
 pub use error::{Error, ErrorKind, Result};

@@ -1,0 +1,159 @@
+//! Reads an encoded value token by token, trusting none of its bytes.
+
+use super::format::{split_bytes, split_count, split_integer, tag};
+use super::{Depth, Keys, Language, Object, Shape, StringKind, Token, malformed};
+use crate::Result;
+
+/// Where a [`Reader`] notes the shapes that it has passed. Reuse one to read without allocating.
+///
+/// It is lent to the reader, which therefore has no destructor for a `longjmp` to skip.
+#[derive(Debug, Default)]
+pub struct ShapeTable(Vec<Definition>);
+
+impl ShapeTable {
+    /// An empty table, which has not allocated.
+    pub const fn new() -> Self {
+        Self(Vec::new())
+    }
+
+    /// Gives back the memory that an unusual value took.
+    #[inline]
+    pub fn trim(&mut self) {
+        if self.0.capacity() > 4096 {
+            *self = Self::new();
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Definition {
+    start: usize,
+    end: usize,
+    len: usize,
+    is_object: bool,
+}
+
+/// A cursor over one encoded value. Callers that recurse bound their depth with [`Depth`].
+#[derive(Debug)]
+pub struct Reader<'a, 't> {
+    pub(super) rest: &'a [u8],
+    whole: &'a [u8],
+    /// Every item takes a byte, so all containers together cannot hold more items than the value has bytes.
+    items_allowed: usize,
+    shapes: &'t mut Vec<Definition>,
+}
+
+impl<'a, 't> Reader<'a, 't> {
+    /// Starts at the beginning of `encoded`.
+    #[inline]
+    pub fn new(encoded: &'a [u8], shapes: &'t mut ShapeTable) -> Self {
+        shapes.0.clear();
+        Reader {
+            rest: encoded,
+            whole: encoded,
+            items_allowed: encoded.len(),
+            shapes: &mut shapes.0,
+        }
+    }
+
+    /// Reads a scalar, or the start of a container.
+    #[inline(always)]
+    pub fn read(&mut self) -> Result<Token<'a>> {
+        self.token().ok_or_else(malformed)
+    }
+
+    /// Reads the next value if it is an integer or a string, and otherwise stays in place.
+    ///
+    /// These are most of all values, and a loop that tries this first can keep the rest of its work out of line.
+    #[inline(always)]
+    pub fn read_simple(&mut self) -> Option<super::Key<'a>> {
+        self.take(super::Key::split)
+    }
+
+    /// Passes over one whole value.
+    pub fn skip(&mut self, depth: Depth) -> Result<()> {
+        let mut keys = match self.read()? {
+            Token::List(len) => {
+                let inner = depth.nested()?;
+                return (0..len).try_for_each(|_| self.skip(inner));
+            }
+            Token::Map(keys) => keys,
+            Token::Object(object) => object.open()?.1,
+            _ => return Ok(()),
+        };
+        let inner = depth.nested()?;
+        while keys.next(self)?.is_some() {
+            self.skip(inner)?;
+        }
+        Ok(())
+    }
+
+    /// Checks that nothing follows the value.
+    #[inline]
+    pub fn finish(&self) -> Result<()> {
+        if self.rest.is_empty() { Ok(()) } else { Err(malformed()) }
+    }
+
+    #[inline(always)]
+    fn token(&mut self) -> Option<Token<'a>> {
+        let tag = *self.take(<[u8]>::split_first)?;
+        Some(match tag {
+            tag::NULL => Token::Null,
+            tag::FALSE | tag::TRUE => Token::Bool(tag == tag::TRUE),
+            tag::FLOAT => Token::Float(f64::from_le_bytes(*self.take(<[u8]>::split_first_chunk)?)),
+            tag::INTEGER..=tag::LAST_INTEGER => {
+                Token::Integer(self.take(|rest| split_integer(tag, rest))?)
+            }
+            tag::STRING..=tag::LAST_STRING => {
+                Token::String(StringKind::from_tag(tag)?, self.take(split_bytes)?)
+            }
+            tag::LIST => Token::List(self.item_count()?),
+            tag::MAP => Token::Map(Keys::interleaved(self.item_count()?)),
+            tag::NEW_MAP_SHAPE | tag::NEW_OBJECT_SHAPE => {
+                let id = self.define_shape(tag == tag::NEW_OBJECT_SHAPE)?;
+                self.shaped(id)?
+            }
+            tag::KNOWN_SHAPE => {
+                let id = self.take(split_count)?;
+                self.shaped(id)?
+            }
+            tag::ENUM_CASE => Token::EnumCase(self.take(split_bytes)?, self.take(split_bytes)?),
+            tag::SAME_OBJECT => Token::SameObject(self.take(split_count)?),
+            tag::FOREIGN_PHP => Token::Foreign(Language::Php, self.take(split_bytes)?),
+            tag::FOREIGN_RUBY => Token::Foreign(Language::Ruby, self.take(split_bytes)?),
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
+    fn take<T>(&mut self, split: impl FnOnce(&'a [u8]) -> Option<(T, &'a [u8])>) -> Option<T> {
+        let (taken, rest) = split(self.rest)?;
+        self.rest = rest;
+        Some(taken)
+    }
+
+    #[inline(always)]
+    fn item_count(&mut self) -> Option<usize> {
+        let len = self.take(split_count)?;
+        self.items_allowed = self.items_allowed.checked_sub(len)?;
+        Some(len)
+    }
+
+    #[inline]
+    fn define_shape(&mut self, is_object: bool) -> Option<usize> {
+        let len = self.take(split_count)?;
+        let size = u32::from_le_bytes(*self.take(<[u8]>::split_first_chunk)?) as usize;
+        let start = self.whole.len() - self.rest.len();
+        self.rest = self.rest.get(size..)?;
+        self.shapes.push(Definition { start, end: start + size, len, is_object });
+        Some(self.shapes.len() - 1)
+    }
+
+    #[inline(always)]
+    fn shaped(&mut self, id: usize) -> Option<Token<'a>> {
+        let Definition { start, end, len, is_object } = *self.shapes.get(id)?;
+        self.items_allowed = self.items_allowed.checked_sub(len)?;
+        let shape = Shape { id, len, bytes: self.whole.get(start..end)? };
+        Some(if is_object { Token::Object(Object(shape)) } else { Token::Map(Keys::shared(shape)) })
+    }
+}

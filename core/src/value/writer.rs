@@ -1,0 +1,240 @@
+//! Encodes a value as its owner walks it.
+
+use super::format::{integer_width, tag};
+use super::shape_index::ShapeIndex;
+use super::{Head, Key, Language, StringKind};
+use crate::{Error, ErrorKind, Result};
+
+/// A shape that a [`Writer`] has defined in the current value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShapeId(usize);
+
+/// A reusable encoder. A container's start is followed by exactly the items that it announced.
+///
+/// Callers that recurse bound their depth with [`Depth`](super::Depth).
+#[derive(Debug)]
+pub struct Writer {
+    bytes: Vec<u8>,
+    shapes: ShapeIndex,
+    /// Zero once a string has been refused, so that every later check fails.
+    limit: usize,
+}
+
+impl Default for Writer {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Writer {
+    /// The most bytes that a writer encodes.
+    pub const MAX_LEN: usize = u32::MAX as usize;
+
+    /// An empty writer, which has not allocated.
+    pub const fn new() -> Self {
+        Self { bytes: Vec::new(), shapes: ShapeIndex::new(), limit: Self::MAX_LEN }
+    }
+
+    /// Starts another value. Beyond `limit` bytes it fails with [`ErrorKind::Full`].
+    ///
+    /// A small value that repeats its parts can have a vast encoding, so pass the size of the store.
+    #[inline]
+    pub fn reset(&mut self, limit: usize) {
+        self.bytes.clear();
+        self.shapes.clear();
+        self.limit = limit.min(Self::MAX_LEN);
+    }
+
+    /// Gives back the memory that a large value took, and with it the value.
+    #[inline]
+    pub fn trim(&mut self) {
+        if self.bytes.capacity() > 1 << 20 {
+            *self = Self::new();
+        }
+    }
+
+    /// The encoded value.
+    #[inline]
+    pub fn finish(&self) -> Result<&[u8]> {
+        self.check_limit().map(|()| self.bytes.as_slice())
+    }
+
+    /// Writes null.
+    #[inline]
+    pub fn null(&mut self) {
+        self.bytes.push(tag::NULL);
+    }
+
+    /// Writes a boolean.
+    #[inline]
+    pub fn bool(&mut self, value: bool) {
+        self.bytes.push(if value { tag::TRUE } else { tag::FALSE });
+    }
+
+    /// Writes an integer.
+    #[inline(always)]
+    pub fn integer(&mut self, n: i64) {
+        let width = integer_width(n);
+        let end = self.bytes.len() + 1 + usize::from(width);
+        self.word(tag::INTEGER + width - 1, n.to_le_bytes());
+        self.bytes.truncate(end);
+    }
+
+    /// Writes a float.
+    #[inline]
+    pub fn float(&mut self, value: f64) {
+        self.word(tag::FLOAT, value.to_le_bytes());
+    }
+
+    /// Writes a string or a symbol.
+    #[inline(always)]
+    pub fn string(&mut self, kind: StringKind, bytes: &[u8]) {
+        if bytes.len() < 0x80 {
+            self.bytes.extend_from_slice(&[kind.tag(), bytes.len() as u8]);
+            self.bytes.extend_from_slice(bytes);
+        } else {
+            self.long_bytes(Head::string(kind, bytes.len()).as_bytes(), bytes);
+        }
+    }
+
+    /// Writes one language's own serialization of a value.
+    pub fn foreign(&mut self, language: Language, bytes: &[u8]) {
+        self.long_bytes(Head::foreign(language, bytes.len()).as_bytes(), bytes);
+    }
+
+    /// Starts a list of `len` values.
+    #[inline]
+    pub fn list(&mut self, len: usize) -> Result<()> {
+        self.counted(tag::LIST, len);
+        self.check_limit()
+    }
+
+    /// Starts a map of `len` pairs, each a [`key`](Self::key) and then a value. This suits keys that will not recur.
+    #[inline]
+    pub fn map(&mut self, len: usize) -> Result<()> {
+        self.counted(tag::MAP, len);
+        self.check_limit()
+    }
+
+    /// Writes a key of a [`map`](Self::map).
+    #[inline(always)]
+    pub fn key(&mut self, key: Key) {
+        match key {
+            Key::Integer(n) => self.integer(n),
+            Key::String(kind, bytes) => self.string(kind, bytes),
+        }
+    }
+
+    /// Starts a map whose values follow in the order of `keys`. Keys that an earlier map had are not stored again.
+    #[inline]
+    pub fn shaped_map<'k>(
+        &mut self,
+        keys: impl IntoIterator<Item = Key<'k>, IntoIter: ExactSizeIterator>,
+    ) -> Result<ShapeId> {
+        self.shape(None, keys.into_iter())
+    }
+
+    /// Starts a PHP object whose values follow in the order of `properties`.
+    #[inline]
+    pub fn object<'k>(
+        &mut self,
+        class: &[u8],
+        properties: impl IntoIterator<Item = Key<'k>, IntoIter: ExactSizeIterator>,
+    ) -> Result<ShapeId> {
+        self.shape(Some(class), properties.into_iter())
+    }
+
+    /// Starts a map or object like an earlier one. This is the quick way, for callers who can tell that cheaply.
+    #[inline]
+    pub fn known_shape(&mut self, shape: ShapeId) -> Result<()> {
+        self.counted(tag::KNOWN_SHAPE, shape.0);
+        self.check_limit()
+    }
+
+    /// Writes a case of a PHP enum.
+    pub fn enum_case(&mut self, class: &[u8], case: &[u8]) {
+        self.bytes.push(tag::ENUM_CASE);
+        self.name(class);
+        self.name(case);
+    }
+
+    /// Writes an earlier PHP object or enum case again, counting from 0 in the order in which they started.
+    #[inline]
+    pub fn same_object(&mut self, number: usize) {
+        self.counted(tag::SAME_OBJECT, number);
+    }
+
+    /// Writes the definition, and takes it back if the value has it already.
+    #[inline]
+    fn shape<'k>(
+        &mut self,
+        class: Option<&[u8]>,
+        keys: impl ExactSizeIterator<Item = Key<'k>>,
+    ) -> Result<ShapeId> {
+        let start = self.bytes.len();
+        self.counted(
+            if class.is_some() { tag::NEW_OBJECT_SHAPE } else { tag::NEW_MAP_SHAPE },
+            keys.len(),
+        );
+        self.bytes.extend_from_slice(&[0; 4]);
+        let keys_start = self.bytes.len();
+        if let Some(class) = class {
+            self.name(class);
+        }
+        keys.for_each(|key| self.key(key));
+        self.check_limit()?;
+        let size = (self.bytes.len() - keys_start) as u32;
+        self.bytes[keys_start - 4..keys_start].copy_from_slice(&size.to_le_bytes());
+
+        let (id, known) = self.shapes.find_or_add(&self.bytes, start);
+        if known {
+            self.bytes.truncate(start);
+            self.counted(tag::KNOWN_SHAPE, id);
+        }
+        Ok(ShapeId(id))
+    }
+
+    #[inline(always)]
+    fn word(&mut self, tag: u8, word: [u8; 8]) {
+        let mut bytes = [tag; 9];
+        bytes[1..].copy_from_slice(&word);
+        self.bytes.extend_from_slice(&bytes);
+    }
+
+    #[inline(always)]
+    fn counted(&mut self, tag: u8, count: usize) {
+        if count < 0x80 {
+            self.bytes.extend_from_slice(&[tag, count as u8]);
+        } else {
+            self.bytes.extend_from_slice(Head::counted(tag, count).as_bytes());
+        }
+    }
+
+    /// A length and bytes, with no tag.
+    fn name(&mut self, name: &[u8]) {
+        self.long_bytes(&Head::counted(0, name.len()).as_bytes()[1..], name);
+    }
+
+    fn long_bytes(&mut self, head: &[u8], bytes: &[u8]) {
+        if self.bytes.len() + bytes.len() > self.limit {
+            self.limit = 0;
+        }
+        self.bytes.extend_from_slice(head);
+        if self.limit > 0 {
+            self.bytes.extend_from_slice(bytes);
+        }
+    }
+
+    #[inline(always)]
+    fn check_limit(&self) -> Result<()> {
+        if self.bytes.len() <= self.limit { Ok(()) } else { Err(too_large()) }
+    }
+}
+
+#[cold]
+fn too_large() -> Error {
+    Error::new(
+        ErrorKind::Full,
+        "the encoded value is larger than the store, or than 4 GB; split it or raise `size`",
+    )
+}
