@@ -1,0 +1,103 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Larder\Bench;
+
+/** Runs the sides of one benchmark in turn, round after round, so that the machine's moods hit all alike. */
+final class Comparison
+{
+    private const ROUNDS = 11;
+    private const ROUND_MS = 20;
+
+    /** Longer, so that the time which a second process needs to wake up does not count for much. */
+    private const PARALLEL_ROUND_MS = 80;
+
+    public function __construct(
+        private readonly Benchmark $benchmark,
+        private readonly string $larderLibrary,
+        private readonly string $apcuLibrary,
+        private readonly string $storeDirectory,
+    ) {
+    }
+
+    /** @return array<string, mixed> a row for the report */
+    public function measure(): array
+    {
+        $parallel = $this->benchmark->processes > 1;
+        $larder = $this->larder($this->benchmark->processes);
+        $peers = $this->peers();
+        $empty = $this->benchmark->net ? $this->start('empty', ["extension=$this->apcuLibrary"], 'empty', 1) : null;
+        $sides = array_filter([$larder, ...$peers, $empty]);
+        self::interleave($sides, $parallel ? self::PARALLEL_ROUND_MS : self::ROUND_MS);
+
+        usort($peers, static fn (Side $a, Side $b): int => $b->medianRate() <=> $a->medianRate());
+        $peer = $peers[0];
+
+        return array_filter([
+            'name' => $this->benchmark->name,
+            'unit' => $parallel ? 'ops/s' : 'ns',
+            'better' => $parallel ? 'higher' : 'lower',
+            'larder' => $parallel ? $larder->rates : $larder->nanoseconds(),
+            'peer' => $parallel ? $peer->rates : $peer->nanoseconds(),
+            'peer_name' => str_replace('APCu', "APCu $peer->apcuVersion", $peer->label),
+            'target' => $this->benchmark->target,
+            'overhead' => $empty === null ? null : 1e9 / $empty->medianRate(),
+        ]);
+    }
+
+    /** @param array<Side> $sides */
+    private static function interleave(array $sides, int $roundMs): void
+    {
+        foreach ($sides as $side) {
+            $side->run(2 * $roundMs);
+        }
+        for ($round = 0; $round < self::ROUNDS; ++$round) {
+            foreach ($sides as $side) {
+                $side->rates[] = $side->run($roundMs);
+            }
+            $sides = array_reverse($sides);
+        }
+    }
+
+    /** @return non-empty-list<Side> */
+    private function peers(): array
+    {
+        return match ($this->benchmark->peer) {
+            Peer::OneProcess => [$this->larder(1)],
+            Peer::Apcu => [$this->apcu('APCu')],
+            Peer::ApcuAtItsBest => [
+                $this->apcu('APCu, serializer php', 'apc.serializer=php'),
+                $this->apcu('APCu, serializer default', 'apc.serializer=default'),
+                $this->apcu('APCu, serializer igbinary', 'extension=igbinary', 'apc.serializer=igbinary'),
+            ],
+        };
+    }
+
+    private function apcu(string $label, string ...$settings): Side
+    {
+        $settings = ["extension=$this->apcuLibrary", ...array_values($settings)];
+
+        return $this->start($label, $settings, 'peer', $this->benchmark->processes);
+    }
+
+    private function larder(int $processes): Side
+    {
+        $settings = ["extension=$this->larderLibrary", "larder.directory=$this->storeDirectory"];
+        if ($this->benchmark->namedStore) {
+            $settings[] = 'larder.store=' . uniqid('bench-');
+        }
+
+        return $this->start($processes === 1 ? 'Larder, one process' : 'Larder', $settings, 'larder', $processes);
+    }
+
+    /** @param list<string> $settings */
+    private function start(string $label, array $settings, string $side, int $processes): Side
+    {
+        foreach ($this->benchmark->settings + ['apc.shm_size' => '256M'] as $name => $value) {
+            $settings[] = "$name=$value";
+        }
+
+        return new Side($label, $settings, [$this->benchmark->name, $side, (string) $processes]);
+    }
+}

@@ -1,0 +1,17 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Larder\Bench;
+
+enum Peer
+{
+    /** APCu as installed, which passes arrays and objects through PHP's serializer. */
+    case Apcu;
+
+    /** APCu with whichever of its serializers proves fastest for the value. */
+    case ApcuAtItsBest;
+
+    /** Larder itself in one process, to show how it scales. */
+    case OneProcess;
+}
