@@ -135,6 +135,7 @@ final class Loops
         // Made after shuffling, so that walking the keys misses no CPU cache on PHP's side.
         shuffle($numbers);
         $keys = array_map(static fn (int $number): string => "app:key:$number", $numbers);
+        /** @var int $next */
         $next = 0;
 
         return static function (int $calls) use ($keys, $count, $value, $writeEvery, &$next): void {

@@ -8,7 +8,7 @@ namespace Larder\Report;
 final class Table
 {
     /** Negative widths align left. */
-    private const WIDTHS = [-46, 17, 17, 7, 7, 10, -6, 0];
+    private const WIDTHS = [-42, 15, 15, 7, 7, 10, -6, 0];
 
     private const SCALES = [
         'ns' => [1000, ['ns', 'µs', 'ms', 's']],

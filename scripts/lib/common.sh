@@ -26,7 +26,7 @@ skip() {
 }
 
 # Prints the comment at the top of the running script.
-usage() { sed -n '2,/^[^#]/s/^# \?//p' "$ROOT/scripts/${0##*/}"; }
+usage() { sed -En '/^# (Packages|Builds):/d; 2,/^[^#]/s/^# ?//p' "$ROOT/scripts/${0##*/}"; }
 
 as_root() {
     if ((EUID == 0)); then

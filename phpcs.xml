@@ -1,0 +1,16 @@
+<?xml version="1.0"?>
+<ruleset name="Larder">
+    <file>benchmarks</file>
+    <file>examples</file>
+    <file>php-ext</file>
+    <file>scripts</file>
+    <arg name="extensions" value="php"/>
+    <arg value="s"/>
+
+    <rule ref="PSR12"/>
+
+    <!-- A stub declares a whole extension, under the names that it has. -->
+    <rule ref="PSR1.Classes.ClassDeclaration">
+        <exclude-pattern>php-ext/stubs/*</exclude-pattern>
+    </rule>
+</ruleset>
