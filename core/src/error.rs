@@ -51,7 +51,6 @@ impl Error {
     }
 
     #[cold]
-    #[allow(dead_code)]
     pub(crate) fn system(action: impl fmt::Display, cause: io::Error) -> Self {
         Self::new(ErrorKind::System, format!("cannot {action}: {cause}"))
     }

@@ -1,0 +1,150 @@
+//! Integers that change atomically. The first change turns an entry into a counter, whose value
+//! is a word of its own; later ones happen in place.
+
+use super::{Cache, Expiry};
+use crate::memory::{Checked, Step};
+use crate::os::clock;
+use crate::table::{Body, Draft, Editor, Found, Item, Key, Table};
+use crate::{Error, ErrorKind, Result, value};
+
+/// More than the longest encoded integer or decimal string, and a version in front of it.
+const LONGEST_NUMBER: usize = 32;
+
+/// Why a counter was left as it was.
+#[derive(Clone, Copy)]
+enum Refusal {
+    Missing,
+    NotAnInteger,
+    Overflow,
+    Different,
+}
+
+#[derive(Clone, Copy)]
+struct Rules {
+    /// The expiry with which a missing key starts from zero; without one it is left missing.
+    start: Option<Expiry>,
+    accept_decimal_text: bool,
+}
+
+type Counted = std::result::Result<i64, Refusal>;
+
+fn stored_integer(item: Item, accept_decimal_text: bool) -> Checked<Option<i64>> {
+    let ((mut start, len), version_len) = (item.body()?, item.version_len().unwrap_or(0));
+    let mut bytes = [0; LONGEST_NUMBER];
+    let Some(encoded) = len.checked_sub(version_len).and_then(|len| bytes.get_mut(..len)) else {
+        return Ok(None);
+    };
+    start.skip(item.region(), version_len)?;
+    start.read(item.region(), encoded)?;
+    let decimal = || {
+        let (_, head_len, _) = value::string_head(encoded).filter(|_| accept_decimal_text)?;
+        str::from_utf8(encoded.get(head_len..)?).ok()?.parse().ok()
+    };
+    Ok(value::as_integer(encoded).or_else(decimal))
+}
+
+impl<'r> Table<'r> {
+    #[inline(always)]
+    fn count(&self, key: &Key, rules: Rules, change: impl Fn(i64) -> Counted) -> Result<Counted> {
+        self.edit(
+            key,
+            #[inline(always)]
+            |editor| {
+                let old = editor.find(key)?;
+                let live = old.filter(|old| !self.clock.has_reached(old.item.expires_at_ms()));
+                let Some((found, word)) = live.and_then(|found| Some((found, found.item.count()?)))
+                else {
+                    return self.start_counter(editor, *key, old, live.is_some(), rules, &change);
+                };
+                let counted = change(word.get() as i64);
+                if let Ok(count) = counted {
+                    editor.set_count(found, word, count);
+                }
+                Ok(counted)
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn start_counter(
+        self,
+        editor: &mut Editor<'r>,
+        key: Key,
+        old: Option<Found<'r>>,
+        is_live: bool,
+        rules: Rules,
+        change: &dyn Fn(i64) -> Counted,
+    ) -> Step<Counted> {
+        let (real_now_ms, now_ms) = (clock::now_ms(), self.clock.now_ms());
+        let (from, expires_at_ms, created_at_ms) = match (old.filter(|_| is_live), rules.start) {
+            (Some(Found { item, .. }), _) => (
+                stored_integer(item, rules.accept_decimal_text)?,
+                item.expires_at_ms(),
+                item.created_at_ms(),
+            ),
+            (None, Some(expiry)) => (Some(0), expiry.time_ms(now_ms), real_now_ms),
+            (None, None) => return Ok(Err(Refusal::Missing)),
+        };
+        let counted = from.ok_or(Refusal::NotAnInteger).and_then(change);
+        if let Ok(count) = counted {
+            editor.void_lease(&key)?;
+            editor.put(
+                old,
+                &Draft::new(key, Body::Counter { count, created_at_ms }, expires_at_ms),
+                None,
+                real_now_ms,
+            )?;
+        }
+        Ok(counted)
+    }
+}
+
+impl Cache<'_> {
+    #[inline(always)]
+    fn add_to_counter(
+        &self,
+        key: &[u8],
+        rules: Rules,
+        change: impl Fn(i64) -> Counted,
+    ) -> Result<i64> {
+        let (table, located) = self.locate(key)?;
+        table.count(&located, rules, change)?.map_err(|refusal| refused(key, refusal))
+    }
+
+    /// Adds `by` to an integer, or to a string of decimal digits, and returns the sum. A missing
+    /// key starts from zero with `expiry`; a live one keeps its own.
+    #[inline]
+    pub fn increment(&self, key: &[u8], by: i64, expiry: Expiry) -> Result<i64> {
+        let rules = Rules { start: Some(expiry), accept_decimal_text: true };
+        self.add_to_counter(key, rules, |count| count.checked_add(by).ok_or(Refusal::Overflow))
+    }
+
+    /// Like [`Cache::increment`], by APCu's rules: it takes only integers, and wraps around.
+    #[inline(always)]
+    pub fn increment_wrapping(&self, key: &[u8], by: i64, expiry: Expiry) -> Result<i64> {
+        let rules = Rules { start: Some(expiry), accept_decimal_text: false };
+        self.add_to_counter(key, rules, |count| Ok(count.wrapping_add(by)))
+    }
+
+    /// Sets the key to `new` if it holds the integer `expected`. The expiry stays.
+    pub fn compare_and_swap_integer(&self, key: &[u8], expected: i64, new: i64) -> Result<bool> {
+        let (table, key) = self.locate(key)?;
+        let swap = |count| if count == expected { Ok(new) } else { Err(Refusal::Different) };
+        Ok(table.count(&key, Rules { start: None, accept_decimal_text: false }, swap)?.is_ok())
+    }
+}
+
+#[cold]
+fn refused(key: &[u8], refusal: Refusal) -> Error {
+    let key = String::from_utf8_lossy(&key[..key.len().min(200)]);
+    match refusal {
+        Refusal::Overflow => Error::new(
+            ErrorKind::Overflow,
+            format!("the counter {key:?} would leave the 64-bit range; reset it"),
+        ),
+        _ => Error::new(
+            ErrorKind::NotAnInteger,
+            format!("the value of {key:?} is not an integer; delete it or use another key"),
+        ),
+    }
+}

@@ -1,0 +1,56 @@
+//! The cache keyspace: values by key, with expiry, evicted entry by entry when memory is full.
+
+mod counters;
+mod options;
+mod read;
+mod scan;
+mod write;
+
+pub use options::{Encoded, Expiry, WriteOptions};
+pub use read::{Buffer, Entry, Fetched, LongString};
+pub use scan::Scan;
+pub(crate) use write::Condition;
+
+use crate::table::{Clock, Key, Space, Table};
+use crate::{Error, ErrorKind, MAX_KEY_LEN, Result, Store};
+
+/// A store's cache. It costs nothing to make.
+///
+/// Reads never wait. Writes wait for another process's for at most the store's `timeout`.
+#[derive(Clone, Copy)]
+pub struct Cache<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) clock: Clock,
+}
+
+impl<'a> Cache<'a> {
+    #[inline(always)]
+    pub(crate) fn new(store: &'a Store) -> Self {
+        Self { store, clock: Clock::default() }
+    }
+
+    /// Sets and judges expiry as if the time were `now_ms`, in milliseconds since the Unix epoch.
+    #[inline(always)]
+    pub fn at(self, now_ms: u64) -> Self {
+        Self { clock: Clock(Some(now_ms)), ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn locate<'k>(&self, key: &'k [u8]) -> Result<(Table<'a>, Key<'k>)> {
+        check_len("key", key)?;
+        let table = self.store.table(self.clock)?;
+        Ok((table, Key::new(table.member.region, Space::Cache, self.store.scope, key)))
+    }
+}
+
+#[inline(always)]
+fn check_len(what: &str, bytes: &[u8]) -> Result<()> {
+    if bytes.len() <= MAX_KEY_LEN { Ok(()) } else { Err(too_long(what, bytes.len())) }
+}
+
+#[cold]
+fn too_long(what: &str, len: usize) -> Error {
+    let message =
+        format!("a {what} may have {MAX_KEY_LEN} bytes, and this one has {len}; use its hash");
+    Error::new(ErrorKind::Argument, message)
+}

@@ -1,0 +1,80 @@
+//! Going through many entries, without holding up writers.
+
+use super::Cache;
+use crate::Result;
+use crate::table::{Batch, Info, Item, Space, Walk};
+
+/// A resumable walk over a cache's keys, in no order and in constant memory. It takes no lock, and
+/// returns once each key that is present throughout.
+#[derive(Default)]
+pub struct Scan {
+    walk: Walk,
+    batch: Batch,
+}
+
+impl Scan {
+    /// The next unexpired key.
+    pub fn next(&mut self, cache: &Cache) -> Result<Option<(&[u8], Info)>> {
+        self.next_where(cache, |item| {
+            item.is_in(Space::Cache) && !cache.clock.has_reached(item.expires_at_ms())
+        })
+    }
+
+    fn next_where(
+        &mut self,
+        cache: &Cache,
+        wanted: impl Fn(Item) -> bool,
+    ) -> Result<Option<(&[u8], Info)>> {
+        if self.batch.is_empty() {
+            let table = cache.store.table(cache.clock)?;
+            self.walk.fill(&table, &mut self.batch, |item| {
+                item.scope() == cache.store.scope && wanted(item)
+            })?;
+        }
+        Ok(self.batch.pop())
+    }
+}
+
+/// Deleting covers leases too: what is being computed may predate the deletion.
+fn is_entry_or_lease(item: Item) -> bool {
+    item.is_in(Space::Cache) || item.is_in(Space::Lease)
+}
+
+impl Cache<'_> {
+    /// The keys that start with `prefix`, in no order.
+    pub fn keys(&self, prefix: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let (mut scan, mut keys) = (Scan::default(), Vec::new());
+        while let Some((key, _)) = scan.next(self)? {
+            keys.extend(key.starts_with(prefix).then(|| key.to_vec()));
+        }
+        Ok(keys)
+    }
+
+    /// Deletes the entries whose key `matches`, and returns how many. No lock is held while
+    /// `matches` runs.
+    pub fn delete_where(&self, mut matches: impl FnMut(&[u8]) -> bool) -> Result<u64> {
+        let (mut scan, mut deleted) = (Scan::default(), 0);
+        while let Some((key, _)) = scan.next_where(self, is_entry_or_lease)? {
+            deleted += u64::from(matches(key) && self.delete(key)?);
+        }
+        Ok(deleted)
+    }
+
+    /// Deletes the entries whose key starts with `prefix`, and returns how many.
+    pub fn delete_prefix(&self, prefix: &[u8]) -> Result<u64> {
+        self.delete_where(|key| key.starts_with(prefix))
+    }
+
+    /// Deletes every entry of this `release`, and returns how many.
+    pub fn clear(&self) -> Result<u64> {
+        self.store
+            .table(self.clock)?
+            .remove_where(|item| item.scope() == self.store.scope && is_entry_or_lease(item))
+    }
+
+    /// Drops expired entries now, rather than when their memory is needed. Returns how many.
+    pub fn cleanup(&self) -> Result<u64> {
+        let now_ms = self.clock.now_ms();
+        self.store.table(self.clock)?.remove_where(|item| item.due_ms() <= now_ms)
+    }
+}

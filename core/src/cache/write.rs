@@ -1,0 +1,210 @@
+//! Storing and removing entries.
+
+use super::{Buffer, Cache, Encoded, Expiry, WriteOptions, check_len};
+use crate::memory::{Checked, Reservation, Step};
+use crate::os::clock;
+use crate::table::{Body, Draft, Editor, Found, Key, Space, Table};
+use crate::{Error, ErrorKind, Result, value};
+
+/// What must hold, under the lock, for a write to happen.
+#[derive(Clone, Copy)]
+pub(crate) enum Condition {
+    Always,
+    Absent,
+    Present,
+    /// The entry still has this stamp. It keeps its expiry.
+    Unchanged(u64),
+    /// The key's lease still has this stamp.
+    Leased(u64),
+}
+
+impl Condition {
+    #[inline(always)]
+    fn holds(self, table: &Table, editor: &Editor, key: &Key, old: Option<Found>) -> Checked<bool> {
+        let live = || old.filter(|old| !table.clock.has_reached(old.item.expires_at_ms()));
+        let has_stamp =
+            |found: Option<Found>, stamp| found.is_some_and(|found| found.item.stamp() == stamp);
+        Ok(match self {
+            Self::Always => true,
+            Self::Absent => live().is_none(),
+            Self::Present => live().is_some(),
+            Self::Unchanged(stamp) => has_stamp(live(), stamp),
+            Self::Leased(stamp) => has_stamp(editor.find(&key.within(Space::Lease))?, stamp),
+        })
+    }
+}
+
+impl<'r> Table<'r> {
+    /// Removes the entry of `key` if `condition` holds. Answers whether it held, and whether
+    /// there was an unexpired entry.
+    fn remove_if(self, key: Key, condition: Condition) -> Result<(bool, bool)> {
+        self.edit(&key, |editor| {
+            let old = editor.find(&key)?;
+            let was_live = Condition::Present.holds(&self, editor, &key, old)?;
+            if !condition.holds(&self, editor, &key, old)? {
+                return Ok((false, was_live));
+            }
+            editor.void_lease(&key)?;
+            old.map_or(Ok(()), |old| editor.remove(old))?;
+            Ok((true, was_live))
+        })
+    }
+
+    #[inline(always)]
+    fn put_if(
+        &self,
+        draft: &Draft,
+        condition: Condition,
+        mut filled: Option<&mut Reservation>,
+        now_ms: u64,
+    ) -> Result<bool> {
+        self.edit(
+            &draft.key,
+            #[inline(always)]
+            |editor| -> Step<bool> {
+                let old = editor.find(&draft.key)?;
+                if !condition.holds(self, editor, &draft.key, old)? {
+                    return Ok(false);
+                }
+                // The holder's own lease must outlast a setback. Any other write voids the lease
+                // first, so that a death in between cannot let an older computation overwrite it.
+                if !matches!(condition, Condition::Leased(_)) {
+                    editor.void_lease(&draft.key)?;
+                }
+                editor.put(old, draft, filled.as_deref_mut(), now_ms)?;
+                if matches!(condition, Condition::Leased(_)) {
+                    editor.void_lease(&draft.key)?;
+                }
+                Ok(true)
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn put_large_if(self, draft: Draft, condition: Condition, now_ms: u64) -> Result<bool> {
+        // Filling evicts, so first see whether the write would happen at all.
+        let would_write = |editor: &mut Editor<'r>| {
+            Ok(condition.holds(&self, editor, &draft.key, editor.find(&draft.key)?)?)
+        };
+        if !matches!(condition, Condition::Always) && !self.edit(&draft.key, would_write)? {
+            return Ok(false);
+        }
+        self.put_if(&draft, condition, Some(&mut self.reserve_and_fill(draft)?), now_ms)
+    }
+
+    /// A value that does not fit must not leave the one it was to replace.
+    #[cold]
+    fn refuse(self, key: Key, condition: Condition, error: Error) -> Result<bool> {
+        if error.kind() == ErrorKind::Full && !self.remove_if(key, condition)?.0 {
+            Ok(false)
+        } else {
+            Err(error)
+        }
+    }
+}
+
+impl Cache<'_> {
+    #[inline(always)]
+    pub(crate) fn write(
+        &self,
+        key: &[u8],
+        value: Encoded,
+        options: WriteOptions,
+        condition: Condition,
+    ) -> Result<bool> {
+        let (table, key) = self.locate(key)?;
+        check_len("version", options.version.unwrap_or_default())?;
+        let real_now_ms = clock::now_ms();
+        let now_ms = self.clock.0.unwrap_or(real_now_ms);
+        let expires_at_ms = options.expiry.time_ms(now_ms);
+        if expires_at_ms <= now_ms {
+            return Ok(table.remove_if(key, condition)?.0);
+        }
+        let WriteOptions { stale_ms, version, .. } = options;
+        let draft = Draft {
+            key,
+            expires_at_ms,
+            stale_ms,
+            version,
+            body: Body::Bytes(value.head, value.tail),
+        };
+        let outcome = if draft.is_large(table.member.region) {
+            table.put_large_if(draft, condition, real_now_ms)
+        } else {
+            table.put_if(&draft, condition, None, real_now_ms)
+        };
+        outcome.or_else(|error| table.refuse(key, condition, error))
+    }
+
+    /// Stores a value. If it does not fit, the error is [`ErrorKind::Full`] and the key has no value.
+    #[inline(always)]
+    pub fn set<'v>(
+        &self,
+        key: &[u8],
+        value: impl Into<Encoded<'v>>,
+        options: impl Into<WriteOptions<'v>>,
+    ) -> Result<()> {
+        self.write(key, value.into(), options.into(), Condition::Always).map(drop)
+    }
+
+    /// Stores a value if the key has none, and answers whether it did.
+    #[inline]
+    pub fn add<'v>(
+        &self,
+        key: &[u8],
+        value: impl Into<Encoded<'v>>,
+        options: impl Into<WriteOptions<'v>>,
+    ) -> Result<bool> {
+        self.write(key, value.into(), options.into(), Condition::Absent)
+    }
+
+    /// Stores a value if the key has one, and answers whether it did.
+    pub fn replace<'v>(
+        &self,
+        key: &[u8],
+        value: impl Into<Encoded<'v>>,
+        options: impl Into<WriteOptions<'v>>,
+    ) -> Result<bool> {
+        self.write(key, value.into(), options.into(), Condition::Present)
+    }
+
+    /// Stores `new` if the key's value [equals](value::equal) `expected`. The expiry stays.
+    pub fn compare_and_swap<'v>(
+        &self,
+        key: &[u8],
+        expected: &[u8],
+        new: impl Into<Encoded<'v>>,
+    ) -> Result<bool> {
+        let (new, mut buffer) = (new.into(), Buffer::new());
+        while let Some(entry) =
+            self.peek(key, &mut buffer)?.filter(|entry| value::equal(entry.value, expected))
+        {
+            let expiry = entry.info.expires_at_ms.map_or(Expiry::Never, Expiry::AtMs);
+            let options = WriteOptions { version: entry.version, ..expiry.into() };
+            if self.write(key, new, options, Condition::Unchanged(entry.info.stamp))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Gives an entry a new expiry, and answers whether there was one.
+    pub fn touch(&self, key: &[u8], expiry: Expiry) -> Result<bool> {
+        let ((table, key), now_ms) = (self.locate(key)?, self.clock.now_ms());
+        let expires_at_ms = expiry.time_ms(now_ms);
+        if expires_at_ms <= now_ms {
+            return Ok(table.remove_if(key, Condition::Always)?.1);
+        }
+        table.edit(&key, |editor| {
+            let live = editor.find(&key)?.filter(|found| found.item.expires_at_ms() > now_ms);
+            Ok(live.map(|found| editor.set_expiry(found, expires_at_ms)).transpose()?.is_some())
+        })
+    }
+
+    /// Removes an entry, and answers whether there was one. A value being computed for the key
+    /// will not be stored, since it may rest on what the caller has just changed.
+    pub fn delete(&self, key: &[u8]) -> Result<bool> {
+        let (table, key) = self.locate(key)?;
+        Ok(table.remove_if(key, Condition::Always)?.1)
+    }
+}

@@ -1,0 +1,208 @@
+//! Reading a key, or else getting its lease.
+
+use super::{Lease, Owner, Party, Subject, waits};
+use crate::memory::lock::LIVENESS_INTERVAL;
+use crate::memory::{ProcessId, Step};
+use crate::os::{clock, futex};
+use crate::table::{Body, Draft, Editor, Item, Key, NEVER, Space, Table};
+use crate::{Buffer, Cache, Entry, Result};
+
+/// The answer of [`Attempt::begin`].
+pub enum Begin<'b> {
+    /// The key has a value.
+    Hit(Entry<'b>),
+    /// Another owner is computing; here is the expired value.
+    Stale(Entry<'b>),
+    /// Compute the value, and commit it.
+    Yours(Lease),
+    /// Another owner is computing. Call [`Attempt::wait`], then begin again.
+    Wait,
+}
+
+/// One caller's effort to read a key or compute it.
+///
+/// ```
+/// use larder::value::Head;
+/// use larder::{Begin, Buffer, Expiry, Owner, Settings, Store};
+///
+/// let store = Store::temporary(&Settings::default())?;
+/// let (mut attempt, mut buffer) = (store.cache().attempt(b"answer", Owner::unique()), Buffer::new());
+/// let value = loop {
+///     match attempt.begin(&mut buffer)? {
+///         Begin::Hit(entry) | Begin::Stale(entry) => break entry.value.to_vec(),
+///         Begin::Wait => attempt.wait(),
+///         Begin::Yours(lease) => {
+///             let computed = Head::integer(42).as_bytes().to_vec();
+///             lease.commit(&computed, Expiry::Never)?;
+///             break computed;
+///         }
+///     }
+/// };
+/// assert_eq!(store.cache().get(b"answer", &mut buffer)?, Some(&value[..]));
+/// # Ok::<(), larder::Error>(())
+/// ```
+pub struct Attempt {
+    subject: Subject,
+    owner: Owner,
+    stale_ms: u64,
+    refused: Option<u64>,
+    /// The lease bell's value when the answer was last `Wait`.
+    bell: u32,
+    /// The process under whose id the wait is on record.
+    waiting_as: Option<ProcessId>,
+    has_counted: bool,
+}
+
+/// What the lock showed.
+enum Claim {
+    /// A value has arrived since the lock-free read.
+    ReadAgain,
+    Granted {
+        stamp: u64,
+        is_reentrant: bool,
+    },
+    Held {
+        holder: Party,
+        stamp: u64,
+        bell: u32,
+    },
+}
+
+impl Cache<'_> {
+    /// Starts reading or computing `key`.
+    pub fn attempt(&self, key: &[u8], owner: Owner) -> Attempt {
+        let subject = Subject { store: self.store.clone(), clock: self.clock, key: key.into() };
+        Attempt {
+            subject,
+            owner,
+            stale_ms: 0,
+            refused: None,
+            bell: 0,
+            waiting_as: None,
+            has_counted: false,
+        }
+    }
+}
+
+impl Attempt {
+    /// While another owner computes, take a value that expired at most `stale_ms` ago.
+    pub fn accept_stale(mut self, stale_ms: u64) -> Self {
+        self.stale_ms = stale_ms;
+        self
+    }
+
+    /// Treats the value with this [stamp](crate::Info::stamp) as missing, because the caller
+    /// cannot use it.
+    pub fn refuse(&mut self, stamp: u64) {
+        self.refused = Some(stamp);
+    }
+
+    /// Reads the key or claims its lease. It never sleeps for the lease.
+    pub fn begin<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Begin<'b>> {
+        let (table, key) = self.subject.cache().locate(&self.subject.key)?;
+        let me = Party::new(table.member.id, self.owner);
+        let mut deadlocked = None;
+        let begin = loop {
+            let usable = table.read(&key, |seen| {
+                seen.note_use();
+                let copy =
+                    || Ok((self.is_usable(seen.item, 0), (buffer.fill(seen.item)?, seen.info())));
+                self.is_usable(seen.item, self.stale_ms).then(copy).transpose()
+            });
+            let stale = match usable?.flatten() {
+                Some((true, fresh)) => break Begin::Hit(buffer.entry(fresh)),
+                other => other.map(|(_, stale)| stale),
+            };
+            match (self.claim(&table, &key, me, deadlocked)?, stale) {
+                (Claim::ReadAgain, _) => {}
+                (Claim::Granted { stamp, is_reentrant }, _) => {
+                    let releaser = (!is_reentrant).then_some(table.member.id);
+                    break Begin::Yours(Lease { subject: self.subject.clone(), stamp, releaser });
+                }
+                (Claim::Held { .. }, Some(stale)) => break Begin::Stale(buffer.entry(stale)),
+                (Claim::Held { holder, stamp, bell }, None) => {
+                    if self.waiting_as != Some(table.member.id) {
+                        waits::record(&table, me, &key)?;
+                        self.waiting_as = Some(table.member.id);
+                    }
+                    if !waits::lead_back_to(&table, holder, me)? {
+                        self.bell = bell;
+                        return Ok(Begin::Wait);
+                    }
+                    deadlocked = Some(stamp);
+                }
+            }
+        };
+        if !std::mem::replace(&mut self.has_counted, true) {
+            table.count_read(!matches!(begin, Begin::Yours(_)));
+        }
+        self.stop_waiting();
+        Ok(begin)
+    }
+
+    fn is_usable(&self, item: Item, stale_ms: u64) -> bool {
+        Some(item.stamp()) != self.refused
+            && !self.subject.clock.has_reached(item.expires_at_ms().saturating_add(stale_ms))
+    }
+
+    /// `deadlocked` is the stamp of a lease whose holder is waiting for us.
+    fn claim(&self, table: &Table, key: &Key, me: Party, deadlocked: Option<u64>) -> Result<Claim> {
+        let (now_ms, patience_ms) =
+            (clock::now_ms(), self.subject.store.settings().wait.as_millis());
+        let since_ms = now_ms.to_le_bytes();
+        let draft = Draft::new(key.within(Space::Lease), Body::Bytes(&me.0, &since_ms), NEVER);
+        table.edit(key, |editor: &mut Editor| -> Step<Claim> {
+            if editor.find(key)?.is_some_and(|entry| self.is_usable(entry.item, 0)) {
+                return Ok(Claim::ReadAgain);
+            }
+            let lease = editor.find(&draft.key)?;
+            if let Some(item) = lease.map(|lease| lease.item) {
+                let ((holder, since_ms), stamp) = (Party::holding(item)?, item.stamp());
+                if holder == me {
+                    return Ok(Claim::Granted { stamp, is_reentrant: true });
+                }
+                let is_overdue = u128::from(now_ms.abs_diff(since_ms)) >= patience_ms;
+                if !is_overdue && deadlocked != Some(stamp) && !item.is_orphan() {
+                    return Ok(Claim::Held { holder, stamp, bell: editor.listen_for_leases() });
+                }
+            }
+            Ok(Claim::Granted {
+                stamp: editor.put(lease, &draft, None, now_ms)?,
+                is_reentrant: false,
+            })
+        })
+    }
+
+    /// Sleeps until a lease ends, or for 10 ms, so that the caller can check for interrupts and a
+    /// dead holder is noticed.
+    pub fn wait(&self) {
+        if let Ok((table, key)) = self.subject.cache().locate(&self.subject.key) {
+            let region = table.member.region;
+            futex::wait(
+                &region.shards()[key.shard(region) as usize].lease_bell,
+                self.bell,
+                LIVENESS_INTERVAL,
+            );
+        }
+    }
+
+    fn stop_waiting(&mut self) {
+        let Some(process) = self.waiting_as.take() else { return };
+        if let Some(table) = self
+            .subject
+            .store
+            .table(self.subject.clock)
+            .ok()
+            .filter(|table| table.member.id == process)
+        {
+            // A record left behind can only make a waiter take over early.
+            let _ = waits::erase(&table, Party::new(process, self.owner));
+        }
+    }
+}
+
+impl Drop for Attempt {
+    fn drop(&mut self) {
+        self.stop_waiting();
+    }
+}

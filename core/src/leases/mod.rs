@@ -1,0 +1,119 @@
+//! Leases: one process computes a key while the others wait, or take its stale value.
+//!
+//! A lease is an item beside the entry it guards, under the same lock. It ends when its holder
+//! commits, abandons it or dies, when the key is written or deleted, or when a waiter takes it
+//! over: after `wait`, or at once if the waits form a cycle.
+
+mod attempt;
+mod waits;
+
+pub use attempt::{Attempt, Begin};
+
+use crate::cache::Condition;
+use crate::memory::{Checked, Damaged, ProcessId};
+use crate::table::{Clock, Item, Space};
+use crate::{Cache, Encoded, Result, Store, WriteOptions};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Who, within a process, holds a lease: a request, a thread or a fiber. An owner that asks again
+/// for a lease it holds gets it at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Owner(u64);
+
+impl Owner {
+    /// An owner that differs from every other in this process.
+    pub fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// An owner among all processes: `process id:32 | owner:64`, little-endian.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Party([u8; 12]);
+
+impl Party {
+    fn new(process: ProcessId, owner: Owner) -> Self {
+        let mut bytes = [0; 12];
+        bytes[..4].copy_from_slice(&process.bits().to_le_bytes());
+        bytes[4..].copy_from_slice(&owner.0.to_le_bytes());
+        Self(bytes)
+    }
+
+    /// The holder of a lease item, and when it took the lease.
+    fn holding(lease: Item) -> Checked<(Self, u64)> {
+        let mut bytes = [0; 20];
+        let (party, since_ms) =
+            lease.read_prefix(&mut bytes)?.split_first_chunk().ok_or(Damaged)?;
+        Ok((Self(*party), u64::from_le_bytes(since_ms.try_into().map_err(|_| Damaged)?)))
+    }
+}
+
+/// One key of one store, owned, so that a binding can keep it between calls.
+#[derive(Clone)]
+struct Subject {
+    store: Store,
+    clock: Clock,
+    key: Box<[u8]>,
+}
+
+impl Subject {
+    fn cache(&self) -> Cache<'_> {
+        Cache { store: &self.store, clock: self.clock }
+    }
+}
+
+/// The right to compute a key. Dropping it lets a waiter compute instead.
+pub struct Lease {
+    subject: Subject,
+    stamp: u64,
+    /// The process that is to end the lease. None for a reentrant one, and once it has ended.
+    releaser: Option<ProcessId>,
+}
+
+impl Lease {
+    /// Counts the expiry given to [`Lease::commit`] from `now_ms`, by the caller's clock.
+    pub fn at(mut self, now_ms: u64) -> Self {
+        self.subject.clock = Clock(Some(now_ms));
+        self
+    }
+
+    /// Stores the computed value and ends the lease. Answers false, storing nothing, if the lease
+    /// was taken over or the key was written or deleted meanwhile.
+    pub fn commit<'v>(
+        mut self,
+        value: impl Into<Encoded<'v>>,
+        options: impl Into<WriteOptions<'v>>,
+    ) -> Result<bool> {
+        let Subject { key, .. } = &self.subject;
+        let stored = self.subject.cache().write(
+            key,
+            value.into(),
+            options.into(),
+            Condition::Leased(self.stamp),
+        )?;
+        self.releaser = None;
+        Ok(stored)
+    }
+
+    fn abandon(&self, releaser: ProcessId) -> Result<()> {
+        let (table, key) = self.subject.cache().locate(&self.subject.key)?;
+        // A forked child inherits this value, but not the lease.
+        if table.member.id != releaser {
+            return Ok(());
+        }
+        table.edit(&key, |editor| {
+            let ours = editor
+                .find(&key.within(Space::Lease))?
+                .filter(|lease| lease.item.stamp() == self.stamp);
+            Ok(ours.map_or(Ok(()), |lease| editor.remove(lease))?)
+        })
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // If this fails, waiters take over after `wait`.
+        let _ = self.releaser.map(|releaser| self.abandon(releaser));
+    }
+}

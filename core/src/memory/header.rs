@@ -1,0 +1,119 @@
+//! The first page of a store.
+//!
+//! ```text
+//! 0       8        12           16
+//! | magic | layout | superseded | the rest belongs to that layout version
+//! ```
+//! The first three fields are frozen for all versions.
+
+use super::Geometry;
+use crate::os::{Mapping, Word32, Word64, clock, file, shared_struct};
+use crate::{Error, ErrorKind, Result, value};
+use std::fs::File;
+use std::io;
+use std::mem::offset_of;
+use std::os::unix::fs::FileExt;
+
+const MAGIC: u64 = u64::from_le_bytes(*b"\x89Larder\n");
+const LAYOUT_VERSION: u32 = 1;
+const COUNTERS: usize = 6;
+
+shared_struct! {
+    pub struct Header {
+        magic: Word64,
+        layout_version: Word32,
+        /// Non-zero once the store's name leads elsewhere.
+        pub superseded: Word32,
+        value_version: Word32,
+        size: Word64,
+        pub seed: Word64,
+        /// Every process tries to map the store here, so that it can hold pointers.
+        address: Word64,
+        pub started_at_ms: Word64,
+        _padding: Word64,
+        /// Pages below this number are backed by memory.
+        pub committed_pages: Word32,
+        /// Process slots below this number have been used.
+        pub processes_seen: Word32,
+        /// Spreads searches among process slots and shards.
+        pub rotation: Word32,
+        pub segments_made: Word64,
+        pub growth_refused_at_s: Word64,
+        pub reaped_at_ms: Word64,
+        /// The statistics at their last reset.
+        pub counter_baseline: [Word64; COUNTERS],
+    }
+}
+
+impl Header {
+    /// False once the mapping has been hollowed.
+    pub fn is_intact(&self) -> bool {
+        self.magic.get() == MAGIC
+    }
+}
+
+/// Makes `file` an empty store. Zeros are a valid state for everything but the header.
+pub fn format(file: &File, geometry: &Geometry) -> io::Result<()> {
+    file::set_len(file, geometry.size as u64)?;
+    file::commit(file, 0, geometry.first_page as usize * super::PAGE_SIZE)?;
+    let mapping = Mapping::new(file, size_of::<Header>(), 0)?;
+    let header: &Header = mapping.get(0).ok_or(io::ErrorKind::InvalidData)?;
+    let random = || getrandom::u64().map_err(io::Error::other);
+    header.layout_version.set(LAYOUT_VERSION);
+    header.value_version.set(value::VERSION);
+    header.size.set(geometry.size as u64);
+    header.seed.set(random()?);
+    // Gigabyte steps between 32 and 64 TB: far from the heap, the stack and the libraries.
+    header.address.set((1 << 45) | (random()? % (1 << 15)) << 30);
+    header.started_at_ms.set(clock::now_ms());
+    header.committed_pages.set(geometry.first_page);
+    header.magic.set(MAGIC);
+    Ok(())
+}
+
+/// What must be known before mapping. It is read with system calls, which a short file survives.
+pub struct Preface([u8; offset_of!(Header, started_at_ms)]);
+
+impl Preface {
+    /// Answers `None` if the file is not a store, or not yet.
+    pub fn read(file: &File) -> Option<Self> {
+        let mut preface = Self([0; _]);
+        file.read_exact_at(&mut preface.0, 0).ok()?;
+        (preface.field(offset_of!(Header, magic)) == MAGIC).then_some(preface)
+    }
+
+    fn field(&self, offset: usize) -> u64 {
+        self.0[offset..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
+    }
+
+    pub fn address(&self) -> usize {
+        self.field(offset_of!(Header, address)) as usize
+    }
+
+    pub fn geometry(&self, file_len: u64, label: &str) -> Result<Geometry> {
+        let layout = self.field(offset_of!(Header, layout_version)) as u32;
+        let values = self.field(offset_of!(Header, value_version)) as u32;
+        if (layout, values) != (LAYOUT_VERSION, value::VERSION) {
+            let message = format!(
+                "{label} has layout version {layout}, which this release of Larder (layout \
+                 {LAYOUT_VERSION}, values {}) does not know; restart this process with the \
+                 release that made the store",
+                value::VERSION
+            );
+            return Err(Error::new(ErrorKind::Version, message));
+        }
+        let size = self.field(offset_of!(Header, size));
+        Geometry::of(size).filter(|_| size == file_len).ok_or_else(|| {
+            let message = format!("{label} is not as long as its header says; destroy it");
+            Error::new(ErrorKind::Damaged, message)
+        })
+    }
+}
+
+/// Sends the users of `file` to look up its name again, whatever its layout.
+pub fn mark_superseded(file: &File) -> io::Result<()> {
+    match Preface::read(file) {
+        Some(_) => file.write_all_at(&[1], offset_of!(Header, superseded) as u64),
+        None => Ok(()),
+    }
+}

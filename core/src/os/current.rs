@@ -1,0 +1,35 @@
+//! A replaceable value that costs one load to read, because earlier values are never dropped early.
+
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub struct Current<T> {
+    newest: AtomicPtr<T>,
+    all: Mutex<Vec<Arc<T>>>,
+}
+
+impl<T> Current<T> {
+    pub fn new(value: T) -> Self {
+        let value = Arc::new(value);
+        Self {
+            newest: AtomicPtr::new(Arc::as_ptr(&value).cast_mut()),
+            all: Mutex::new(vec![value]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> &T {
+        // SAFETY: `all` keeps every value alive for as long as `self`.
+        unsafe { &*self.newest.load(Ordering::Acquire) }
+    }
+
+    /// Returns the value that was current until now.
+    pub fn replace(&self, value: T) -> Arc<T> {
+        let value = Arc::new(value);
+        let mut all = self.all.lock().unwrap_or_else(PoisonError::into_inner);
+        let previous = Arc::clone(&all[all.len() - 1]);
+        all.push(Arc::clone(&value));
+        self.newest.store(Arc::as_ptr(&value).cast_mut(), Ordering::Release);
+        previous
+    }
+}

@@ -1,0 +1,79 @@
+//! Keeps `fork` safe with no call from the user.
+//!
+//! A child must not act under its parent's identity, nor keep the descriptor that proves the
+//! parent alive, nor inherit a process-local lock held by a thread that it lacks.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak};
+
+/// This process's identity in one store. A forked child finds it empty.
+#[derive(Default)]
+pub struct Presence {
+    id: AtomicU32,
+    proof: Mutex<Option<File>>,
+}
+
+impl Presence {
+    /// Zero when this process has none.
+    #[inline(always)]
+    pub fn id(&self) -> u32 {
+        self.id.load(Ordering::Acquire)
+    }
+
+    pub fn set(&self, _: &Unforked, id: u32, proof: Option<File>) {
+        self.replace(id, proof);
+    }
+
+    fn replace(&self, id: u32, proof: Option<File>) {
+        *self.proof.lock().unwrap_or_else(PoisonError::into_inner) = proof;
+        self.id.store(id, Ordering::Release);
+    }
+}
+
+/// While this lives no thread forks. Every other process-local lock is taken inside it.
+pub struct Unforked(MutexGuard<'static, Vec<Weak<Presence>>>);
+
+static PRESENCES: Mutex<Vec<Weak<Presence>>> = Mutex::new(Vec::new());
+
+thread_local! {
+    static FORKING: Cell<Option<Unforked>> = const { Cell::new(None) };
+}
+
+impl Unforked {
+    pub fn enter() -> Self {
+        static HANDLERS: Once = Once::new();
+        // SAFETY: the handlers take no arguments and do not unwind.
+        HANDLERS.call_once(|| unsafe {
+            libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
+        });
+        Self::lock()
+    }
+
+    fn lock() -> Self {
+        Self(PRESENCES.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn new_presence(&mut self) -> Arc<Presence> {
+        let presence = Arc::default();
+        self.0.retain(|other| other.strong_count() > 0);
+        self.0.push(Arc::downgrade(&presence));
+        presence
+    }
+}
+
+extern "C" fn before_fork() {
+    let _ = FORKING.try_with(|forking| forking.set(Some(Unforked::lock())));
+}
+
+extern "C" fn in_parent() {
+    let _ = FORKING.try_with(Cell::take);
+}
+
+extern "C" fn in_child() {
+    let unforked = FORKING.try_with(Cell::take).ok().flatten().unwrap_or_else(Unforked::lock);
+    for presence in unforked.0.iter().filter_map(Weak::upgrade) {
+        presence.replace(0, None);
+    }
+}

@@ -1,0 +1,177 @@
+//! A file mapped into memory, reached only through bounds-checked offsets.
+
+use super::word::before_write;
+use super::{Shared, racy};
+use std::fs::File;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::AsRawFd;
+use std::ptr::NonNull;
+
+const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+
+/// A byte of a copy's destination, initialised or not.
+pub trait Byte: sealed::Sealed {}
+impl Byte for u8 {}
+impl Byte for MaybeUninit<u8> {}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for u8 {}
+    impl Sealed for std::mem::MaybeUninit<u8> {}
+}
+
+/// Shared memory. Accessors answer `None` for a range outside it.
+pub struct Mapping {
+    base: NonNull<u8>,
+    len: usize,
+}
+
+// SAFETY: every access is atomic or goes through `racy`.
+unsafe impl Send for Mapping {}
+// SAFETY: as above.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    /// Maps `len` bytes of `file`, at `preferred_address` if that is vacant.
+    pub fn new(file: &File, len: usize, preferred_address: usize) -> io::Result<Self> {
+        let hint = std::ptr::without_provenance_mut(preferred_address);
+        // SAFETY: without `MAP_FIXED` the kernel replaces nothing.
+        let base =
+            unsafe { libc::mmap(hint, len, READ_WRITE, libc::MAP_SHARED, file.as_raw_fd(), 0) };
+        match NonNull::new(base.cast()) {
+            Some(start) if base != libc::MAP_FAILED => Ok(Self { base: start, len }),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+
+    #[inline(always)]
+    fn range(&self, offset: usize, len: usize) -> Option<*mut u8> {
+        (offset.checked_add(len)? <= self.len).then(|| self.base.as_ptr().wrapping_add(offset))
+    }
+
+    #[inline(always)]
+    pub fn get<T: Shared>(&self, offset: usize) -> Option<&T> {
+        let start = self.range(offset, size_of::<T>())?;
+        // SAFETY: in bounds, aligned (the base is page-aligned), and valid for any bits.
+        offset.is_multiple_of(align_of::<T>()).then(|| unsafe { &*start.cast() })
+    }
+
+    /// Checks the bounds of an array once, for use on hot paths.
+    ///
+    /// # Safety
+    /// The array must not outlive the mapping.
+    pub unsafe fn array<T: Shared>(&self, offset: usize, count: usize) -> Option<MappedArray<T>> {
+        self.range(offset, count.checked_mul(size_of::<T>())?)?;
+        self.get::<T>(offset)?;
+        let first = NonNull::new(self.base.as_ptr().wrapping_add(offset).cast())?;
+        Some(MappedArray(NonNull::slice_from_raw_parts(first, count)))
+    }
+
+    /// Copies bytes out. They may be torn: validate before use.
+    #[inline(always)]
+    pub fn read<B: Byte>(&self, offset: usize, destination: &mut [B]) -> Option<()> {
+        let from = self.range(offset, destination.len())?;
+        // SAFETY: the source is in bounds, and no slice of the mapping's bytes is ever lent out.
+        unsafe { racy::copy(from, destination.as_mut_ptr().cast(), destination.len()) };
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn write(&self, offset: usize, bytes: &[u8]) -> Option<()> {
+        let to = self.range(offset, bytes.len())?;
+        before_write();
+        // SAFETY: the destination is in bounds, and no slice of the mapping's bytes is lent out.
+        unsafe { racy::copy(bytes.as_ptr(), to, bytes.len()) };
+        Some(())
+    }
+
+    /// Copies between two ranges that do not overlap.
+    #[inline]
+    pub fn copy(&self, from: usize, to: usize, len: usize) -> Option<()> {
+        let (source, destination) = (self.range(from, len)?, self.range(to, len)?);
+        before_write();
+        // SAFETY: both are in bounds, and apart.
+        (from.abs_diff(to) >= len).then(|| unsafe { racy::copy(source, destination, len) })
+    }
+
+    /// Whether the bytes at `offset` equal `bytes`. The answer needs validating, like a copy.
+    #[inline(always)]
+    pub fn equals(&self, offset: usize, bytes: &[u8]) -> Option<bool> {
+        let start = self.range(offset, bytes.len().max(8))?;
+        // SAFETY: each load below ends within the range just checked.
+        let stored = |at: usize| unsafe { racy::load(start.add(at)) };
+        let Some(last) = bytes.last_chunk::<8>() else {
+            let mask = (1 << (bytes.len() * 8)) - 1;
+            return Some(stored(0) & mask == short_word(bytes));
+        };
+        let mut difference = stored(bytes.len() - 8) ^ u64::from_le_bytes(*last);
+        for (index, word) in bytes.as_chunks::<8>().0.iter().enumerate() {
+            difference |= stored(index * 8) ^ u64::from_le_bytes(*word);
+        }
+        Some(difference == 0)
+    }
+
+    /// Faults a range in with one call rather than a trap per page. Older kernels refuse.
+    pub fn populate(&self, offset: usize, len: usize) {
+        if let Some(start) = self.range(offset, len) {
+            // SAFETY: this advice changes no contents.
+            unsafe { libc::madvise(start.cast(), len, libc::MADV_POPULATE_WRITE) };
+        }
+    }
+
+    /// Lets go of the file's memory, leaving private zeros for any thread still looking.
+    pub fn hollow(&self) {
+        let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: it replaces our own range only, whose users accept any bits at any time.
+        unsafe { libc::mmap(self.base.as_ptr().cast(), self.len, READ_WRITE, flags, -1, 0) };
+    }
+}
+
+/// Fewer than eight bytes as a little-endian word, without a loop.
+#[inline(always)]
+fn short_word(bytes: &[u8]) -> u64 {
+    let len = bytes.len();
+    if let (Some(low), Some(high)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        u64::from(u32::from_le_bytes(*low))
+            | u64::from(u32::from_le_bytes(*high)) << ((len - 4) * 8)
+    } else if len > 0 {
+        let byte = |at: usize| u64::from(bytes[at]) << (at * 8);
+        byte(0) | byte(len / 2) | byte(len - 1)
+    } else {
+        0
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: every reference into the range borrowed `self`.
+        unsafe { libc::munmap(self.base.as_ptr().cast(), self.len) };
+    }
+}
+
+/// An array inside a [`Mapping`], never empty.
+pub struct MappedArray<T>(NonNull<[T]>);
+
+// SAFETY: it is a shared slice of `Sync` elements.
+unsafe impl<T: Shared> Send for MappedArray<T> {}
+// SAFETY: as above.
+unsafe impl<T: Shared> Sync for MappedArray<T> {}
+
+impl<T> MappedArray<T> {
+    #[inline(always)]
+    pub fn first(&self) -> &T {
+        // SAFETY: `Mapping::array` checked the first element, and the mapping outlives us.
+        unsafe { self.0.cast().as_ref() }
+    }
+}
+
+impl<T> std::ops::Deref for MappedArray<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: `Mapping::array` checked the range, and the mapping outlives us.
+        unsafe { self.0.as_ref() }
+    }
+}

@@ -1,0 +1,38 @@
+//! Plain copies of memory that another process may be changing.
+//!
+//! In Rust such a race is undefined behaviour. Inside assembly it is what the hardware makes of
+//! it: each byte is an old or a new one, as with relaxed atomic bytes, at `memcpy`'s speed.
+
+use std::arch::asm;
+
+/// # Safety
+/// Both ranges must be mapped, and must not overlap.
+#[inline(always)]
+pub unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
+    let memcpy = libc::memcpy as unsafe extern "C" fn(_, _, _) -> _;
+    // SAFETY: this is a C call with its arguments and clobbers declared; the caller vouches for
+    // the ranges.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("call {}", in(reg) memcpy, in("rdi") to, in("rsi") from, in("rdx") len, clobber_abi("C"));
+        #[cfg(target_arch = "aarch64")]
+        asm!("blr {}", in(reg) memcpy, in("x0") to, in("x1") from, in("x2") len, clobber_abi("C"));
+    }
+}
+
+/// Reads eight bytes at any alignment.
+///
+/// # Safety
+/// The bytes must be mapped.
+#[inline(always)]
+pub unsafe fn load(from: *const u8) -> u64 {
+    let word;
+    // SAFETY: one load, from memory that the caller vouches for.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("mov {}, [{}]", lateout(reg) word, in(reg) from, options(nostack, readonly, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("ldr {}, [{}]", lateout(reg) word, in(reg) from, options(nostack, readonly, preserves_flags));
+    }
+    word
+}

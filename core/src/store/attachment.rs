@@ -1,0 +1,117 @@
+//! A process's hold on a store, renewed after a fork and when the store's name leads elsewhere.
+
+use super::named::Named;
+use crate::Result;
+use crate::memory::{Member, Region};
+use crate::os::fork::Unforked;
+use crate::os::{Current, clock};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+/// A superseded store stays mapped this long, for calls that other threads have under way.
+const GRACE_S: u64 = 3;
+
+/// Lets repeated opens share a mapping and a process slot. Locked only while [`Unforked`].
+static OPEN: Mutex<Vec<Weak<Attachment>>> = Mutex::new(Vec::new());
+
+pub struct Attachment {
+    region: Current<Region>,
+    named: Option<Named>,
+    /// The second in which the name was last seen to lead to `region`.
+    checked_at_s: AtomicU64,
+    /// Earlier regions that still hold memory, and when each was left.
+    superseded: Mutex<Vec<(Arc<Region>, u64)>>,
+}
+
+impl Attachment {
+    pub fn named(named: Named) -> Result<Arc<Self>> {
+        let mut unforked = Unforked::enter();
+        let is_same = |open: &Self| open.named.as_ref().is_some_and(|other| other.is_same(&named));
+        let attachment = match Self::find(&unforked, is_same) {
+            Some(open) => open,
+            None => Self::register(named.open(None, &mut unforked)?, Some(named), &unforked),
+        };
+        attachment.renew(&mut unforked)?;
+        Ok(attachment)
+    }
+
+    /// `map` is called unless this process has `file` mapped already.
+    pub fn private(
+        file: &Arc<std::fs::File>,
+        map: impl FnOnce(&mut Unforked) -> Result<Region>,
+    ) -> Result<Arc<Self>> {
+        let mut unforked = Unforked::enter();
+        match Self::find(&unforked, |open| Arc::ptr_eq(&open.region.get().file, file)) {
+            Some(open) => Ok(open),
+            None => Ok(Self::register(map(&mut unforked)?, None, &unforked)),
+        }
+    }
+
+    fn find(_: &Unforked, wanted: impl Fn(&Self) -> bool) -> Option<Arc<Self>> {
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        open.retain(|attachment| attachment.strong_count() > 0);
+        open.iter().filter_map(Weak::upgrade).find(|attachment| wanted(attachment))
+    }
+
+    fn register(region: Region, named: Option<Named>, _: &Unforked) -> Arc<Self> {
+        let region = Current::new(region);
+        let attachment =
+            Arc::new(Self { region, named, checked_at_s: 0.into(), superseded: Mutex::default() });
+        OPEN.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&attachment));
+        attachment
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.named.as_ref().map(Named::path)
+    }
+
+    #[inline(always)]
+    pub fn member(&self) -> Result<Member<'_>> {
+        let region = self.region.get();
+        let is_current = || {
+            region.header().superseded.get() == 0
+                && self.checked_at_s.load(Relaxed) == clock::now_s()
+        };
+        match region.member() {
+            Some(member) if self.named.is_none() || is_current() => Ok(member),
+            _ => self.member_slowly(),
+        }
+    }
+
+    #[cold]
+    fn member_slowly(&self) -> Result<Member<'_>> {
+        self.renew(&mut Unforked::enter())
+    }
+
+    fn renew(&self, unforked: &mut Unforked) -> Result<Member<'_>> {
+        let Some(named) = &self.named else {
+            let region = self.region.get();
+            return region.member().map_or_else(|| region.attach(None, unforked), Ok);
+        };
+        let now_s = clock::now_s();
+        let mut superseded = self.superseded.lock().unwrap_or_else(PoisonError::into_inner);
+        for (region, _) in
+            superseded.extract_if(.., |(_, left_at_s)| now_s.abs_diff(*left_at_s) >= GRACE_S)
+        {
+            region.hollow(unforked);
+        }
+        loop {
+            let region = self.region.get();
+            if !named.leads_to(region) {
+                let successor = named.open(Some(region), unforked)?;
+                superseded.push((self.region.replace(successor), now_s));
+                continue;
+            }
+            let member = match region.member() {
+                Some(member) => member,
+                None => match named.reopen(region)? {
+                    Some(proof) => region.attach(Some(proof), unforked)?,
+                    None => continue,
+                },
+            };
+            self.checked_at_s.store(now_s, Relaxed);
+            return Ok(member);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Opening stores, and what applies to a store as a whole.
+
+mod attachment;
+mod named;
+mod private;
+mod stats;
+
+pub use private::PrivateStores;
+pub use stats::{Report, Stats};
+
+use crate::memory::Geometry;
+use crate::settings::bad_size;
+use crate::table::{Clock, Table};
+use crate::{Cache, Result, Settings};
+use attachment::Attachment;
+use named::{Access, Named};
+use std::path::Path;
+use std::sync::Arc;
+
+const DEFAULT_SIZE: u64 = 256 << 20;
+
+/// A handle on a store. Clones share everything, and any thread or forked child may use one.
+#[derive(Clone)]
+pub struct Store {
+    attachment: Arc<Attachment>,
+    settings: Arc<Settings>,
+    /// The hash of `release`, or zero for none.
+    pub(crate) scope: u64,
+}
+
+impl Store {
+    /// Opens the store that `settings.store` names, creating it if there is none.
+    pub fn open(settings: &Settings) -> Result<Self> {
+        Self::named(settings, Access::Application)
+    }
+
+    /// Opens a store for an operator: it is never created, and may be anybody's that the operating
+    /// system lets this user open.
+    pub fn open_existing(settings: &Settings) -> Result<Self> {
+        Self::named(settings, Access::Operator)
+    }
+
+    /// Creates a named store, which must not exist yet. Only root may name another `owner`.
+    pub fn create(settings: &Settings, owner: Option<&str>) -> Result<Self> {
+        Named::new(settings, Access::Operator)?.create_for(owner)?;
+        Self::open_existing(settings)
+    }
+
+    /// Creates a store with no name, shared by this process and the children it forks from now on.
+    pub fn temporary(settings: &Settings) -> Result<Self> {
+        PrivateStores::new(1)?.open(settings)
+    }
+
+    /// Removes a named store. Applications that have it open go on with a new, empty one.
+    pub fn destroy(settings: &Settings) -> Result<()> {
+        Named::new(settings, Access::Operator)?.destroy()
+    }
+
+    /// The names of the stores in `directory`, sorted.
+    pub fn names(directory: &Path) -> Result<Vec<String>> {
+        named::names(directory)
+    }
+
+    fn named(settings: &Settings, access: Access) -> Result<Self> {
+        Ok(Self::new(Attachment::named(Named::new(settings, access)?)?, settings.clone()))
+    }
+
+    fn new(attachment: Arc<Attachment>, settings: Settings) -> Self {
+        let hash = |release: &String| rapidhash::v3::rapidhash_v3(release.as_bytes()).max(1);
+        Self {
+            attachment,
+            scope: settings.release.as_ref().map_or(0, hash),
+            settings: Arc::new(settings),
+        }
+    }
+
+    /// The same store, with the cache keys of another `release`.
+    pub fn with_release(&self, release: Option<&str>) -> Self {
+        let settings = Settings { release: release.map(String::from), ..self.settings().clone() };
+        Self::new(Arc::clone(&self.attachment), settings)
+    }
+
+    /// The settings that this handle was opened with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The file of a named store.
+    pub fn path(&self) -> Option<&Path> {
+        self.attachment.path()
+    }
+
+    /// The cache keyspace.
+    #[inline(always)]
+    pub fn cache(&self) -> Cache<'_> {
+        Cache::new(self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn table(&self, clock: Clock) -> Result<Table<'_>> {
+        Ok(Table { member: self.attachment.member()?, clock, timeout: &self.settings.timeout })
+    }
+}
+
+impl std::fmt::Debug for Store {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Store").field("path", &self.path()).finish_non_exhaustive()
+    }
+}
+
+fn geometry_of(size: u64) -> Result<Geometry> {
+    Geometry::of(size).ok_or_else(|| bad_size(&size.to_string()))
+}

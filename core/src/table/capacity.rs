@@ -1,0 +1,106 @@
+//! Getting room for a write, and refusing what cannot fit.
+
+use super::editor::timed_out;
+use super::reclaim::Reclaimer;
+use super::{Draft, Table};
+use crate::memory::{PAGE_SIZE, Reservation};
+use crate::{Error, ErrorKind, Result};
+use std::time::{Duration, Instant};
+
+const BACK_OFF: Duration = Duration::from_micros(100);
+/// One value may take this much of what the index leaves; more would all but wipe the cache.
+const LARGEST_VALUE_PERCENT: usize = 75;
+const MAX_VALUE_LEN: usize = 2 << 30;
+
+impl<'r> Table<'r> {
+    /// Returns once `pages` were spare, which another process may yet take first.
+    #[cold]
+    pub(super) fn make_room(self, pages: u32) -> Result<()> {
+        let (len, mut since) = (pages as usize * PAGE_SIZE, None);
+        if len > self.largest_value() {
+            return Err(self.does_not_fit(len));
+        }
+        while !Reclaimer::free(self, pages) {
+            self.wait_for_room(len, *since.get_or_insert_with(Instant::now))?;
+        }
+        Ok(())
+    }
+
+    /// Nothing could be evicted, so the memory is in other processes' hands, or there is none.
+    fn wait_for_room(self, len: usize, since: Instant) -> Result<()> {
+        let (region, waited) = (self.member.region, since.elapsed());
+        region.reap_reservations();
+        if waited < *self.timeout {
+            // Uneven pauses keep two large writers from starving each other in step.
+            std::thread::sleep(BACK_OFF * (1 + waited.subsec_nanos() % 8));
+            return Ok(());
+        }
+        region.restore_free_bits();
+        if region.shards().iter().any(|shard| shard.lock.get() != 0) {
+            return Err(timed_out(self.timeout));
+        }
+        Err(self.does_not_fit(len))
+    }
+
+    /// Writes a draft that is too large to copy under a lock into pages of its own.
+    #[inline(never)]
+    pub fn reserve_and_fill(self, draft: Draft) -> Result<Reservation<'r>> {
+        let (region, len, mut since) =
+            (self.member.region, draft.key.bytes.len() + draft.body_len(), None);
+        loop {
+            let mut reservation = Reservation::new(self.member, draft.len());
+            loop {
+                // Checked at every turn, since the filesystem may turn out to have less than `size`.
+                if len > self.largest_value() {
+                    return Err(self.does_not_fit(len));
+                }
+                if reservation.gather() {
+                    draft.write(region, reservation.record())?;
+                    return Ok(reservation);
+                }
+                // Small steps spread a large request's evictions over all shards.
+                if !Reclaimer::free(
+                    self,
+                    reservation.missing_pages().min(region.geometry.segment_pages),
+                ) {
+                    break;
+                }
+            }
+            drop(reservation);
+            self.wait_for_room(len, *since.get_or_insert_with(Instant::now))?;
+        }
+    }
+
+    fn largest_value(self) -> usize {
+        let (region, geometry) = (self.member.region, &self.member.region.geometry);
+        let end = if region.can_grow() { geometry.page_count } else { region.committed().end };
+        let usable_pages =
+            (end - geometry.first_page).saturating_sub(geometry.reserve_pages) as usize;
+        // Keys spread evenly, so a sample tells the size of the whole index.
+        let sample = &region.shards()[..region.shards().len().min(4)];
+        let sampled_pages =
+            sample.iter().map(|shard| shard.index_pages.get() as usize).sum::<usize>();
+        let index_pages = sampled_pages * (region.shards().len() / sample.len());
+        (usable_pages.saturating_sub(index_pages) * PAGE_SIZE / 100 * LARGEST_VALUE_PERCENT)
+            .min(MAX_VALUE_LEN)
+    }
+
+    fn does_not_fit(self, len: usize) -> Error {
+        let region = self.member.region;
+        let (size, largest) = (region.geometry.size, self.largest_value());
+        let cause = if len > MAX_VALUE_LEN {
+            format!("no store takes more than {MAX_VALUE_LEN} in one entry; split the value")
+        } else if !region.can_grow() && region.committed().end < region.geometry.page_count {
+            "the filesystem that holds the store is full; free or enlarge it (Docker: --shm-size), \
+             or set `directory`"
+                .to_owned()
+        } else if len > largest {
+            format!("a store of {size} bytes takes about {largest} in one entry; raise `size`")
+        } else {
+            format!(
+                "other processes' reads and writes hold the rest of the store's {size} bytes; raise `size`"
+            )
+        };
+        Error::new(ErrorKind::Full, format!("{len} bytes do not fit: {cause}"))
+    }
+}

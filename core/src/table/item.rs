@@ -1,0 +1,274 @@
+//! An item: one key and its value, as a record in a log.
+//!
+//! ```text
+//! layout   flags:9 | space:3 | key length:20 | version and value length:32
+//! expiry   low hash bits:20 | expires at, in ms:44             changes in place
+//! stamp    written at, in ms:44 | sequence:20                  changes in place for a counter
+//! scope                                                        if SCOPED
+//! extras   version length + 1:24 | stale for, in ms:40         if EXTRAS
+//! created at, count                                            if COUNTER; the count changes in place
+//! key, version, value, padding to 8 bytes
+//! ```
+
+use super::{Key, Space};
+use crate::memory::{Checked, Cursor, Damaged, ProcessId, RECORD_HEAD_ROOM, Region};
+use crate::os::Word64;
+
+pub(super) const EXPIRY_BITS: u32 = 44;
+/// The expiry of an item that has none: the year 2527.
+pub const NEVER: u64 = (1 << EXPIRY_BITS) - 1;
+pub(super) const STALE_BITS: u32 = 40;
+pub(super) const SEQUENCE_BITS: u32 = 20;
+pub(super) const FIXED_WORDS: usize = 3;
+
+const KEY_SHIFT: u32 = 32;
+const SPACE_SHIFT: u32 = 52;
+const SCOPED: u64 = 1 << 55;
+pub(super) const EXTRAS: u64 = 1 << 56;
+pub(super) const COUNTER: u64 = 1 << 57;
+/// A hint that the item has left the index, which saves looking for it there.
+const UNPUBLISHED: u64 = 1 << 58;
+
+/// An item's first word, from which the position of every other part follows.
+#[derive(Clone, Copy)]
+pub(super) struct Layout(pub u64);
+
+impl Layout {
+    /// The bits that must be equal for two keys to be.
+    const IDENTITY: u64 = (SCOPED << 1) - (1 << KEY_SHIFT);
+
+    #[inline(always)]
+    pub fn identity(key: &Key) -> u64 {
+        let scoped = if key.scope == 0 { 0 } else { SCOPED };
+        scoped | (key.space as u64) << SPACE_SHIFT | (key.bytes.len() as u64) << KEY_SHIFT
+    }
+
+    #[inline(always)]
+    pub fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+
+    /// The index of the word that `flag` adds. Flags are ordered as their words are, and
+    /// `COUNTER`, the last, adds two.
+    #[inline(always)]
+    fn word_of(self, flag: u64) -> usize {
+        let earlier = (self.0 & (flag - 1)) / SCOPED;
+        FIXED_WORDS + (earlier & 1) as usize + (earlier >> 1) as usize
+    }
+
+    #[inline(always)]
+    pub fn header_len(self) -> usize {
+        self.word_of(COUNTER << 1) * 8
+    }
+
+    #[inline(always)]
+    fn key_len(self) -> usize {
+        (self.0 >> KEY_SHIFT) as usize & super::MAX_KEY_LEN
+    }
+
+    #[inline(always)]
+    fn body_len(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        (self.header_len() + self.key_len() + self.body_len() + 7) & !7
+    }
+}
+
+/// What is known of an entry besides its key and value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Info {
+    /// When it was stored, in milliseconds since the Unix epoch.
+    pub created_at_ms: u64,
+    /// When it last changed. Only a counter changes after it is stored.
+    pub modified_at_ms: u64,
+    /// When it expires.
+    pub expires_at_ms: Option<u64>,
+    /// Never the same for two values of one key.
+    pub stamp: u64,
+    /// The bytes it takes in the store.
+    pub size: u64,
+    /// Uses since eviction last considered it, up to three.
+    pub recent_hits: u8,
+}
+
+#[derive(Clone, Copy)]
+pub struct Item<'r> {
+    region: &'r Region,
+    pub(super) address: usize,
+    layout: Layout,
+    words: &'r [Word64; RECORD_HEAD_ROOM / 8],
+}
+
+impl<'r> Item<'r> {
+    #[inline(always)]
+    pub(super) fn at(region: &'r Region, address: usize) -> Checked<Self> {
+        if Cursor::at(address).room() < RECORD_HEAD_ROOM {
+            return Err(Damaged);
+        }
+        let words: &[Word64; _] = region.get(address)?;
+        Ok(Self { region, address, layout: Layout(words[0].get()), words })
+    }
+
+    #[inline(always)]
+    pub fn region(self) -> &'r Region {
+        self.region
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.layout.len()
+    }
+
+    #[inline(always)]
+    fn optional(self, flag: u64) -> Option<u64> {
+        self.layout.has(flag).then(|| self.words[self.layout.word_of(flag)].get())
+    }
+
+    #[inline(always)]
+    pub fn is_in(self, space: Space) -> bool {
+        (self.layout.0 >> SPACE_SHIFT) & 7 == space as u64
+    }
+
+    pub fn scope(self) -> u64 {
+        self.optional(SCOPED).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn key_start(self) -> Cursor {
+        Cursor::at(self.address).plus(self.layout.header_len())
+    }
+
+    #[inline(always)]
+    pub(super) fn has_key(self, key: &Key) -> Checked<bool> {
+        if self.layout.0 & Layout::IDENTITY != Layout::identity(key)
+            || key.scope != 0 && self.words[FIXED_WORDS].get() != key.scope
+        {
+            return Ok(false);
+        }
+        self.key_start().equals(self.region, key.bytes)
+    }
+
+    pub(super) fn append_key_to(self, bytes: &mut Vec<u8>) -> Checked<()> {
+        let start = bytes.len();
+        bytes.resize(start + self.layout.key_len(), 0);
+        self.key_start().read(self.region, &mut bytes[start..])
+    }
+
+    /// Where the version and the value start, and their combined length.
+    #[inline(always)]
+    pub fn body(self) -> Checked<(Cursor, usize)> {
+        let mut start = self.key_start();
+        start.skip(self.region, self.layout.key_len())?;
+        let len = self.layout.body_len();
+        if len < self.region.geometry.size { Ok((start, len)) } else { Err(Damaged) }
+    }
+
+    /// The first bytes of the body, as many as fit in `prefix`.
+    pub fn read_prefix(self, prefix: &mut [u8]) -> Checked<&[u8]> {
+        let (mut start, len) = self.body()?;
+        let len = len.min(prefix.len());
+        start.read(self.region, &mut prefix[..len])?;
+        Ok(&prefix[..len])
+    }
+
+    /// Whether the body is the whole value: it has no version and is not a counter.
+    #[inline(always)]
+    pub fn is_plain(self) -> bool {
+        !self.layout.has(EXTRAS | COUNTER)
+    }
+
+    #[inline(always)]
+    pub fn version_len(self) -> Option<usize> {
+        (self.optional(EXTRAS)? >> STALE_BITS).checked_sub(1).map(|len| len as usize)
+    }
+
+    #[inline(always)]
+    pub fn stale_ms(self) -> u64 {
+        self.optional(EXTRAS).map_or(0, |extras| extras % (1 << STALE_BITS))
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> Option<&'r Word64> {
+        self.layout.has(COUNTER).then(|| &self.words[self.layout.word_of(COUNTER) + 1])
+    }
+
+    #[inline(always)]
+    pub fn expires_at_ms(self) -> u64 {
+        self.words[1].get() & NEVER
+    }
+
+    /// When it may be dropped: later than its expiry if it may be served stale.
+    #[inline(always)]
+    pub fn due_ms(self) -> u64 {
+        (self.expires_at_ms() + self.stale_ms()).min(NEVER)
+    }
+
+    pub(super) fn set_expires_at_ms(self, time_ms: u64) {
+        self.words[1].set(self.words[1].get() & !NEVER | time_ms.min(NEVER));
+    }
+
+    /// Enough of the key's hash to find its bucket.
+    #[inline(always)]
+    pub(super) fn low_hash(self) -> u64 {
+        self.words[1].get() >> EXPIRY_BITS
+    }
+
+    #[inline(always)]
+    pub fn stamp(self) -> u64 {
+        self.words[2].get()
+    }
+
+    #[inline(always)]
+    pub(super) fn set_stamp(self, stamp: u64) {
+        self.words[2].set(stamp);
+    }
+
+    #[inline(always)]
+    pub fn created_at_ms(self) -> u64 {
+        self.optional(COUNTER).unwrap_or(self.stamp() >> SEQUENCE_BITS)
+    }
+
+    #[inline(always)]
+    pub(super) fn info(self, recent_hits: u8) -> Info {
+        let stamp = self.stamp();
+        Info {
+            created_at_ms: self.created_at_ms(),
+            modified_at_ms: stamp >> SEQUENCE_BITS,
+            expires_at_ms: Some(self.expires_at_ms()).filter(|&time_ms| time_ms < NEVER),
+            stamp,
+            size: self.len() as u64,
+            recent_hits,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_unpublished(self) -> bool {
+        self.layout.has(UNPUBLISHED)
+    }
+
+    #[inline(always)]
+    pub(super) fn mark_unpublished(self) {
+        self.words[0].set(self.layout.0 | UNPUBLISHED);
+    }
+
+    /// Kept items are never evicted.
+    #[inline(always)]
+    pub(super) fn is_kept(self) -> bool {
+        !self.is_in(Space::Cache)
+    }
+
+    /// Whether it is the lease or the wait of a process that has died.
+    #[inline]
+    pub fn is_orphan(self) -> bool {
+        let holder = |id: &[u8]| ProcessId::new(u32::from_le_bytes(id.try_into().ok()?));
+        self.is_kept()
+            && !self
+                .read_prefix(&mut [0; 4])
+                .ok()
+                .and_then(holder)
+                .is_some_and(|id| self.region.is_alive(id))
+    }
+}

@@ -1,0 +1,45 @@
+//! A key, with its keyspace and its hash.
+
+use crate::memory::Region;
+use rapidhash::v3::rapidhash_v3_nano_inline;
+
+/// The longest key, in bytes.
+pub const MAX_KEY_LEN: usize = (1 << 20) - 1;
+
+/// Keyspaces share the index. Equal keys hash alike in all of them, so one lock covers an entry
+/// and its lease.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Space {
+    Cache = 0,
+    /// Who is computing a key. The value starts with the holder's process id.
+    Lease = 1,
+    /// Which lease somebody is waiting for. The value starts with the waiter's process id.
+    Wait = 2,
+}
+
+#[derive(Clone, Copy)]
+pub struct Key<'k> {
+    pub bytes: &'k [u8],
+    /// The hash of a `release`, or zero for none.
+    pub scope: u64,
+    pub space: Space,
+    pub(super) hash: u64,
+}
+
+impl<'k> Key<'k> {
+    #[inline(always)]
+    pub fn new(region: &Region, space: Space, scope: u64, bytes: &'k [u8]) -> Self {
+        let hash = rapidhash_v3_nano_inline::<true, false>(bytes, &region.secrets) ^ scope;
+        Self { bytes, scope, space, hash }
+    }
+
+    #[inline(always)]
+    pub fn within(&self, space: Space) -> Self {
+        Self { space, ..*self }
+    }
+
+    #[inline(always)]
+    pub fn shard(&self, region: &Region) -> u32 {
+        (self.hash >> 32) as u32 & (region.shards().len() as u32 - 1)
+    }
+}

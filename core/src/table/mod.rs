@@ -1,0 +1,59 @@
+//! The shared hash table: keys to items, for every keyspace.
+//!
+//! A writer locks one shard, writes a new item, publishes it with one store to a slot, advances the
+//! bucket's version, and only then lets the old item's memory go. A reader takes no lock: it copies,
+//! then checks that the version has not moved. There is no "being written" state to wait on.
+
+mod bucket;
+mod capacity;
+mod draft;
+mod editor;
+mod eviction;
+mod growth;
+mod item;
+mod key;
+mod read;
+mod reclaim;
+mod recovery;
+mod walk;
+
+pub use bucket::index_slots;
+pub use draft::{Body, Draft};
+pub use editor::{Editor, Found};
+pub use item::{Info, Item, NEVER};
+pub use key::{Key, MAX_KEY_LEN, Space};
+pub use read::{Seen, Witness};
+pub use walk::{Batch, Walk};
+
+use crate::memory::Member;
+use crate::os::clock;
+use std::time::Duration;
+
+/// The table, as one call sees it.
+#[derive(Clone, Copy)]
+pub struct Table<'r> {
+    pub member: Member<'r>,
+    pub clock: Clock,
+    pub timeout: &'r Duration,
+}
+
+/// The time by which expiry is judged: the caller's, or else the system's.
+#[derive(Clone, Copy, Default)]
+pub struct Clock(pub Option<u64>);
+
+impl Clock {
+    #[inline(always)]
+    pub fn now_ms(self) -> u64 {
+        self.0.unwrap_or_else(clock::now_ms)
+    }
+
+    #[inline(always)]
+    pub fn has_reached(self, time_ms: u64) -> bool {
+        // Most entries are far from expiring, which whole seconds show more cheaply.
+        time_ms < NEVER
+            && match self.0 {
+                Some(now_ms) => time_ms <= now_ms,
+                None => time_ms < (clock::now_s() + 1) * 1000 && time_ms <= clock::now_ms(),
+            }
+    }
+}
