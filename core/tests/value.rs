@@ -55,7 +55,8 @@ fn random_tree(rng: &mut Rng, depth: usize) -> Tree {
             if rng.bool() { Language::Php } else { Language::Ruby },
             random_bytes(rng),
         ),
-        8..12 => Tree::List((0..rng.usize(..9)).map(|_| random_tree(rng, depth - 1)).collect()),
+        8 => Tree::List((0..rng.usize(..20)).map(|_| Tree::Integer(rng.i64(-500..500))).collect()),
+        9..12 => Tree::List((0..rng.usize(..9)).map(|_| random_tree(rng, depth - 1)).collect()),
         12..18 => Tree::Map(None, random_pairs(rng, depth - 1)),
         _ => Tree::Map(Some(vec![rng.u8(b'A'..b'C')]), random_pairs(rng, depth - 1)),
     }
@@ -114,7 +115,16 @@ fn read(reader: &mut Reader, depth: Depth) -> Result<Tree> {
         Token::Foreign(language, bytes) => return Ok(Tree::Foreign(language, bytes.into())),
         Token::List(len) => {
             let inner = depth.nested()?;
-            return (0..len).map(|_| read(reader, inner)).collect::<Result<_>>().map(Tree::List);
+            let mut items = Vec::new();
+            reader.read_numbers(len, |number| match number {
+                Token::Integer(n) => items.push(Tree::Integer(n)),
+                Token::Float(value) => items.push(Tree::Float(value.to_bits())),
+                other => panic!("{other:?} is not a number"),
+            });
+            while items.len() < len {
+                items.push(read(reader, inner)?);
+            }
+            return Ok(Tree::List(items));
         }
         Token::Map(keys) => (None, keys),
         Token::Object(object) => object.open().map(|(class, keys)| (Some(class.to_vec()), keys))?,

@@ -15,7 +15,6 @@ pub(super) mod tag {
     pub const LAST_INTEGER: u8 = 15;
     /// Plus the `StringKind`.
     pub const STRING: u8 = 16;
-    pub const LAST_STRING: u8 = 20;
     pub const NEW_OBJECT_SHAPE: u8 = 21;
     pub const ENUM_CASE: u8 = 22;
     pub const SAME_OBJECT: u8 = 23;
@@ -46,14 +45,9 @@ impl StringKind {
 
     #[inline]
     pub(super) fn from_tag(tag: u8) -> Option<Self> {
-        match tag.wrapping_sub(tag::STRING) {
-            0 => Some(Self::Unlabelled),
-            1 => Some(Self::Utf8),
-            2 => Some(Self::Binary),
-            3 => Some(Self::Ascii),
-            4 => Some(Self::Symbol),
-            _ => None,
-        }
+        [Self::Unlabelled, Self::Utf8, Self::Binary, Self::Ascii, Self::Symbol]
+            .get(usize::from(tag.wrapping_sub(tag::STRING)))
+            .copied()
     }
 }
 
@@ -144,8 +138,14 @@ pub(super) fn split_integer(tag: u8, bytes: &[u8]) -> Option<(i64, &[u8])> {
             (digits.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte)), rest)
         }
     };
+    Some((sign_extend(word, width), rest))
+}
+
+/// The integer in the lowest `width` bytes of `word`.
+#[inline(always)]
+pub(super) fn sign_extend(word: i64, width: usize) -> i64 {
     let spare_bits = 64 - 8 * width;
-    Some((word << spare_bits >> spare_bits, rest))
+    word << spare_bits >> spare_bits
 }
 
 /// Splits off a count in LEB128.

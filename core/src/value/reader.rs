@@ -1,6 +1,6 @@
 //! Reads an encoded value token by token, trusting none of its bytes.
 
-use super::format::{split_bytes, split_count, split_integer, tag};
+use super::format::{sign_extend, split_bytes, split_count, split_integer, tag};
 use super::{Depth, Keys, Language, Object, Shape, StringKind, Token, malformed};
 use crate::Result;
 
@@ -59,15 +59,42 @@ impl<'a, 't> Reader<'a, 't> {
     /// Reads a scalar, or the start of a container.
     #[inline(always)]
     pub fn read(&mut self) -> Result<Token<'a>> {
-        self.token().ok_or_else(malformed)
+        match self.read_scalar() {
+            Some(token) => Ok(token),
+            None => self.token().ok_or_else(malformed),
+        }
     }
 
-    /// Reads the next value if it is an integer or a string, and otherwise stays in place.
+    /// Reads the next value if it is null, a boolean, a number or a string, and otherwise stays in place.
     ///
     /// These are most of all values, and a loop that tries this first can keep the rest of its work out of line.
     #[inline(always)]
-    pub fn read_simple(&mut self) -> Option<super::Key<'a>> {
-        self.take(super::Key::split)
+    pub fn read_scalar(&mut self) -> Option<Token<'a>> {
+        self.take(split_scalar)
+    }
+
+    /// Reads numbers until something else comes or `max` are read. For a long list it is twice as fast as `read`.
+    #[inline(always)]
+    pub fn read_numbers(&mut self, mut max: usize, mut each: impl FnMut(Token<'a>)) {
+        let mut rest = self.rest;
+        while let Some(&tag @ (tag::FLOAT | tag::INTEGER..=tag::LAST_INTEGER)) = rest.first()
+            && rest.len() > 8
+            && max > 0
+        {
+            // While the tag repeats so does the width, and the processor need not wait for one number to find the next.
+            let width = if tag == tag::FLOAT { 8 } else { usize::from(tag & 7) + 1 };
+            while let Some(&[next_tag, ref word @ ..]) = rest.first_chunk::<9>()
+                && next_tag == tag
+                && max > 0
+            {
+                each(match tag {
+                    tag::FLOAT => Token::Float(f64::from_le_bytes(*word)),
+                    _ => Token::Integer(sign_extend(i64::from_le_bytes(*word), width)),
+                });
+                (rest, max) = (&rest[1 + width..], max - 1);
+            }
+        }
+        self.rest = rest;
     }
 
     /// Passes over one whole value.
@@ -94,19 +121,11 @@ impl<'a, 't> Reader<'a, 't> {
         if self.rest.is_empty() { Ok(()) } else { Err(malformed()) }
     }
 
+    /// Reads anything but a scalar.
     #[inline(always)]
     fn token(&mut self) -> Option<Token<'a>> {
         let tag = *self.take(<[u8]>::split_first)?;
         Some(match tag {
-            tag::NULL => Token::Null,
-            tag::FALSE | tag::TRUE => Token::Bool(tag == tag::TRUE),
-            tag::FLOAT => Token::Float(f64::from_le_bytes(*self.take(<[u8]>::split_first_chunk)?)),
-            tag::INTEGER..=tag::LAST_INTEGER => {
-                Token::Integer(self.take(|rest| split_integer(tag, rest))?)
-            }
-            tag::STRING..=tag::LAST_STRING => {
-                Token::String(StringKind::from_tag(tag)?, self.take(split_bytes)?)
-            }
             tag::LIST => Token::List(self.item_count()?),
             tag::MAP => Token::Map(Keys::interleaved(self.item_count()?)),
             tag::NEW_MAP_SHAPE | tag::NEW_OBJECT_SHAPE => {
@@ -154,6 +173,22 @@ impl<'a, 't> Reader<'a, 't> {
         let Definition { start, end, len, is_object } = *self.shapes.get(id)?;
         self.items_allowed = self.items_allowed.checked_sub(len)?;
         let shape = Shape { id, len, bytes: self.whole.get(start..end)? };
-        Some(if is_object { Token::Object(Object(shape)) } else { Token::Map(Keys::shared(shape)) })
+        Some(if is_object { Token::Object(Object(shape)) } else { Token::Map(shape.keys()) })
+    }
+}
+
+#[inline(always)]
+fn split_scalar(bytes: &[u8]) -> Option<(Token<'_>, &[u8])> {
+    let (&tag, rest) = bytes.split_first()?;
+    if let tag::INTEGER..=tag::LAST_INTEGER = tag {
+        split_integer(tag, rest).map(|(n, rest)| (Token::Integer(n), rest))
+    } else if let Some(kind) = StringKind::from_tag(tag) {
+        split_bytes(rest).map(|(bytes, rest)| (Token::String(kind, bytes), rest))
+    } else if let tag::FALSE | tag::TRUE = tag {
+        Some((Token::Bool(tag == tag::TRUE), rest))
+    } else if tag == tag::FLOAT {
+        rest.split_first_chunk().map(|(word, rest)| (Token::Float(f64::from_le_bytes(*word)), rest))
+    } else {
+        (tag == tag::NULL).then_some((Token::Null, rest))
     }
 }

@@ -67,6 +67,14 @@ pub struct Shape<'a> {
     pub bytes: &'a [u8],
 }
 
+impl<'a> Shape<'a> {
+    /// The keys of a map's shape. An object's come from [`Object::open`].
+    #[inline]
+    pub fn keys(self) -> Keys<'a> {
+        Keys { left: self.len, shared: Some((self.id, self.bytes)) }
+    }
+}
+
 /// The keys of a map or object that are still to be taken, wherever they are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Keys<'a> {
@@ -79,11 +87,6 @@ impl<'a> Keys<'a> {
     #[inline]
     pub(super) fn interleaved(len: usize) -> Self {
         Keys { left: len, shared: None }
-    }
-
-    #[inline]
-    pub(super) fn shared(shape: Shape<'a>) -> Self {
-        Keys { left: shape.len, shared: Some((shape.id, shape.bytes)) }
     }
 
     /// How many keys are left. The count is checked against the input, so it is safe to allocate for.
@@ -133,6 +136,6 @@ impl<'a> Object<'a> {
     /// The class's name and the names of the properties.
     pub fn open(&self) -> Result<(&'a [u8], Keys<'a>)> {
         let (class, bytes) = split_bytes(self.0.bytes).ok_or_else(malformed)?;
-        Ok((class, Keys::shared(Shape { bytes, ..self.0 })))
+        Ok((class, Shape { bytes, ..self.0 }.keys()))
     }
 }
