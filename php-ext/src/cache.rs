@@ -1,0 +1,154 @@
+//! A store's cache, holding PHP values. `apcu_*` and `Larder\Store` differ only in how they report its failures.
+
+use larder::{Attempt, Begin, Cache, Error, ErrorKind, Expiry, Fetched, Lease};
+
+use crate::codec::{self, Scratch};
+use crate::request::Request;
+use crate::zend::{Held, OwnedStr, Result, Value, Zval, runtime};
+
+/// The outer error is an exception from PHP code. The inner one is the engine's, for the caller to throw or to soften.
+pub type Outcome<T> = Result<larder::Result<T>>;
+
+/// When a write takes effect.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Condition {
+    Always,
+    IfAbsent,
+    IfPresent,
+}
+
+#[derive(Clone, Copy)]
+pub struct PhpCache<'a> {
+    pub engine: Cache<'a>,
+    /// Encoding gives up beyond this many bytes.
+    limit: usize,
+}
+
+impl<'a> PhpCache<'a> {
+    #[inline(always)]
+    pub fn new(engine: Cache<'a>, limit: usize) -> Self {
+        Self { engine, limit }
+    }
+
+    /// A value that PHP cannot read, such as another language's object, is a miss.
+    #[inline(always)]
+    pub fn get(&self, key: &[u8]) -> Result<Option<Value>> {
+        let mut scratch = Scratch::take();
+        let (buffer, decoder) = scratch.for_reading();
+        match self.engine.fetch(key, buffer)? {
+            None => Ok(None),
+            Some(Fetched::Encoded(bytes)) => decoder.decode(bytes),
+            Some(Fetched::LongString(string)) => match OwnedStr::filled(string.len(), |room| {
+                string.copy_to(room)
+            }) {
+                Some(copy) => Ok(Some(copy.into())),
+                None => {
+                    self.engine.get(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes))
+                }
+            },
+        }
+    }
+
+    /// Reads without counting a hit. The inner `None` is an entry that PHP cannot read.
+    pub fn peek(&self, key: &[u8]) -> Result<Option<(Option<Value>, larder::Info)>> {
+        let mut scratch = Scratch::take();
+        let (buffer, decoder) = scratch.for_reading();
+        let Some(entry) = self.engine.peek(key, buffer)? else { return Ok(None) };
+        Ok(Some((decoder.decode(entry.value)?, entry.info)))
+    }
+
+    #[inline(always)]
+    pub fn put(
+        &self,
+        key: &[u8],
+        value: &Zval,
+        expiry: Expiry,
+        condition: Condition,
+    ) -> Outcome<bool> {
+        let written = codec::encode(value, self.limit, |encoded| match condition {
+            Condition::Always => self.engine.set(key, encoded, expiry).map(|()| true),
+            Condition::IfAbsent => self.engine.add(key, encoded, expiry),
+            Condition::IfPresent => self.engine.replace(key, encoded, expiry),
+        })?;
+        Ok(written.unwrap_or_else(|error| self.refuse(key, condition, error)))
+    }
+
+    pub fn compare_and_swap(&self, key: &[u8], expected: &Zval, value: &Zval) -> Outcome<bool> {
+        let expected = match codec::encode(expected, self.limit, |encoded| {
+            [encoded.head, encoded.tail].concat()
+        })? {
+            Ok(bytes) => Held::new(bytes),
+            Err(error) if error.kind() == ErrorKind::Full => return Ok(Ok(false)),
+            Err(error) => return Ok(Err(error)),
+        };
+        let swapped = codec::encode(value, self.limit, |encoded| {
+            self.engine.compare_and_swap(key, &expected, encoded)
+        })?;
+        Ok(swapped.unwrap_or_else(|error| self.refuse(key, Condition::IfPresent, error)))
+    }
+
+    /// Reads `key`, or computes it while every other process that asks for it waits.
+    ///
+    /// The value is returned even when it could not be stored; the second part says why.
+    pub fn get_or_compute(
+        &self,
+        key: &[u8],
+        expiry: Expiry,
+        compute: impl FnOnce() -> Result<Value>,
+    ) -> Result<(Value, larder::Result<()>)> {
+        if let Some(value) = self.get(key)? {
+            return Ok((value, Ok(())));
+        }
+        let mut attempt = Held::new(self.engine.attempt(key, Request::current().lease_owner()));
+        let mut lease = match wait_for_turn(&mut attempt)? {
+            Ok(Turn::Read(value)) => return Ok((value, Ok(()))),
+            Ok(Turn::Compute(lease)) => Held::new(Some(lease)),
+            Err(error) => {
+                let error = Held::new(error);
+                return Ok((compute()?, Err(Error::clone(&error))));
+            }
+        };
+        let value = compute()?;
+        let commit = |encoded: larder::Encoded| {
+            lease.take().map_or(Ok(false), |lease| lease.commit(encoded, expiry))
+        };
+        let stored = value.with_zval(|value| codec::encode(value, self.limit, commit))?;
+        Ok((value, stored.and_then(|committed| committed).map(drop)))
+    }
+
+    /// Handles a value that never reached the engine. If it was too large, the entry that it would have replaced goes.
+    #[cold]
+    fn refuse(&self, key: &[u8], condition: Condition, error: Error) -> larder::Result<bool> {
+        let attempted = match condition {
+            _ if error.kind() != ErrorKind::Full => true,
+            Condition::Always => self.engine.delete(key).map(|_| true)?,
+            Condition::IfAbsent => !self.engine.has(key)?,
+            Condition::IfPresent => self.engine.delete(key)?,
+        };
+        if attempted { Err(error) } else { Ok(false) }
+    }
+}
+
+enum Turn {
+    Read(Value),
+    Compute(Lease),
+}
+
+fn wait_for_turn(attempt: &mut Attempt) -> Outcome<Turn> {
+    let mut scratch = Scratch::take();
+    let (buffer, decoder) = scratch.for_reading();
+    loop {
+        match attempt.begin(buffer) {
+            Ok(Begin::Hit(entry) | Begin::Stale(entry)) => match decoder.decode(entry.value)? {
+                Some(value) => return Ok(Ok(Turn::Read(value))),
+                None => attempt.refuse(entry.info.stamp),
+            },
+            Ok(Begin::Yours(lease)) => return Ok(Ok(Turn::Compute(lease))),
+            Ok(Begin::Wait) => {
+                attempt.wait();
+                runtime::handle_interrupts()?;
+            }
+            Err(error) => return Ok(Err(error)),
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Builds PHP values from their encoding.
+
+use std::rc::Rc;
+
+use larder::value::{self, Depth, Key, Keys, Language, Reader, Shape, ShapeTable, Token};
+
+use super::plan::{Lookup, ObjectPlan, Plan, PlanCache, Target};
+use super::transcode;
+use crate::zend::{
+    Class, ListBuilder, MapBuilder, NewObject, ObjectList, OwnedStr, Result, Row, Value,
+    check_exception, runtime,
+};
+
+#[derive(Default)]
+pub struct Decoder {
+    shapes: ShapeTable,
+    progress: Progress,
+}
+
+/// What decoding one value has gathered. It lives outside the stack, which a fatal error may abandon.
+#[derive(Default)]
+struct Progress {
+    /// By shape id.
+    plans: Vec<Option<Rc<Plan>>>,
+    objects: ObjectList,
+    /// The numbers of the objects that have `__wakeup`, in the order in which they were finished.
+    sleepers: Vec<usize>,
+    /// A class has gone or changed, and only `unserialize` knows what to do about it.
+    needs_unserialize: bool,
+}
+
+impl Decoder {
+    /// None for damaged bytes, and for what only another language can read.
+    #[inline(always)]
+    pub fn decode(&mut self, bytes: &[u8]) -> Result<Option<Value>> {
+        if let Some(n) = value::as_integer(bytes) {
+            return Ok(Some(n.into()));
+        }
+        if let Some((_, string)) = value::as_string(bytes) {
+            return Ok(Some(string.into()));
+        }
+        match self.decode_other(bytes) {
+            None => check_exception().map(|()| None),
+            value => Ok(value),
+        }
+    }
+
+    #[inline(never)]
+    fn decode_other(&mut self, bytes: &[u8]) -> Option<Value> {
+        let Decoder { shapes, progress } = self;
+        let mut walk = Walk { reader: Reader::new(bytes, shapes), progress };
+        let value = walk.other(Depth::TOP).filter(|_| walk.reader.finish().is_ok());
+        shapes.trim();
+        progress.plans.clear();
+        if value.is_some() && progress.wake_sleepers() {
+            progress.objects.release();
+            return value;
+        }
+        progress.sleepers.clear();
+        progress.objects.abandon();
+        if !std::mem::take(&mut progress.needs_unserialize) || check_exception().is_err() {
+            return None;
+        }
+        runtime::unserialize(&transcode::to_serialized(bytes, shapes)?).ok()?
+    }
+}
+
+impl Progress {
+    #[inline]
+    fn wake_sleepers(&mut self) -> bool {
+        self.sleepers.is_empty()
+            || self
+                .sleepers
+                .drain(..)
+                .all(|number| self.objects.get(number).is_some_and(|object| object.wake().is_ok()))
+    }
+
+    #[inline(always)]
+    fn plan(&self, shape_id: usize) -> Option<&Plan> {
+        self.plans.get(shape_id)?.as_deref()
+    }
+
+    #[inline(always)]
+    fn object_plan(&self, shape_id: usize) -> Option<&ObjectPlan> {
+        if let Plan::Object(plan) = self.plan(shape_id)? { Some(plan) } else { None }
+    }
+
+    #[cold]
+    fn give_up<T>(&mut self) -> Option<T> {
+        self.needs_unserialize = true;
+        None
+    }
+}
+
+/// Each step gives `None` when decoding has failed.
+struct Walk<'a, 'd> {
+    reader: Reader<'a, 'd>,
+    progress: &'d mut Progress,
+}
+
+impl<'a> Walk<'a, '_> {
+    #[inline(always)]
+    fn value(&mut self, depth: Depth) -> Option<Value> {
+        match self.reader.read_scalar() {
+            Some(token) => Some(scalar(token)),
+            None => self.other(depth),
+        }
+    }
+
+    #[inline(never)]
+    fn other(&mut self, depth: Depth) -> Option<Value> {
+        match self.reader.read().ok()? {
+            Token::List(0) => Some(Value::empty_array()),
+            Token::List(len) => self.list(len, depth.nested().ok()?),
+            Token::Map(keys) => self.map(keys, depth.nested().ok()?),
+            Token::Object(object) => self.object(object, depth.nested().ok()?),
+            Token::EnumCase(class, case) => self.enum_case(class, case),
+            Token::SameObject(number) => Some(self.progress.objects.get(number)?.to_value()),
+            Token::Foreign(Language::Php, text) => runtime::unserialize(text).ok()?,
+            Token::Foreign(..) => None,
+            token => Some(scalar(token)),
+        }
+    }
+
+    #[inline(never)]
+    fn list(&mut self, len: usize, depth: Depth) -> Option<Value> {
+        let mut list = ListBuilder::new(len);
+        self.reader.read_numbers(len, |number| list.push(scalar(number)));
+        while list.room() > 0 {
+            list.push(self.value(depth)?);
+        }
+        Some(list.finish())
+    }
+
+    #[inline(always)]
+    fn map(&mut self, keys: Keys<'a>, depth: Depth) -> Option<Value> {
+        let Some(shape) = keys.shape().filter(|shape| shape.len > 0) else {
+            return self.plain_map(keys, depth);
+        };
+        if self.progress.plan(shape.id).is_none() {
+            // Making a template costs more than building one array, so a shape must recur to get one.
+            self.find_plan(shape, |reader, recurring| {
+                recurring.then(|| Plan::for_map(shape, reader))?
+            });
+        }
+        match self.progress.plan(shape.id) {
+            Some(Plan::Map(template)) => self.row(template.copy(), depth),
+            _ => self.plain_map(shape.keys(), depth),
+        }
+    }
+
+    #[inline(always)]
+    fn row(&mut self, row: Row, depth: Depth) -> Option<Value> {
+        row.fill(|| self.value(depth))
+    }
+
+    #[inline(never)]
+    fn plain_map(&mut self, mut keys: Keys<'a>, depth: Depth) -> Option<Value> {
+        let mut map = MapBuilder::new(keys.len());
+        while let Some(key) = keys.next(&mut self.reader).ok()? {
+            match key {
+                Key::Integer(index) => map.set_index(index, self.value(depth)?),
+                Key::String(_, name) => map.set(OwnedStr::key(name), self.value(depth)?),
+            }
+        }
+        Some(map.finish())
+    }
+
+    #[inline(never)]
+    fn object(&mut self, encoded: value::Object<'a>, depth: Depth) -> Option<Value> {
+        let shape = encoded.shape();
+        if self.progress.plan(shape.id).is_none() {
+            self.find_plan(shape, |reader, _| Plan::for_object(encoded, reader));
+        }
+        let Some(&ObjectPlan { class, has_wakeup, .. }) = self.progress.object_plan(shape.id)
+        else {
+            return self.progress.give_up();
+        };
+        let object = NewObject::new(class).ok()?;
+        let number = self.progress.objects.push(object.as_object());
+        for index in 0..shape.len {
+            let value = self.value(depth)?;
+            match self.progress.object_plan(shape.id)?.targets.get(index)? {
+                Target::Declared(property) => object.set(property, value).ok()?,
+                Target::Dynamic(name) => object.set_dynamic(name.as_str(), value),
+            }
+        }
+        if has_wakeup {
+            self.progress.sleepers.push(number);
+        }
+        Some(object.into_value())
+    }
+
+    #[inline(never)]
+    fn enum_case(&mut self, class: &[u8], case: &[u8]) -> Option<Value> {
+        let class = Class::load(OwnedStr::name(class).as_str());
+        let Some(case) = class.and_then(|class| class.enum_case(OwnedStr::name(case).as_str()))
+        else {
+            return self.progress.give_up();
+        };
+        self.progress.objects.push(case);
+        Some(case.to_value())
+    }
+
+    /// Takes the shape's plan from the request's cache, or from `make`, which is told whether the shape recurs.
+    #[inline]
+    fn find_plan(
+        &mut self,
+        shape: Shape,
+        make: impl FnOnce(&mut Reader<'a, '_>, bool) -> Option<Plan>,
+    ) {
+        let plan = match PlanCache::look_up(shape) {
+            Lookup::Found(plan) => plan,
+            missed => {
+                let Some(plan) =
+                    make(&mut self.reader, matches!(missed, Lookup::Recurring)).map(Rc::new)
+                else {
+                    return;
+                };
+                PlanCache::keep(shape, &plan);
+                plan
+            }
+        };
+        let plans = &mut self.progress.plans;
+        while plans.len() <= shape.id {
+            plans.push(None);
+        }
+        plans[shape.id] = Some(plan);
+    }
+}
+
+#[inline(always)]
+fn scalar(token: Token) -> Value {
+    match token {
+        Token::Integer(n) => n.into(),
+        Token::String(_, bytes) => bytes.into(),
+        Token::Bool(value) => value.into(),
+        Token::Float(value) => value.into(),
+        _ => Value::NULL,
+    }
+}

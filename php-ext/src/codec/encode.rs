@@ -1,0 +1,237 @@
+//! Encodes the values that need no help from PHP's serializer. No PHP code runs meanwhile, so nothing can change.
+
+use std::collections::hash_map::Entry;
+
+use larder::value::{Depth, Key, MAX_SHAPE_KEYS, ShapeId, StringKind, Writer};
+use rapidhash::RapidHashMap;
+
+use crate::zend::{Array, ArrayKey, Class, Object, Str, View, Zval};
+
+#[derive(Default)]
+pub struct Encoder {
+    writer: Writer,
+    /// The number of each object written so far, by its id.
+    objects: RapidHashMap<u32, u32>,
+}
+
+impl Encoder {
+    /// The encoding, or none if the value needs PHP's serializer.
+    #[inline]
+    pub fn encode(&mut self, value: &Zval, limit: usize) -> larder::Result<Option<&[u8]>> {
+        self.writer.reset(limit);
+        self.objects.clear();
+        let mut walk = Walk {
+            writer: &mut self.writer,
+            objects: &mut self.objects,
+            recent: RecentShapes::new(),
+        };
+        let complete = walk.other(value, Depth::TOP).is_some();
+        // Passing the limit also stops the walk, and `finish` reports it.
+        self.writer.finish().map(|bytes| complete.then_some(bytes))
+    }
+
+    #[inline]
+    pub fn trim(&mut self) {
+        self.writer.trim();
+        // Clearing takes time in proportion to the capacity, which small values must not keep paying.
+        if self.objects.capacity() > 4 * self.objects.len().max(16) {
+            self.objects = RapidHashMap::default();
+        }
+    }
+}
+
+/// What a shape was first written for.
+#[derive(Clone, Copy)]
+enum Example<'v> {
+    Array(Array<'v>),
+    /// An instance with every declared property initialised, and no others.
+    Instance(Class),
+}
+
+/// Recognises a shape by comparing pointers, which is faster than letting the writer compare its keys.
+struct RecentShapes<'v>([Option<(Example<'v>, ShapeId)>; 16]);
+
+impl<'v> RecentShapes<'v> {
+    #[inline]
+    fn new() -> Self {
+        Self([None; 16])
+    }
+
+    #[inline(always)]
+    fn slot(&mut self, fingerprint: u64) -> &mut Option<(Example<'v>, ShapeId)> {
+        &mut self.0[(fingerprint.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 60) as usize]
+    }
+}
+
+/// Each step gives `None` when the value needs PHP's serializer or has passed the limit.
+struct Walk<'e, 'v> {
+    writer: &'e mut Writer,
+    objects: &'e mut RapidHashMap<u32, u32>,
+    recent: RecentShapes<'v>,
+}
+
+impl<'v> Walk<'_, 'v> {
+    #[inline(always)]
+    fn value(&mut self, value: &'v Zval, depth: Depth) -> Option<()> {
+        match value.view() {
+            View::Null => self.writer.null(),
+            View::Bool(value) => self.writer.bool(value),
+            View::Integer(n) => self.writer.integer(n),
+            View::Float(value) => self.writer.float(value),
+            View::String(string) => self.writer.string(StringKind::Unlabelled, string.bytes()),
+            View::Array(array) => return self.array(array, depth),
+            View::Object(object) => return self.object(object, depth),
+            View::Reference(target, false) => return self.other(target, depth),
+            View::Reference(_, true) | View::Resource | View::Indirect(_) | View::Undefined => {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// `value`, out of line.
+    #[inline(never)]
+    fn other(&mut self, value: &'v Zval, depth: Depth) -> Option<()> {
+        self.value(value, depth)
+    }
+
+    #[inline(never)]
+    fn array(&mut self, array: Array<'v>, depth: Depth) -> Option<()> {
+        let depth = depth.nested().ok()?;
+        let recent = array.fingerprint().map(|fingerprint| self.recent.slot(fingerprint));
+        match recent {
+            Some(&mut Some((Example::Array(example), shape))) if array.has_keys_of(example) => {
+                self.writer.known_shape(shape).ok()?;
+            }
+            _ if array.is_list() => self.writer.list(array.len()).ok()?,
+            _ if is_record(array) => {
+                let shape = self
+                    .writer
+                    .shaped_map(Counted(array.len(), array.pairs().map(|(key, _)| key_of(key))))
+                    .ok()?;
+                if let Some(recent) = recent {
+                    *recent = Some((Example::Array(array), shape));
+                }
+            }
+            _ => return self.plain_map(array, depth),
+        }
+        for value in array.values() {
+            self.value(value, depth)?;
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn plain_map(&mut self, array: Array<'v>, depth: Depth) -> Option<()> {
+        self.writer.map(array.len()).ok()?;
+        for (key, value) in array.pairs() {
+            self.writer.key(key_of(key));
+            self.value(value, depth)?;
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn object(&mut self, object: Object<'v>, depth: Depth) -> Option<()> {
+        let class = object.class();
+        let recent = self.recent.slot(class.fingerprint());
+        let known = match *recent {
+            Some((Example::Instance(example), shape)) if example == class => Some(shape),
+            _ => None,
+        };
+        if !class.is_enum() && !(object.is_ordinary() && (known.is_some() || class.is_plain())) {
+            return None;
+        }
+
+        let number = self.objects.len() as u32;
+        match self.objects.entry(object.id()) {
+            Entry::Occupied(earlier) => {
+                self.writer.same_object(*earlier.get() as usize);
+                return Some(());
+            }
+            Entry::Vacant(entry) => entry.insert(number),
+        };
+        if class.is_enum() {
+            self.writer.enum_case(class.name().bytes(), object.case_name()?.bytes());
+            return Some(());
+        }
+
+        let depth = depth.nested().ok()?;
+        if let Some(table) = object.property_table() {
+            return self.tabled_object(class, table, depth);
+        }
+        let properties = object.declared().filter(|(_, value)| value.is_defined());
+        let complete = object.declared().all(|(_, value)| value.is_defined());
+        match known {
+            Some(shape) if complete => self.writer.known_shape(shape).ok()?,
+            _ => {
+                let names = Counted(
+                    properties.clone().count(),
+                    properties.clone().map(|(property, _)| name_of(property.name())),
+                );
+                let shape = self.writer.object(class.name().bytes(), names).ok()?;
+                if complete {
+                    *recent = Some((Example::Instance(class), shape));
+                }
+            }
+        }
+        for (_, value) in properties {
+            self.value(value, depth)?;
+        }
+        Some(())
+    }
+
+    /// An object with dynamic properties, or one that something has iterated over.
+    #[inline(never)]
+    fn tabled_object(&mut self, class: Class, table: Array<'v>, depth: Depth) -> Option<()> {
+        let properties = table.pairs().filter_map(|(key, value)| match value.view() {
+            View::Indirect(declared) => declared.is_defined().then_some((key, declared)),
+            _ => Some((key, value)),
+        });
+        let names =
+            Counted(properties.clone().count(), properties.clone().map(|(key, _)| key_of(key)));
+        self.writer.object(class.name().bytes(), names).ok()?;
+        for (_, value) in properties {
+            self.value(value, depth)?;
+        }
+        Some(())
+    }
+}
+
+/// Whether other arrays are likely to have the same keys.
+#[inline]
+fn is_record(array: Array) -> bool {
+    array.len() <= MAX_SHAPE_KEYS && matches!(array.pairs().next(), Some((ArrayKey::String(_), _)))
+}
+
+#[inline(always)]
+fn key_of(key: ArrayKey<'_>) -> Key<'_> {
+    match key {
+        ArrayKey::Integer(n) => Key::Integer(n),
+        ArrayKey::String(name) => name_of(name),
+    }
+}
+
+#[inline(always)]
+fn name_of(name: Str<'_>) -> Key<'_> {
+    Key::String(StringKind::Unlabelled, name.bytes())
+}
+
+/// An iterator that filters, and whose length is known all the same.
+struct Counted<I>(usize, I);
+
+impl<I: Iterator> Iterator for Counted<I> {
+    type Item = I::Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<I::Item> {
+        self.0 = self.0.saturating_sub(1);
+        self.1.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.0, Some(self.0))
+    }
+}
+
+impl<I: Iterator> ExactSizeIterator for Counted<I> {}

@@ -1,0 +1,112 @@
+//! Turns PHP values into Larder's encoding and back, with the results of `unserialize(serialize($value))`.
+//!
+//! Scalars, arrays, enums and plain objects are encoded natively. A value that holds anything else (a shared reference,
+//! an object with serialization hooks, too much nesting) goes through PHP's serializer as a whole.
+
+mod decode;
+mod encode;
+mod plan;
+mod transcode;
+
+use std::cell::{Cell, RefCell};
+
+use larder::value::{Head, Language, StringKind};
+use larder::{Buffer, Encoded, Error, ErrorKind};
+
+use self::decode::Decoder;
+use self::encode::Encoder;
+use self::plan::PlanCache;
+use crate::cache::Outcome;
+use crate::request::Request;
+use crate::zend::{Held, View, Zval, runtime};
+
+/// What the codec keeps during a request.
+#[derive(Default)]
+pub struct State {
+    spare: Cell<Option<Held<Tools>>>,
+    plans: RefCell<PlanCache>,
+}
+
+impl State {
+    pub fn clear(&self) {
+        self.spare.take();
+        self.plans.take();
+    }
+}
+
+#[derive(Default)]
+struct Tools {
+    buffer: Buffer,
+    decoder: Decoder,
+    encoder: Encoder,
+}
+
+/// Working memory for one call. PHP code that runs meanwhile (`__wakeup`, another fiber) gets its own.
+pub struct Scratch(Option<Held<Tools>>);
+
+impl Scratch {
+    #[inline(always)]
+    pub fn take() -> Self {
+        Scratch(Some(Request::current().codec.spare.take().unwrap_or_else(Self::new_tools)))
+    }
+
+    #[inline(always)]
+    pub fn for_reading(&mut self) -> (&mut Buffer, &mut Decoder) {
+        let tools = self.tools();
+        (&mut tools.buffer, &mut tools.decoder)
+    }
+
+    #[inline(always)]
+    fn tools(&mut self) -> &mut Tools {
+        self.0.as_mut().expect("taken only by drop")
+    }
+
+    #[cold]
+    fn new_tools() -> Held<Tools> {
+        Held::new(Tools::default())
+    }
+}
+
+impl Drop for Scratch {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.tools().buffer.trim();
+        Request::current().codec.spare.set(self.0.take());
+    }
+}
+
+/// Lends the encoding of `value` to `write`. Arrays and objects beyond `limit` bytes are refused as too large.
+#[inline(always)]
+pub fn encode<R>(value: &Zval, limit: usize, write: impl FnOnce(Encoded) -> R) -> Outcome<R> {
+    let (head, tail) = match value.view() {
+        View::Integer(n) => (Head::integer(n), &[][..]),
+        View::String(string) => {
+            (Head::string(StringKind::Unlabelled, string.bytes().len()), string.bytes())
+        }
+        _ => return encode_other(value, limit, write),
+    };
+    Ok(Ok(write(Encoded { head: head.as_bytes(), tail })))
+}
+
+#[inline(never)]
+fn encode_other<R>(value: &Zval, limit: usize, write: impl FnOnce(Encoded) -> R) -> Outcome<R> {
+    if let View::Resource = value.view() {
+        return Ok(Err(Error::new(
+            ErrorKind::Value,
+            "a resource cannot be stored; store what it holds instead",
+        )));
+    }
+    let mut scratch = Scratch::take();
+    let encoder = &mut scratch.tools().encoder;
+    let written = match encoder.encode(value, limit) {
+        Ok(Some(bytes)) => Ok(write(bytes.into())),
+        Ok(None) => {
+            let text = runtime::serialize(value)?;
+            let tail = text.as_str().bytes_with_nul();
+            Ok(write(Encoded { head: Head::foreign(Language::Php, tail.len()).as_bytes(), tail }))
+        }
+        Err(too_large) => Err(too_large),
+    };
+    encoder.trim();
+    Ok(written)
+}

@@ -1,0 +1,41 @@
+//! `Larder\Exception` and its subclasses.
+
+use std::ffi::CStr;
+
+use larder::{Error, ErrorKind};
+
+use crate::zend::{Class, ClassCell, Held, Thrown, throw};
+
+const SUBCLASSES: [(&CStr, &[ErrorKind]); 8] = [
+    (c"Larder\\SettingException", &[ErrorKind::Setting, ErrorKind::NotFound]),
+    (c"Larder\\AccessException", &[ErrorKind::Denied, ErrorKind::Version]),
+    (c"Larder\\TimeoutException", &[ErrorKind::Timeout]),
+    (c"Larder\\FullException", &[ErrorKind::Full]),
+    (c"Larder\\CounterException", &[ErrorKind::NotAnInteger, ErrorKind::Overflow]),
+    (c"Larder\\ValueException", &[ErrorKind::Value]),
+    (c"Larder\\DamagedException", &[ErrorKind::Damaged]),
+    (c"Larder\\SystemException", &[ErrorKind::System]),
+];
+
+static BASE: ClassCell = ClassCell::new();
+static CLASSES: [ClassCell; SUBCLASSES.len()] = [const { ClassCell::new() }; SUBCLASSES.len()];
+
+pub fn register() {
+    BASE.set(Class::register(c"Larder\\Exception", Some(Class::runtime_exception()), Vec::new()));
+    for ((name, _), class) in SUBCLASSES.iter().zip(&CLASSES) {
+        class.set(Class::register(name, Some(BASE.get()), Vec::new()));
+    }
+}
+
+/// With this, `?` throws an engine's error as its exception.
+impl From<Error> for Thrown {
+    #[cold]
+    fn from(error: Error) -> Thrown {
+        let class = match SUBCLASSES.iter().position(|(_, kinds)| kinds.contains(&error.kind())) {
+            Some(index) => CLASSES[index].get(),
+            None if error.kind() == ErrorKind::Argument => Class::value_error(),
+            None => BASE.get(),
+        };
+        throw(class, &*Held::new(error))
+    }
+}

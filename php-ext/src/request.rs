@@ -1,0 +1,50 @@
+//! What one PHP thread keeps between calls. Without ZTS this is a plain static.
+
+use std::cell::Cell;
+
+use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
+
+use crate::{apcu, codec, stores::Stores, zend::Holdings};
+
+pub static GLOBALS: ModuleGlobals<Request> = ModuleGlobals::new();
+
+#[derive(Default)]
+pub struct Request {
+    pub apcu: apcu::State,
+    pub codec: codec::State,
+    pub stores: Stores,
+    pub holdings: Holdings,
+    lease_owner: Cell<Option<larder::Owner>>,
+}
+
+impl ModuleGlobal for Request {}
+
+impl Request {
+    #[inline(always)]
+    pub fn current() -> &'static Request {
+        GLOBALS.get()
+    }
+
+    /// Fibers share the request's leases: one that waited for another would block the thread that both run on.
+    pub fn lease_owner(&self) -> larder::Owner {
+        let owner = self.lease_owner.get().unwrap_or_else(larder::Owner::unique);
+        self.lease_owner.set(Some(owner));
+        owner
+    }
+
+    pub fn begin(&self) {
+        self.stores.begin_request();
+    }
+
+    /// Lets go of PHP's strings while OPcache still guarantees the interned ones.
+    pub fn release_php_memory(&self) {
+        self.codec.clear();
+    }
+
+    pub fn end(&self) {
+        self.release_php_memory();
+        self.apcu.forget_settings();
+        self.stores.end_request();
+        self.lease_owner.set(None);
+    }
+}

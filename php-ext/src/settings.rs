@@ -1,0 +1,43 @@
+//! The `larder.*` settings. They are read on each request's first use, so a pool or a virtual host may have its own.
+
+use larder::{Error, ErrorKind, Result, Settings};
+
+use crate::apcu;
+use crate::zend::{ini, module::Startup};
+
+const PREFIX: &str = "larder.";
+
+/// Whether to provide APCu's API. It is the only setting that the engine does not know.
+pub const APCU: &str = "larder.apcu";
+
+pub fn register(startup: &Startup) {
+    startup.setting(APCU, c"1");
+    for name in Settings::NAMES {
+        startup.setting(&format!("{PREFIX}{name}"), c"");
+    }
+}
+
+pub fn from_ini() -> Result<Settings> {
+    let mut settings = Settings::default();
+    let mut set = |ini_name: &str, name: &str, value: &str| {
+        settings
+            .set(name, value)
+            .map_err(|error| Error::new(ErrorKind::Setting, format!("{ini_name}: {error}")))
+    };
+    if let Some(size) = apcu::shm_size() {
+        set(apcu::SHM_SIZE, "size", &size)?;
+    }
+    // PHP ignores a name that nobody declared, so php.ini is searched for misspellings.
+    let configured = ini::configured_names().filter(|name| *name != APCU.as_bytes());
+    let configured = configured
+        .filter_map(|name| name.strip_prefix(PREFIX.as_bytes()))
+        .map(String::from_utf8_lossy);
+    for name in configured.chain(Settings::NAMES.map(Into::into)) {
+        let ini_name = format!("{PREFIX}{name}");
+        let value = ini::text(&ini_name);
+        if !value.is_empty() || !Settings::NAMES.contains(&&*name) {
+            set(&ini_name, &name, &value)?;
+        }
+    }
+    Ok(settings)
+}

@@ -1,0 +1,243 @@
+//! `Larder\Store`. Its documentation is in `stubs/larder.stub.php`.
+
+use std::{cell::OnceCell, ffi::CStr, rc::Rc};
+
+use larder::{Error, ErrorKind, Expiry, Settings, Store};
+
+use crate::cache::{Condition, PhpCache};
+use crate::request::Request;
+use crate::settings;
+use crate::stores::Handle;
+use crate::zend::{
+    Array, ArrayBuilder, Call, Class, Function, Held, NativeClass, OwnedStr, Result, Type, Value,
+    View, Zval, runtime, throw,
+};
+
+const NAME: &CStr = c"Larder\\Store";
+
+static CLASS: NativeClass<OnceCell<Rc<Handle>>> = NativeClass::new();
+
+pub fn register() {
+    let keyed = |method: Function| method.takes(c"key", Type::STRING);
+    let expiring =
+        |method: Function| method.optional(c"ttl", Type::INT | Type::FLOAT | Type::NULL, c"null");
+    let writing = |method: Function| expiring(keyed(method).takes(c"value", Type::MIXED));
+    let opening = |method: Function| method.optional(c"options", Type::ARRAY, c"[]").on_class();
+    let methods = vec![
+        Function::new(c"__construct", |_| Ok(Value::NULL), Type::UNTYPED).private(),
+        Function::new(c"default", default, Type::class(NAME)).on_class(),
+        opening(Function::new(c"open", open, Type::class(NAME)).takes(c"name", Type::STRING)),
+        opening(Function::new(c"temporary", temporary, Type::class(NAME))),
+        keyed(Function::new(c"get", get, Type::MIXED)).optional(c"default", Type::MIXED, c"null"),
+        keyed(Function::new(c"has", has, Type::BOOL)),
+        writing(Function::new(
+            c"set",
+            |call| put(call, Condition::Always).map(|_| Value::NULL),
+            Type::VOID,
+        )),
+        writing(Function::new(c"add", |call| put(call, Condition::IfAbsent), Type::BOOL)),
+        writing(Function::new(c"replace", |call| put(call, Condition::IfPresent), Type::BOOL)),
+        expiring(keyed(Function::new(c"touch", touch, Type::BOOL))),
+        keyed(Function::new(c"delete", delete, Type::BOOL)),
+        Function::new(c"getMany", get_many, Type::ARRAY).takes(c"keys", Type::ITERABLE),
+        expiring(Function::new(c"setMany", set_many, Type::VOID).takes(c"values", Type::ITERABLE)),
+        Function::new(c"deleteMany", delete_many, Type::INT).takes(c"keys", Type::ITERABLE),
+        expiring(keyed(Function::new(c"increment", increment, Type::INT)).optional(
+            c"by",
+            Type::INT,
+            c"1",
+        )),
+        keyed(Function::new(c"compareAndSwap", compare_and_swap, Type::BOOL))
+            .takes(c"expected", Type::MIXED)
+            .takes(c"value", Type::MIXED),
+        Function::new(c"keys", keys, Type::ARRAY).optional(c"prefix", Type::STRING, c"''"),
+        Function::new(c"deletePrefix", delete_prefix, Type::INT).takes(c"prefix", Type::STRING),
+        Function::new(c"clear", |call| Ok(cache(call).engine.clear()?.into()), Type::INT),
+        Function::new(c"stats", stats, Type::ARRAY),
+        Function::new(c"verify", verify, Type::ARRAY),
+    ];
+    let class = Class::register(NAME, None, methods);
+    class.seal();
+    CLASS.bind(class, || &CLASS);
+}
+
+#[inline(always)]
+fn handle(call: &Call) -> &Handle {
+    CLASS.this(call).get().expect("a Store comes from default(), open() or temporary()")
+}
+
+#[inline(always)]
+fn cache(call: &Call) -> PhpCache<'_> {
+    handle(call).cache()
+}
+
+#[inline(always)]
+fn expiry(call: &Call, index: u32) -> Result<Expiry> {
+    Ok(Expiry::from_seconds(call.number(index)?)?)
+}
+
+fn instance(handle: Rc<Handle>) -> Result<Value> {
+    let handle = Held::new(handle);
+    CLASS.instantiate(|state| drop(state.set(Rc::clone(&handle))))
+}
+
+fn default(_: &Call) -> Result<Value> {
+    instance(Rc::clone(Request::current().stores.default_store()?))
+}
+
+fn open(call: &Call) -> Result<Value> {
+    let (name, options) = (call.string(0)?, call.array(1)?);
+    if name.bytes().is_empty() {
+        return Err(throw(
+            Class::value_error(),
+            "the store's name is empty; Store::temporary() makes one without a name",
+        ));
+    }
+    let mut settings = with_options(options)?;
+    set_option(&mut settings, b"store", name.bytes())?;
+    instance(Request::current().stores.open(&settings)?)
+}
+
+fn temporary(call: &Call) -> Result<Value> {
+    let mut settings = with_options(call.array(0)?)?;
+    settings.store = None;
+    instance(Handle::new(Store::temporary(&settings)?)?)
+}
+
+/// The settings of php.ini, overridden by `options`.
+fn with_options(options: Option<Array>) -> Result<Held<Settings>> {
+    let mut settings = Held::new(settings::from_ini()?);
+    for (name, value) in options.into_iter().flat_map(Array::pairs) {
+        let (name, value) = (name.to_str(), value.to_value());
+        if !matches!(value.view(), View::String(_) | View::Integer(_) | View::Float(_) | View::Null)
+        {
+            let name = name.bytes().escape_ascii();
+            return Err(throw(
+                Class::type_error(),
+                format_args!("the option `{name}` must be a string, a number or null"),
+            ));
+        }
+        if name.bytes() == b"store" {
+            return Err(Error::new(
+                ErrorKind::Setting,
+                "`store` is not an option; pass the name to Store::open()",
+            )
+            .into());
+        }
+        set_option(&mut settings, name.bytes(), value.to_str()?.bytes())?;
+    }
+    Ok(settings)
+}
+
+fn set_option(settings: &mut Settings, name: &[u8], value: &[u8]) -> larder::Result<()> {
+    let name = String::from_utf8_lossy(name);
+    let refuse = |cause| Error::new(ErrorKind::Setting, format!("`{name}` {cause}"));
+    let value = str::from_utf8(value).map_err(|_| refuse("must be valid UTF-8"))?;
+    if name == "directory" && !value.is_empty() && !runtime::open_basedir_allows(value) {
+        return Err(refuse("is outside open_basedir; set larder.directory in php.ini instead"));
+    }
+    settings.set(&name, value)
+}
+
+fn get(call: &Call) -> Result<Value> {
+    let value = cache(call).get(call.string(0)?.bytes())?;
+    Ok(value.or_else(|| call.optional(1).map(Zval::to_value)).unwrap_or(Value::NULL))
+}
+
+fn has(call: &Call) -> Result<Value> {
+    Ok(cache(call).engine.has(call.string(0)?.bytes())?.into())
+}
+
+#[inline(always)]
+fn put(call: &Call, condition: Condition) -> Result<Value> {
+    Ok(cache(call).put(call.string(0)?.bytes(), call.any(1), expiry(call, 2)?, condition)??.into())
+}
+
+fn touch(call: &Call) -> Result<Value> {
+    Ok(cache(call).engine.touch(call.string(0)?.bytes(), expiry(call, 1)?)?.into())
+}
+
+fn delete(call: &Call) -> Result<Value> {
+    Ok(cache(call).engine.delete(call.string(0)?.bytes())?.into())
+}
+
+/// Integers are keys too, since PHP turns the array key "12" into one.
+fn for_each_key(call: &Call, mut action: impl FnMut(OwnedStr) -> Result<()>) -> Result<()> {
+    call.iterable(0, false, |keys| {
+        keys.values().map(Zval::to_value).try_for_each(|key| match key.view() {
+            View::String(_) | View::Integer(_) => action(key.to_str()?),
+            _ => Err(throw(Class::type_error(), "every key must be a string or an integer")),
+        })
+    })
+}
+
+fn get_many(call: &Call) -> Result<Value> {
+    let mut hits = ArrayBuilder::new();
+    for_each_key(call, |key| {
+        if let Some(value) = cache(call).get(key.bytes())? {
+            hits.set(key, value);
+        }
+        Ok(())
+    })?;
+    Ok(hits.into())
+}
+
+fn set_many(call: &Call) -> Result<Value> {
+    let expiry = expiry(call, 1)?;
+    call.iterable(0, true, |values| {
+        for (key, value) in values.pairs() {
+            let key = key.to_str();
+            value.to_value().with_zval(|value| {
+                cache(call).put(key.bytes(), value, expiry, Condition::Always)
+            })??;
+        }
+        Ok(Value::NULL)
+    })
+}
+
+fn delete_many(call: &Call) -> Result<Value> {
+    let mut deleted = 0;
+    for_each_key(call, |key| {
+        deleted += u64::from(cache(call).engine.delete(key.bytes())?);
+        Ok(())
+    })?;
+    Ok(deleted.into())
+}
+
+fn increment(call: &Call) -> Result<Value> {
+    Ok(cache(call)
+        .engine
+        .increment(call.string(0)?.bytes(), call.integer(1, 1)?, expiry(call, 2)?)?
+        .into())
+}
+
+fn compare_and_swap(call: &Call) -> Result<Value> {
+    Ok(cache(call).compare_and_swap(call.string(0)?.bytes(), call.any(1), call.any(2))??.into())
+}
+
+fn keys(call: &Call) -> Result<Value> {
+    let prefix = if call.optional(0).is_some() { call.string(0)?.bytes() } else { b"" };
+    Ok(strings(cache(call).engine.keys(prefix)?))
+}
+
+fn delete_prefix(call: &Call) -> Result<Value> {
+    Ok(cache(call).engine.delete_prefix(call.string(0)?.bytes())?.into())
+}
+
+fn stats(call: &Call) -> Result<Value> {
+    let store = &handle(call).store;
+    let (stats, processes) = (store.stats()?, store.processes()? as u64);
+    let fields = stats.fields().chain([("processes", processes)]);
+    Ok(fields.fold(ArrayBuilder::new(), |array, (name, count)| array.with(name, count)).into())
+}
+
+fn verify(call: &Call) -> Result<Value> {
+    Ok(strings(handle(call).store.verify()?.problems))
+}
+
+fn strings(items: Vec<impl AsRef<[u8]> + 'static>) -> Value {
+    let items = Held::new(items);
+    let mut list = ArrayBuilder::new();
+    items.iter().for_each(|item| list.push(item.as_ref()));
+    list.into()
+}

@@ -1,0 +1,157 @@
+//! The arguments of a call from PHP, coerced as PHP's own functions coerce theirs.
+
+use std::cell::UnsafeCell;
+
+use super::{Array, Object, Result, Str, Thrown, Value, View, Zval, check_exception, sys};
+
+/// The running function's frame. Arguments count from 0, and the required ones are known to be there.
+#[repr(transparent)]
+pub struct Call(UnsafeCell<sys::zend_execute_data>);
+
+impl Call {
+    /// The arguments follow the frame's header.
+    const FIRST_ARGUMENT: usize = size_of::<sys::zend_execute_data>().div_ceil(size_of::<Zval>());
+
+    /// Throws unless the number of arguments fits the signature.
+    #[inline(always)]
+    pub(super) fn check_count(&self) -> Result<()> {
+        // SAFETY: a running frame has a function.
+        unsafe {
+            let signature = &(*(*self.0.get()).func).common;
+            if (signature.required_num_args..=signature.num_args).contains(&self.count()) {
+                return Ok(());
+            }
+            sys::zend_wrong_parameters_count_error(signature.required_num_args, signature.num_args);
+        }
+        Err(Thrown)
+    }
+
+    #[inline(always)]
+    pub(super) fn this(&self) -> Option<Object<'_>> {
+        // SAFETY: `This` is a zval, whose lowest type byte says whether it holds an object.
+        let this = unsafe { &*(&raw const (*self.0.get()).This).cast::<Zval>() };
+        if let View::Object(object) = this.view() { Some(object) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn optional(&self, index: u32) -> Option<&Zval> {
+        // SAFETY: the frame holds `count` arguments.
+        (index < self.count()).then(|| unsafe {
+            &*self.0.get().cast::<Zval>().add(Self::FIRST_ARGUMENT + index as usize)
+        })
+    }
+
+    #[inline(always)]
+    pub fn any(&self, index: u32) -> &Zval {
+        self.optional(index).expect("the signature requires this argument")
+    }
+
+    #[inline(always)]
+    pub fn string(&self, index: u32) -> Result<Str<'_>> {
+        let argument = self.any(index);
+        loop {
+            if let View::String(string) = argument.view() {
+                return Ok(string);
+            }
+            // SAFETY: PHP replaces the argument with a string, or throws.
+            thrown_unless(unsafe { sys::larder_coerce_string(argument, index + 1) })?;
+        }
+    }
+
+    #[inline(always)]
+    pub fn integer(&self, index: u32, default: i64) -> Result<i64> {
+        let Some(argument) = self.optional(index) else { return Ok(default) };
+        if let View::Integer(n) = argument.view() {
+            return Ok(n);
+        }
+        let mut n = 0;
+        // SAFETY: the argument is valid.
+        thrown_unless(unsafe { sys::larder_parse_long(argument, index + 1, &mut n) }).map(|()| n)
+    }
+
+    /// A `bool` that defaults to false.
+    pub fn flag(&self, index: u32) -> Result<bool> {
+        let Some(argument) = self.optional(index) else { return Ok(false) };
+        let mut flag = false;
+        // SAFETY: the argument is valid.
+        thrown_unless(unsafe { sys::larder_parse_bool(argument, index + 1, &mut flag) })
+            .map(|()| flag)
+    }
+
+    /// An `int|float|null` that defaults to null.
+    #[inline]
+    pub fn number(&self, index: u32) -> Result<Option<f64>> {
+        let Some(argument) = self.optional(index) else { return Ok(None) };
+        loop {
+            match argument.view() {
+                View::Null => return Ok(None),
+                View::Integer(n) => return Ok(Some(n as f64)),
+                View::Float(number) => return Ok(Some(number)),
+                // SAFETY: PHP replaces the argument with a number, or throws.
+                _ => thrown_unless(unsafe {
+                    sys::larder_coerce_number_or_null(argument, index + 1)
+                })?,
+            }
+        }
+    }
+
+    pub fn array(&self, index: u32) -> Result<Option<Array<'_>>> {
+        let Some(argument) = self.optional(index) else { return Ok(None) };
+        // SAFETY: the argument is valid.
+        thrown_unless(unsafe { sys::larder_expect_array(argument, index + 1) })?;
+        Ok(if let View::Array(array) = argument.view() { Some(array) } else { None })
+    }
+
+    /// Lends an `iterable` as an array. Without `with_keys`, a generator's keys may repeat.
+    pub fn iterable<R>(
+        &self,
+        index: u32,
+        with_keys: bool,
+        borrow: impl FnOnce(Array) -> Result<R>,
+    ) -> Result<R> {
+        let result = Zval::default();
+        // SAFETY: PHP writes an array either way.
+        let parsed =
+            unsafe { sys::larder_parse_iterable(self.any(index), index + 1, with_keys, &result) };
+        match result.take().as_ref().map(Value::view) {
+            Some(View::Array(array)) if parsed => borrow(array),
+            _ => Err(Thrown),
+        }
+    }
+
+    /// A `callable`, to be called with one argument.
+    #[inline]
+    pub fn callable(&self, index: u32) -> Result<impl Fn(&Zval) -> Result<Value>> {
+        let callable = self.any(index);
+        // SAFETY: the argument is valid.
+        thrown_unless(unsafe { sys::larder_expect_callable(callable, index + 1) })?;
+        Ok(move |argument: &Zval| {
+            let result = Zval::default();
+            // SAFETY: PHP copies the argument, and writes the result unless it throws.
+            unsafe { sys::larder_call(callable, argument, &result) };
+            let result = result.take().unwrap_or(Value::NULL);
+            check_exception().map(|()| result)
+        })
+    }
+
+    /// Assigns to a by-reference argument, if it was passed. A typed property may refuse, and PHP then throws.
+    #[inline(always)]
+    pub fn report(&self, index: u32, success: bool) {
+        let Some(argument) = self.optional(index) else { return };
+        if let View::Reference(..) = argument.view() {
+            // SAFETY: the argument is a reference.
+            unsafe { sys::larder_assign_bool(argument, success) }
+        }
+    }
+
+    #[inline(always)]
+    fn count(&self) -> u32 {
+        // SAFETY: a running frame keeps the number of its arguments here.
+        unsafe { (*self.0.get()).This.u2.num_args }
+    }
+}
+
+#[inline(always)]
+fn thrown_unless(succeeded: bool) -> Result<()> {
+    if succeeded { Ok(()) } else { Err(Thrown) }
+}

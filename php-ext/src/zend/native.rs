@@ -1,0 +1,105 @@
+//! PHP classes whose objects carry a Rust value.
+
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::{marker::PhantomData, ptr};
+
+use super::{Call, Class, ClassCell, NewObject, Object, Result, Value, sys};
+
+/// PHP wants its object last, since the declared properties follow it.
+#[repr(C)]
+struct Instance<T> {
+    state: T,
+    object: sys::zend_object,
+}
+
+/// A class whose objects, and those of its subclasses, each carry a `T`. They cannot be cloned or serialized.
+pub struct NativeClass<T> {
+    class: ClassCell,
+    handlers: AtomicPtr<sys::zend_object_handlers>,
+    state: PhantomData<fn() -> T>,
+}
+
+impl<T: Default> NativeClass<T> {
+    const OBJECT_AT: usize = std::mem::offset_of!(Instance<T>, object);
+
+    pub const fn new() -> Self {
+        Self {
+            class: ClassCell::new(),
+            handlers: AtomicPtr::new(ptr::null_mut()),
+            state: PhantomData,
+        }
+    }
+
+    /// Takes over a class that was just registered. `this` must be a closure that returns the static itself.
+    pub fn bind<F: Fn() -> &'static Self + Copy>(&self, class: Class, _this: F)
+    where
+        T: 'static,
+    {
+        const { assert!(align_of::<T>() <= 8, "PHP aligns objects to 8 bytes") };
+        // SAFETY: the standard handlers are plain function pointers, and nothing else uses the class yet.
+        unsafe {
+            let mut handlers = Box::new(ptr::read(&raw const sys::std_object_handlers));
+            handlers.offset = Self::OBJECT_AT as _;
+            handlers.free_obj = Some(Self::free);
+            handlers.clone_obj = None;
+            self.handlers.store(Box::into_raw(handlers), Ordering::Release);
+            (*class.as_ptr()).ce_flags |= sys::ZEND_ACC_NOT_SERIALIZABLE;
+            (*class.as_ptr()).__bindgen_anon_2.create_object = Some(Self::create::<F>);
+        }
+        self.class.set(class);
+    }
+
+    /// A new object, whose state `prepare` fills in.
+    pub fn instantiate(&self, prepare: impl FnOnce(&T)) -> Result<Value> {
+        let object = NewObject::new(self.class.get())?;
+        prepare(self.state(object.as_object()).expect("made from this class"));
+        Ok(object.into_value())
+    }
+
+    /// The object's state, if it is of this class.
+    #[inline(always)]
+    pub fn state<'a>(&self, object: Object<'a>) -> Option<&'a T> {
+        let object = object.as_ptr();
+        // SAFETY: only `create` gives out these handlers, and it puts a `T` before the object.
+        unsafe {
+            ptr::eq((*object).handlers, self.handlers.load(Ordering::Relaxed))
+                .then(|| &*object.byte_sub(Self::OBJECT_AT).cast())
+        }
+    }
+
+    /// The state of `$this`, in a method of this class.
+    #[inline(always)]
+    pub fn this<'a>(&self, call: &'a Call) -> &'a T {
+        call.this()
+            .and_then(|object| self.state(object))
+            .expect("PHP calls a method on an object of its class")
+    }
+
+    unsafe extern "C" fn create<F: Fn() -> &'static Self + Copy>(
+        class: *mut sys::zend_class_entry,
+    ) -> *mut sys::zend_object
+    where
+        T: 'static,
+    {
+        // SAFETY: the block has room for the state, the object and its properties, and each is initialised here.
+        unsafe {
+            let instance = sys::ext_php_rs_zend_object_alloc(size_of::<Instance<T>>(), class)
+                .cast::<Instance<T>>();
+            (&raw mut (*instance).state).write(T::default());
+            let object = &raw mut (*instance).object;
+            sys::zend_object_std_init(object, class);
+            (*object).handlers =
+                super::signature::conjure::<F>()().handlers.load(Ordering::Acquire);
+            sys::object_properties_init(object, class);
+            object
+        }
+    }
+
+    unsafe extern "C" fn free(object: *mut sys::zend_object) {
+        // SAFETY: PHP calls this once, for an object that `create` made, and then frees the block.
+        unsafe {
+            object.byte_sub(Self::OBJECT_AT).cast::<T>().drop_in_place();
+            sys::zend_object_std_dtor(object);
+        }
+    }
+}

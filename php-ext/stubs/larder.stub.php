@@ -1,0 +1,192 @@
+<?php
+
+/**
+ * The classes of the Larder extension, for editors and type checkers. Never include this file.
+ *
+ * APCu's functions and APCUIterator are left out, since those tools already know them.
+ */
+
+declare(strict_types=1);
+
+namespace Larder;
+
+/**
+ * A store in shared memory, and its cache.
+ *
+ * A `$ttl` is in seconds: null never expires, and zero or less deletes the entry. Any method may throw a subclass of
+ * `Larder\Exception`. A key of 1 MiB or more throws `ValueError` when it is written.
+ */
+final class Store
+{
+    private function __construct()
+    {
+    }
+
+    /** The store that php.ini describes, which `apcu_*` also uses. */
+    public static function default(): Store
+    {
+    }
+
+    /**
+     * Opens the store that processes share under this name, and creates it if it is missing.
+     *
+     * @param array<string, string|int|float|null> $options `size`, `directory`, `group`, `release`, `timeout` or
+     *     `wait`. Each one overrides its `larder.*` setting.
+     */
+    public static function open(string $name, array $options = []): Store
+    {
+    }
+
+    /**
+     * Makes an empty store that only this object reaches, here and in processes forked later.
+     *
+     * @param array<string, string|int|float|null> $options As for `open()`.
+     */
+    public static function temporary(array $options = []): Store
+    {
+    }
+
+    /** A copy of the key's value, or `$default` on a miss. */
+    public function get(string $key, mixed $default = null): mixed
+    {
+    }
+
+    public function has(string $key): bool
+    {
+    }
+
+    /** @throws FullException The value cannot fit. The key's old entry is gone. */
+    public function set(string $key, mixed $value, int|float|null $ttl = null): void
+    {
+    }
+
+    /** Stores the value if the key is missing or expired, and says whether it did. */
+    public function add(string $key, mixed $value, int|float|null $ttl = null): bool
+    {
+    }
+
+    /** Stores the value if the key is present, and says whether it did. */
+    public function replace(string $key, mixed $value, int|float|null $ttl = null): bool
+    {
+    }
+
+    /** Gives an entry a new time to live, and says whether the key was present. */
+    public function touch(string $key, int|float|null $ttl = null): bool
+    {
+    }
+
+    /** Says whether the key was present. */
+    public function delete(string $key): bool
+    {
+    }
+
+    /**
+     * @param iterable<string|int> $keys
+     * @return array<array-key, mixed> The hits, by key.
+     */
+    public function getMany(iterable $keys): array
+    {
+    }
+
+    /**
+     * Stores the values one by one, and stops at the first that throws.
+     *
+     * @param iterable<array-key, mixed> $values
+     */
+    public function setMany(iterable $values, int|float|null $ttl = null): void
+    {
+    }
+
+    /**
+     * @param iterable<string|int> $keys
+     * @return int How many were present.
+     */
+    public function deleteMany(iterable $keys): int
+    {
+    }
+
+    /**
+     * Adds to a counter atomically, and returns the sum. A missing key starts from 0 with `$ttl`; a present one keeps
+     * its expiry.
+     *
+     * @throws CounterException The value is not an integer or a decimal string, or the sum overflows.
+     */
+    public function increment(string $key, int $by = 1, int|float|null $ttl = null): int
+    {
+    }
+
+    /** Stores `$value`, keeping the expiry, if the key holds the same types, keys and values as `$expected`. */
+    public function compareAndSwap(string $key, mixed $expected, mixed $value): bool
+    {
+    }
+
+    /** @return list<string> The keys that start with `$prefix`, in no particular order. */
+    public function keys(string $prefix = ''): array
+    {
+    }
+
+    /** @return int How many entries were deleted. */
+    public function deletePrefix(string $prefix): int
+    {
+    }
+
+    /** @return int How many entries were deleted. */
+    public function clear(): int
+    {
+    }
+
+    /** @return array<string, int> Sizes and counters, for all processes together. */
+    public function stats(): array
+    {
+    }
+
+    /** @return list<string> What is wrong with the store's memory: nothing, when it is sound. */
+    public function verify(): array
+    {
+    }
+}
+
+/** The parent of all Larder's exceptions. */
+class Exception extends \RuntimeException
+{
+}
+
+/** A setting or an option has an unknown name or a bad value. */
+class SettingException extends Exception
+{
+}
+
+/** The store belongs to another user, or to a release of Larder with another layout. */
+class AccessException extends Exception
+{
+}
+
+/** A stopped process held a lock for longer than `timeout`. Nothing was changed. */
+class TimeoutException extends Exception
+{
+}
+
+/** The value cannot fit in the store. The key's old entry is gone. */
+class FullException extends Exception
+{
+}
+
+/** A counter's key holds something else, or the counter would overflow. */
+class CounterException extends Exception
+{
+}
+
+/** The value cannot be stored, as a resource cannot. The key's old entry stays. */
+class ValueException extends Exception
+{
+}
+
+/** Shared memory holds bytes that Larder did not write. */
+class DamagedException extends Exception
+{
+}
+
+/** The operating system refused a call. */
+class SystemException extends Exception
+{
+}
