@@ -4,6 +4,7 @@ mod counters;
 mod options;
 mod read;
 mod scan;
+mod typed;
 mod write;
 
 pub use options::{Encoded, Expiry, WriteOptions};

@@ -20,16 +20,28 @@
 //! # Ok::<(), larder::Error>(())
 //! ```
 
+mod deserialize;
+mod encoder;
 mod equal;
 mod format;
+mod from_json;
+mod portable;
 mod reader;
+mod serialize;
 mod shape_index;
+mod to_json;
 mod token;
 mod writer;
 
+pub use deserialize::from_slice;
+pub use encoder::Encoder;
 pub use equal::equal;
 pub use format::{Head, Language, StringKind, as_integer, as_string, string_head};
+pub use from_json::from_json;
+pub use portable::is_foreign;
 pub use reader::{Reader, ShapeTable};
+pub use serialize::to_vec;
+pub use to_json::{Json, to_json, write_json};
 pub use token::{Key, Keys, Object, Shape, Token};
 pub use writer::{ShapeId, Writer};
 

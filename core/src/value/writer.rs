@@ -164,6 +164,12 @@ impl Writer {
         self.counted(tag::SAME_OBJECT, number);
     }
 
+    /// Appends scalars that another writer encoded.
+    #[inline]
+    pub(super) fn scalars(&mut self, encoded: &[u8]) {
+        self.bytes.extend_from_slice(encoded);
+    }
+
     /// Writes the definition, and takes it back if the value has it already.
     #[inline]
     fn shape<'k>(
