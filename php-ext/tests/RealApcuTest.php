@@ -15,7 +15,7 @@ final class RealApcuTest extends TestCase
             mt_srand(1);
             $pick = fn (array $choices) => $choices[array_rand($choices)];
             $key = fn () => 'key ' . mt_rand(0, 9);
-            $keys = fn () => mt_rand(0, 3) ? $key() : [$key(), $key(), $key()];
+            $keys = fn () => mt_rand(0, 3) ? $key() : array_unique([$key(), $key(), $key()]);
             $value = fn () => $pick([0, 1, 2, -7, PHP_INT_MAX, '1', 1.0, null, false, 'text', [1, 'a' => [2]]]);
             $log = [];
             for ($step = 0; $step < 5000; ++$step) {
@@ -48,6 +48,33 @@ final class RealApcuTest extends TestCase
                 unset($report['cleanups'], $report['defragmentations'], $report['expunges']);
                 return array_map('get_debug_type', $report);
             }, $reports);
+            PHP);
+    }
+
+    public function testIteratorsGiveTheSameFieldsAndTotals(): void
+    {
+        $this->assertSameAsApcu(<<<'PHP'
+            foreach (range(0, 249) as $n) {
+                apcu_store("key$n", "value$n", 100 + $n);
+            }
+            $comparable = array_flip(['type', 'key', 'value', 'num_hits', 'deletion_time', 'ttl']);
+            $formats = [APC_ITER_NONE, APC_ITER_ALL, APC_ITER_ALL & ~APC_ITER_TTL, ...array_map(
+                fn ($bit) => 1 << $bit,
+                range(0, 10),
+            )];
+            $seen = [];
+            foreach ($formats as $format) {
+                foreach ([null, '/^KEY1\d$/i', ['key7', 'absent']] as $search) {
+                    $iterator = new APCUIterator($search, $format, 16);
+                    $entries = array_map(
+                        fn ($entry) => [array_keys($entry), array_intersect_key($entry, $comparable)],
+                        iterator_to_array($iterator),
+                    );
+                    ksort($entries);
+                    $seen[] = [$iterator->getTotalCount(), $iterator->getTotalHits(), $entries];
+                }
+            }
+            return $seen;
             PHP);
     }
 

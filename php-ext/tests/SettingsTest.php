@@ -82,10 +82,11 @@ final class SettingsTest extends TestCase
         foreach ($bad as $name => $value) {
             self::assertThrows(SettingException::class, $name, fn () => $this->shared([$name => $value]));
         }
-        foreach (['', '../escape', "nul\0"] as $name) {
+        foreach (['../escape', "nul\0"] as $name) {
             $open = fn () => Store::open($name, ['directory' => $this->stores->path]);
             self::assertThrows(SettingException::class, 'store', $open);
         }
+        self::assertThrows(\ValueError::class, 'empty', static fn () => Store::open(''));
         $missing = "{$this->stores->path}/missing";
         self::assertThrows(\Larder\Exception::class, $missing, fn () => $this->shared(['directory' => $missing]));
         self::assertSame([], $this->stores->files());

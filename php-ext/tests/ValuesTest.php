@@ -86,16 +86,17 @@ final class ValuesTest extends TestCase
         self::assertRoundTrip(array_reduce(range(1, 500), static fn ($inner) => [$inner], 'core'));
     }
 
-    public function testNestingBeyondTheLimitIsAnErrorOrAMissButNoCrash(): void
+    public function testNestingBeyondTheLimitIsRefused(): void
     {
-        self::assertSame('old', $this->evaluate(<<<'PHP'
-            apcu_store('k', 'old');
-            for ($value = [], $depth = 0; $depth < 20_000; ++$depth) {
-                $value = [$value];
-            }
-            thrown(fn () => apcu_store('k', $value));
-            return apcu_fetch('k');
-            PHP));
+        foreach ([5000, 20_000] as $depth) {
+            [$error, $kept] = $this->evaluate("\$depth = $depth;" . <<<'PHP'
+                apcu_store('k', 'old');
+                $value = array_reduce(range(1, $depth), fn ($inner) => [$inner]);
+                return [thrown(fn () => apcu_store('k', $value)), apcu_fetch('k')];
+                PHP);
+            self::assertStringStartsWith('Larder\ValueException', $error);
+            self::assertSame('old', $kept);
+        }
     }
 
     public function testAValueThatCannotBeEncodedLeavesTheOldOne(): void

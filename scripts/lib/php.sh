@@ -13,7 +13,7 @@ build_extension_for() {
 # php_tests PHP [PHPUNIT_ARGUMENT…]: runs php-ext/tests, without the php.ini that may load the real APCu.
 php_tests() {
     local php=$1 folder extension options=()
-    folder=$("$php" -n -r 'echo PHP_EXTENSION_DIR;')
+    folder=$("$php" -n -r 'echo rtrim(PHP_EXTENSION_DIR);')
     for extension in ctype dom iconv mbstring phar posix tokenizer xml xmlwriter; do
         [[ -e $folder/$extension.so ]] && options+=("-dextension=$extension")
     done
