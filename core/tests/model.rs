@@ -30,8 +30,11 @@ struct Run {
 impl Run {
     fn key(&mut self) -> Vec<u8> {
         let number = self.rng.u32(..self.keys);
-        let padding =
-            if number % 97 == 0 { number as usize % 13 * 3000 } else { number as usize % 23 };
+        let padding = if number.is_multiple_of(97) {
+            number as usize % 13 * 3000
+        } else {
+            number as usize % 23
+        };
         format!("{number}{}", ".".repeat(padding)).into_bytes()
     }
 

@@ -1,0 +1,176 @@
+//! Volumes: the storage under lists. A volume is a named, append-only space of bytes with one root.
+//!
+//! Nothing in a volume is overwritten, so one pin protects all its versions, and an edit is
+//! published by one store to the root. A volume is one segment whose only record is its name, so
+//! the table's recovery, expiry and pins apply to it unchanged. Volumes are never evicted.
+
+mod carry;
+mod edit;
+mod new;
+mod read;
+#[cfg(test)]
+mod tests;
+
+pub use carry::carry_over;
+pub use edit::VolumeEdit;
+pub use new::NewVolume;
+pub use read::Volume;
+
+use crate::memory::{Damaged, Fate, MAX_VOLUME_LEN, PAGE_SIZE, Setback, Step, VolumePages};
+use crate::table::{Clock, Editor, Found, Key, Space, Table};
+use crate::{Attempt, Error, ErrorKind, Expiry, Owner, Result, Store};
+
+pub const MAX_NAME_LEN: usize = 1000;
+/// Offset zero is left unused, so that it can mean none.
+const FIRST_OFFSET: u64 = 8;
+
+/// Adds blocks to a volume.
+pub trait Append {
+    /// Returns the block's offset, which is 8-aligned and not zero. A block of up to 4,096 bytes
+    /// lies in one page, so reading it never copies.
+    fn append(&mut self, bytes: &[u8]) -> Result<u64>;
+}
+
+/// Appends after `len`, and advances it. On a setback nothing has changed.
+fn try_append(
+    pages: VolumePages,
+    len: &mut u64,
+    bytes: &[u8],
+) -> Result<std::result::Result<u64, u32>> {
+    let (page, size) = (PAGE_SIZE as u64, bytes.len() as u64);
+    let aligned = len.next_multiple_of(8);
+    let offset = if size <= page && aligned % page + size > page {
+        aligned.next_multiple_of(page)
+    } else {
+        aligned
+    };
+    if offset + size > MAX_VOLUME_LEN {
+        return Err(Error::new(
+            ErrorKind::Full,
+            format!("a list may take {MAX_VOLUME_LEN} bytes; split this one"),
+        ));
+    }
+    match pages.write(offset, bytes) {
+        Ok(()) => {
+            *len = offset + size;
+            Ok(Ok(offset))
+        }
+        // Taking a little extra keeps pages adjacent, and the trips to the pool few.
+        Err(Setback::NeedsPages(missing)) => {
+            Ok(Err(missing.max((offset / page / 8).min(16) as u32)))
+        }
+        Err(Setback::Damaged) => Err(Damaged.into()),
+    }
+}
+
+fn key_of<'k>(table: &Table, name: &'k [u8]) -> Result<Key<'k>> {
+    if name.len() > MAX_NAME_LEN {
+        let message =
+            format!("a list's name may have {MAX_NAME_LEN} bytes, and this one has {}", name.len());
+        return Err(Error::new(ErrorKind::Argument, message));
+    }
+    Ok(Key::new(table.member.region, Space::Volume, 0, name))
+}
+
+fn is_superseded(table: &Table) -> bool {
+    table.member.region.header().has_met(Fate::Superseded)
+}
+
+#[cold]
+fn lost_in_fork() -> Error {
+    Error::new(
+        ErrorKind::Argument,
+        "this version of the list belongs to the process that forked this one; start again",
+    )
+}
+
+/// A store's volumes. They are the same for every `release`.
+#[derive(Clone, Copy)]
+pub struct Volumes<'a>(&'a Store);
+
+impl Store {
+    pub(crate) fn volumes(&self) -> Volumes<'_> {
+        Volumes(self)
+    }
+}
+
+impl<'a> Volumes<'a> {
+    fn table(self) -> Result<Table<'a>> {
+        self.0.table(Clock::default())
+    }
+
+    pub fn read(self, name: &[u8]) -> Result<Option<Volume>> {
+        self.read_stale(name, 0)
+    }
+
+    /// Also finds a volume that expired at most `stale_ms` ago.
+    pub fn read_stale(self, name: &[u8], stale_ms: u64) -> Result<Option<Volume>> {
+        Volume::read(self.table()?, name, stale_ms)
+    }
+
+    /// Starts a volume that nobody sees until it is published.
+    pub fn create(self, name: &[u8]) -> Result<NewVolume> {
+        NewVolume::start(self.0, self.table()?, name)
+    }
+
+    /// Takes a volume's writer lock.
+    pub fn edit(self, name: &[u8]) -> Result<Option<VolumeEdit>> {
+        loop {
+            let table = self.table()?;
+            let edit = VolumeEdit::start(self.0, table, name)?;
+            if !is_superseded(&table) {
+                return Ok(edit);
+            }
+        }
+    }
+
+    pub fn delete(self, name: &[u8]) -> Result<bool> {
+        self.touch(name, Expiry::InMs(0))
+    }
+
+    /// Gives a volume a new expiry, and answers whether there was one.
+    pub fn touch(self, name: &[u8], expiry: Expiry) -> Result<bool> {
+        self.change(name, |table, editor, key, found| {
+            let now_ms = table.clock.now_ms();
+            let live = found.filter(|found| found.item.expires_at_ms() > now_ms);
+            if expiry.time_ms(now_ms) <= now_ms {
+                editor.void_lease(key)?;
+                found.map_or(Ok(()), |found| editor.remove(found))?;
+            } else if let Some(found) = live {
+                editor.set_expiry(found, expiry.time_ms(now_ms))?;
+            }
+            Ok(live.is_some())
+        })
+    }
+
+    /// Changes a volume's record in whichever store is current once its lock is held.
+    fn change<R>(
+        self,
+        name: &[u8],
+        change: impl for<'r> Fn(&Table, &mut Editor<'r>, &Key, Option<Found<'r>>) -> Step<R>,
+    ) -> Result<R> {
+        loop {
+            let table = self.table()?;
+            let key = key_of(&table, name)?;
+            let if_current = |editor: &mut _| {
+                let found = Editor::find(editor, &key)?;
+                (!is_superseded(&table)).then(|| change(&table, editor, &key, found)).transpose()
+            };
+            if let Some(result) = table.edit(&key, if_current)? {
+                return Ok(result);
+            }
+        }
+    }
+
+    /// Every name, sorted, including those of volumes that may only be served stale.
+    pub fn names(self) -> Result<Vec<Vec<u8>>> {
+        let mut names = self.table()?.kept_names()?;
+        names.sort();
+        Ok(names)
+    }
+
+    /// Starts reading or creating a volume. A lease that it grants goes to [`NewVolume::publish`].
+    pub fn attempt(self, name: &[u8], owner: Owner) -> Attempt {
+        self.0.cache().attempt_in(Space::Volume, name, owner)
+    }
+}

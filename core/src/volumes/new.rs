@@ -1,0 +1,192 @@
+//! A volume being built, in pages that its process has reserved.
+
+use super::{Append, FIRST_OFFSET, is_superseded, key_of, lost_in_fork, try_append};
+use crate::cache::Condition;
+use crate::memory::{Checked, Member, PAGE_SIZE, Reservation, VolumePages};
+use crate::os::clock;
+use crate::table::{Body, Clock, Draft, Key, NEVER, Table};
+use crate::{Expiry, Lease, Result, Store};
+use std::borrow::Cow;
+use std::time::Duration;
+
+/// When and whether a volume is to be published.
+#[derive(Clone, Copy)]
+pub(super) struct Terms {
+    pub root: u64,
+    pub expires_at_ms: u64,
+    pub stale_ms: u64,
+    pub condition: Condition,
+}
+
+/// The pages of a volume that nobody sees yet. They are freed when it is dropped or its process dies.
+pub(super) struct Builder {
+    reservation: Reservation,
+    name: Box<[u8]>,
+    len: u64,
+    /// The pages of the volume that this one will replace.
+    replaced_pages: u32,
+    timeout: Duration,
+}
+
+fn record(key: Key<'_>, expires_at_ms: u64, stale_ms: u64) -> Draft<'_> {
+    // The empty version gives every volume's record the same header, whatever its stale time.
+    Draft { stale_ms, version: Some(&[]), ..Draft::new(key, Body::Bytes(&[], &[]), expires_at_ms) }
+}
+
+impl Builder {
+    pub fn start(table: Table, name: &[u8]) -> Result<Self> {
+        let key = key_of(&table, name)?;
+        let replaced_pages =
+            table.read(&key, |seen| Ok(seen.item.segment()?.pages()))?.unwrap_or(0);
+        let reservation = Reservation::new(table.member, record(key, NEVER, 0).len());
+        let mut builder = Self {
+            reservation,
+            name: name.into(),
+            len: FIRST_OFFSET,
+            replaced_pages,
+            timeout: *table.timeout,
+        };
+        builder.grow(1)?;
+        VolumePages::format(&builder.reservation)?;
+        Ok(builder)
+    }
+
+    /// A copy of the first `len` bytes of `source`, at the same offsets.
+    pub fn copy(table: Table, name: &[u8], source: VolumePages, len: u64) -> Result<Self> {
+        let mut builder = Self::start(table, name)?;
+        builder.grow(len.div_ceil(PAGE_SIZE as u64) as u32 + 1)?;
+        builder.len = 0;
+        for offset in (0..len).step_by(PAGE_SIZE) {
+            builder.append(&source.get(offset, PAGE_SIZE.min((len - offset) as usize), len)?)?;
+        }
+        Ok(builder)
+    }
+
+    fn pages(&self) -> Checked<VolumePages<'_>> {
+        VolumePages::reserved(&self.reservation)
+    }
+
+    fn grow(&mut self, pages: u32) -> Result<()> {
+        self.table()?.check_quota(self.reservation.pages() + pages, self.replaced_pages)?;
+        self.reservation.want(pages);
+        while !self.reservation.gather() {
+            let table = self.table()?;
+            table.make_room(
+                self.reservation.missing_pages().min(table.member.region.geometry.segment_pages),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn table(&self) -> Result<Table<'_>> {
+        Ok(Table {
+            member: self.reservation.member().ok_or_else(lost_in_fork)?,
+            clock: Clock::default(),
+            timeout: &self.timeout,
+        })
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> Result<u64> {
+        self.table()?;
+        loop {
+            match try_append(VolumePages::reserved(&self.reservation)?, &mut self.len, bytes)? {
+                Ok(offset) => return Ok(offset),
+                Err(pages) => self.grow(pages)?,
+            }
+        }
+    }
+
+    /// Answers `None` if the store has been superseded and `only_if_current` is set.
+    pub fn publish(&mut self, terms: Terms, only_if_current: bool) -> Result<Option<bool>> {
+        // Others may have published since the pages were taken.
+        self.table()?.check_quota(self.reservation.pages(), self.replaced_pages)?;
+        let control = self.pages()?.control;
+        control.len.set(self.len);
+        control.root.set(terms.root);
+
+        let (region, id) = (self.reservation.region().share(), self.table()?.member.id);
+        let table = Table {
+            member: Member { region: &region, id },
+            clock: Clock::default(),
+            timeout: &self.timeout,
+        };
+        let key = key_of(&table, &self.name)?;
+        table.edit(&key, |editor| {
+            let old = editor.find(&key)?;
+            if only_if_current && is_superseded(&table) {
+                return Ok(None);
+            }
+            if !terms.condition.holds(&table, editor, &key, old)? {
+                return Ok(Some(false));
+            }
+            // A compaction keeps the expiry as it is now, and is no reason to stop a reload.
+            let compacted = old.filter(|_| matches!(terms.condition, Condition::Unchanged(_)));
+            let draft = record(
+                key,
+                compacted.map_or(terms.expires_at_ms, |old| old.item.expires_at_ms()),
+                terms.stale_ms,
+            );
+            draft.write(&region, self.reservation.record())?;
+            editor.put(old, &draft, Some(&mut self.reservation), clock::now_ms())?;
+            if compacted.is_none() {
+                editor.void_lease(&key)?;
+            }
+            Ok(Some(true))
+        })
+    }
+}
+
+/// A volume that nobody sees until it is published. Dropping it frees it.
+pub struct NewVolume {
+    store: Store,
+    pub(super) builder: Builder,
+}
+
+impl NewVolume {
+    pub(super) fn start(store: &Store, table: Table, name: &[u8]) -> Result<Self> {
+        Ok(Self { store: store.clone(), builder: Builder::start(table, name)? })
+    }
+
+    pub fn get(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
+        self.builder.table()?;
+        Ok(self.builder.pages()?.get(offset, len, self.builder.len)?)
+    }
+
+    /// Bytes appended.
+    pub fn len(&self) -> u64 {
+        self.builder.len
+    }
+
+    /// Replaces whatever has the name. Answers false, changing nothing, if `lease` was voided.
+    pub fn publish(
+        self,
+        root: u64,
+        expiry: Expiry,
+        stale_ms: u64,
+        lease: Option<Lease>,
+    ) -> Result<bool> {
+        let Self { store, mut builder } = self;
+        let condition = lease.as_ref().map_or(Condition::Always, Lease::condition);
+        let mut terms =
+            Terms { root, expires_at_ms: expiry.time_ms(clock::now_ms()), stale_ms, condition };
+        loop {
+            if let Some(published) = builder.publish(terms, true)? {
+                return Ok(published);
+            }
+            // Leases do not follow a store to its successor.
+            terms.condition = Condition::Always;
+            builder = Builder::copy(
+                store.volumes().table()?,
+                &builder.name,
+                builder.pages()?,
+                builder.len,
+            )?;
+        }
+    }
+}
+
+impl Append for NewVolume {
+    fn append(&mut self, bytes: &[u8]) -> Result<u64> {
+        self.builder.append(bytes)
+    }
+}

@@ -1,0 +1,113 @@
+//! A pinned version of a volume.
+
+use super::{key_of, lost_in_fork};
+use crate::memory::{MAX_VOLUME_LEN, Pin, Setback, VolumePages};
+use crate::table::{Info, Seen, Table};
+use crate::{Error, ErrorKind, Result};
+use std::borrow::Cow;
+use std::time::Duration;
+
+/// One version of a volume. It stays readable, whatever happens to its name, until dropped.
+pub struct Volume {
+    pub(super) pin: Pin,
+    pub(super) stale_ms: u64,
+    root: u64,
+    len: u64,
+    info: Info,
+    /// What a forked child needs in order to pin it again.
+    name: Box<[u8]>,
+}
+
+fn lasting_pin(table: Table) -> Result<Pin> {
+    loop {
+        match Pin::lasting(table.member) {
+            Ok(Some(pin)) => return Ok(pin),
+            Ok(None) => {
+                let message =
+                    "a process may have 512 iterations of lists under way; finish or drop some";
+                return Err(Error::new(ErrorKind::Argument, message));
+            }
+            Err(Setback::NeedsPages(pages)) => table.make_room(pages)?,
+            Err(Setback::Damaged) => return Err(crate::memory::Damaged.into()),
+        }
+    }
+}
+
+impl Volume {
+    pub(super) fn read(table: Table, name: &[u8], stale_ms: u64) -> Result<Option<Self>> {
+        let (key, mut pin) = (key_of(&table, name)?, lasting_pin(table)?);
+        loop {
+            let locate =
+                |seen: Seen<'_>| Ok((seen.item.segment()?.id, seen.info(), seen.item.stale_ms()));
+            let Some((segment, info, kept_stale_ms)) = table.read(&key, locate)? else {
+                return Ok(None);
+            };
+            if info
+                .expires_at_ms
+                .is_some_and(|time_ms| table.clock.has_reached(time_ms.saturating_add(stale_ms)))
+            {
+                return Ok(None);
+            }
+            if pin.segment() == segment {
+                let mut volume =
+                    Self { pin, stale_ms: kept_stale_ms, root: 0, len: 0, info, name: name.into() };
+                volume.catch_up()?;
+                return Ok(Some(volume));
+            }
+            pin.move_to(segment);
+        }
+    }
+
+    /// Moves on to the latest edit. The length is stored first, so it covers the root read here.
+    pub(super) fn catch_up(&mut self) -> Result<()> {
+        let control = VolumePages::pinned(&self.pin)?.control;
+        (self.root, self.len) = (control.root.get(), control.len.get().min(MAX_VOLUME_LEN));
+        Ok(())
+    }
+
+    pub(super) fn name(&self) -> &[u8] {
+        &self.name
+    }
+
+    pub fn root(&self) -> u64 {
+        self.root
+    }
+
+    /// Bytes appended, garbage included.
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub fn info(&self) -> Info {
+        self.info
+    }
+
+    /// Borrowed if the bytes are adjacent in memory, and copied otherwise.
+    #[inline(always)]
+    pub fn get(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
+        Ok(VolumePages::pinned(&self.pin)?.get(offset, len, self.len)?)
+    }
+
+    /// Call it before each later use: a forked child has to pin the volume for itself, which it
+    /// can unless the volume has been replaced.
+    pub fn check(&mut self, store: &crate::Store) -> Result<()> {
+        if self.pin.member().is_some() {
+            return Ok(());
+        }
+        let again = store.volumes().read_stale(&self.name, u64::MAX)?;
+        let is_same = |again: &Self| {
+            again.info.stamp == self.info.stamp
+                && std::ptr::eq(again.pin.region(), self.pin.region())
+        };
+        self.pin = again.filter(is_same).ok_or_else(lost_in_fork)?.pin;
+        Ok(())
+    }
+
+    pub(super) fn table<'v>(&'v self, timeout: &'v Duration) -> Result<Table<'v>> {
+        Ok(Table {
+            member: self.pin.member().ok_or_else(lost_in_fork)?,
+            clock: Default::default(),
+            timeout,
+        })
+    }
+}
