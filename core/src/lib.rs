@@ -34,6 +34,8 @@ mod settings;
 mod store;
 mod table;
 pub mod value;
+#[allow(dead_code, unused_imports, reason = "lists are its only user")]
+mod volumes;
 
 pub use cache::{Buffer, Cache, Encoded, Entry, Expiry, Fetched, LongString, Scan, WriteOptions};
 pub use error::{Error, ErrorKind, Result};

@@ -3,7 +3,7 @@
 use super::{Buffer, Cache, Encoded, Expiry, WriteOptions, check_len};
 use crate::memory::{Checked, Reservation, Step};
 use crate::os::clock;
-use crate::table::{Body, Draft, Editor, Found, Key, Space, Table};
+use crate::table::{Body, Draft, Editor, Found, Key, Table};
 use crate::{Error, ErrorKind, Result, value};
 
 /// What must hold, under the lock, for a write to happen.
@@ -20,7 +20,13 @@ pub(crate) enum Condition {
 
 impl Condition {
     #[inline(always)]
-    fn holds(self, table: &Table, editor: &Editor, key: &Key, old: Option<Found>) -> Checked<bool> {
+    pub(crate) fn holds(
+        self,
+        table: &Table,
+        editor: &Editor,
+        key: &Key,
+        old: Option<Found>,
+    ) -> Checked<bool> {
         let live = || old.filter(|old| !table.clock.has_reached(old.item.expires_at_ms()));
         let has_stamp =
             |found: Option<Found>, stamp| found.is_some_and(|found| found.item.stamp() == stamp);
@@ -29,7 +35,7 @@ impl Condition {
             Self::Absent => live().is_none(),
             Self::Present => live().is_some(),
             Self::Unchanged(stamp) => has_stamp(live(), stamp),
-            Self::Leased(stamp) => has_stamp(editor.find(&key.within(Space::Lease))?, stamp),
+            Self::Leased(stamp) => has_stamp(editor.find(&key.lease())?, stamp),
         })
     }
 }

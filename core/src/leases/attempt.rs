@@ -71,7 +71,12 @@ enum Claim {
 impl Cache<'_> {
     /// Starts reading or computing `key`.
     pub fn attempt(&self, key: &[u8], owner: Owner) -> Attempt {
-        let subject = Subject { store: self.store.clone(), clock: self.clock, key: key.into() };
+        self.attempt_in(Space::Cache, key, owner)
+    }
+
+    pub(crate) fn attempt_in(&self, space: Space, key: &[u8], owner: Owner) -> Attempt {
+        let subject =
+            Subject { store: self.store.clone(), clock: self.clock, space, key: key.into() };
         Attempt {
             subject,
             owner,
@@ -99,7 +104,7 @@ impl Attempt {
 
     /// Reads the key or claims its lease. It never sleeps for the lease.
     pub fn begin<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Begin<'b>> {
-        let (table, key) = self.subject.cache().locate(&self.subject.key)?;
+        let (table, key) = self.subject.locate()?;
         let me = Party::new(table.member.id, self.owner);
         let mut deadlocked = None;
         let begin = loop {
@@ -150,7 +155,7 @@ impl Attempt {
         let (now_ms, patience_ms) =
             (clock::now_ms(), self.subject.store.settings().wait.as_millis());
         let since_ms = now_ms.to_le_bytes();
-        let draft = Draft::new(key.within(Space::Lease), Body::Bytes(&me.0, &since_ms), NEVER);
+        let draft = Draft::new(key.lease(), Body::Bytes(&me.0, &since_ms), NEVER);
         table.edit(key, |editor: &mut Editor| -> Step<Claim> {
             if editor.find(key)?.is_some_and(|entry| self.is_usable(entry.item, 0)) {
                 return Ok(Claim::ReadAgain);
@@ -176,7 +181,7 @@ impl Attempt {
     /// Sleeps until a lease ends, or for 10 ms, so that the caller can check for interrupts and a
     /// dead holder is noticed.
     pub fn wait(&self) {
-        if let Ok((table, key)) = self.subject.cache().locate(&self.subject.key) {
+        if let Ok((table, key)) = self.subject.locate() {
             let region = table.member.region;
             futex::wait(
                 &region.shards()[key.shard(region) as usize].lease_bell,

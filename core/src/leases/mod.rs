@@ -11,7 +11,7 @@ pub use attempt::{Attempt, Begin};
 
 use crate::cache::Condition;
 use crate::memory::{Checked, Damaged, ProcessId};
-use crate::table::{Clock, Item, Space};
+use crate::table::{Clock, Item, Key, Space, Table};
 use crate::{Cache, Encoded, Result, Store, WriteOptions};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -54,12 +54,19 @@ impl Party {
 struct Subject {
     store: Store,
     clock: Clock,
+    space: Space,
     key: Box<[u8]>,
 }
 
 impl Subject {
     fn cache(&self) -> Cache<'_> {
         Cache { store: &self.store, clock: self.clock }
+    }
+
+    fn locate(&self) -> Result<(Table<'_>, Key<'_>)> {
+        let (table, key) = self.cache().locate(&self.key)?;
+        let kept = || Key::new(table.member.region, self.space, 0, &self.key);
+        Ok((table, if self.space == Space::Cache { key } else { kept() }))
     }
 }
 
@@ -86,26 +93,24 @@ impl Lease {
         options: impl Into<WriteOptions<'v>>,
     ) -> Result<bool> {
         let Subject { key, .. } = &self.subject;
-        let stored = self.subject.cache().write(
-            key,
-            value.into(),
-            options.into(),
-            Condition::Leased(self.stamp),
-        )?;
+        let stored =
+            self.subject.cache().write(key, value.into(), options.into(), self.condition())?;
         self.releaser = None;
         Ok(stored)
     }
 
+    pub(crate) fn condition(&self) -> Condition {
+        Condition::Leased(self.stamp)
+    }
+
     fn abandon(&self, releaser: ProcessId) -> Result<()> {
-        let (table, key) = self.subject.cache().locate(&self.subject.key)?;
+        let (table, key) = self.subject.locate()?;
         // A forked child inherits this value, but not the lease.
         if table.member.id != releaser {
             return Ok(());
         }
         table.edit(&key, |editor| {
-            let ours = editor
-                .find(&key.within(Space::Lease))?
-                .filter(|lease| lease.item.stamp() == self.stamp);
+            let ours = editor.find(&key.lease())?.filter(|lease| lease.item.stamp() == self.stamp);
             Ok(ours.map_or(Ok(()), |lease| editor.remove(lease))?)
         })
     }

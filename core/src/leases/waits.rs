@@ -1,6 +1,6 @@
 //! Who waits for which lease, kept so that a cycle of waits can be found and broken.
 //!
-//! A record's key is the waiter, and its value `process id:32 | scope:64 | the awaited key`.
+//! A record's key is the waiter, and its value `process id:32 | scope:64 | is a volume:8 | the awaited key`.
 
 use super::Party;
 use crate::os::clock;
@@ -15,7 +15,9 @@ fn key_of<'k>(table: &Table, waiter: &'k Party) -> Key<'k> {
 }
 
 pub(super) fn record(table: &Table, waiter: Party, awaited: &Key) -> Result<()> {
-    let head = [&waiter.0[..4], &awaited.scope.to_le_bytes()].concat();
+    let head =
+        [&waiter.0[..4], &awaited.scope.to_le_bytes(), &[(awaited.space == Space::Volume).into()]]
+            .concat();
     let draft = Draft::new(key_of(table, &waiter), Body::Bytes(&head, awaited.bytes), NEVER);
     table.edit(&draft.key, |editor| {
         editor.put(editor.find(&draft.key)?, &draft, None, clock::now_ms()).map(drop)
@@ -35,8 +37,9 @@ pub(super) fn lead_back_to(table: &Table, mut holder: Party, waiter: Party) -> R
     for _ in 0..LONGEST_CYCLE {
         let record = table.read(&key_of(table, &holder), |seen| buffer.fill(seen.item))?;
         let awaited = record.and_then(|copied| buffer.value(copied).get(4..)?.split_first_chunk());
-        let Some((scope, bytes)) = awaited else { break };
-        let lease = Key::new(table.member.region, Space::Lease, u64::from_le_bytes(*scope), bytes);
+        let Some((scope, [is_volume, bytes @ ..])) = awaited else { break };
+        let space = if *is_volume == 0 { Space::Lease } else { Space::VolumeLease };
+        let lease = Key::new(table.member.region, space, u64::from_le_bytes(*scope), bytes);
         match table.read(&lease, |seen| Party::holding(seen.item))? {
             Some((next, _)) if next == waiter => return Ok(true),
             Some((next, _)) => holder = next,

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! 0       8        12           16
-//! | magic | layout | superseded | the rest belongs to that layout version
+//! | magic | layout | fate       | the rest belongs to that layout version
 //! ```
 //! The first three fields are frozen for all versions.
 
@@ -22,8 +22,8 @@ shared_struct! {
     pub struct Header {
         magic: Word64,
         layout_version: Word32,
-        /// Non-zero once the store's name leads elsewhere.
-        pub superseded: Word32,
+        /// One byte for each [`Fate`].
+        fate: Word32,
         value_version: Word32,
         size: Word64,
         pub seed: Word64,
@@ -45,7 +45,21 @@ shared_struct! {
     }
 }
 
+/// What has become of a store's name.
+#[derive(Clone, Copy)]
+pub enum Fate {
+    /// It leads elsewhere, and every user must look it up again.
+    Superseded = 0,
+    /// It is being removed on purpose, so kept data is not to be carried over.
+    Destroyed = 1,
+}
+
 impl Header {
+    #[inline(always)]
+    pub fn has_met(&self, fate: Fate) -> bool {
+        self.fate.get().to_le_bytes()[fate as usize] != 0
+    }
+
     /// False once the mapping has been hollowed.
     pub fn is_intact(&self) -> bool {
         self.magic.get() == MAGIC
@@ -110,10 +124,8 @@ impl Preface {
     }
 }
 
-/// Sends the users of `file` to look up its name again, whatever its layout.
-pub fn mark_superseded(file: &File) -> io::Result<()> {
-    match Preface::read(file) {
-        Some(_) => file.write_all_at(&[1], offset_of!(Header, superseded) as u64),
-        None => Ok(()),
-    }
+/// Records a fate in `file`, or takes it back, whatever the file's layout.
+pub fn mark(file: &File, fate: Fate, has_met: bool) -> io::Result<()> {
+    let offset = offset_of!(Header, fate) + fate as usize;
+    Preface::read(file).map_or(Ok(()), |_| file.write_all_at(&[has_met.into()], offset as u64))
 }

@@ -49,7 +49,6 @@ impl<'r> Log<'r> {
         len: usize,
         urgency: Urgency,
     ) -> Step<Place<'r>> {
-        let needs_pages = Setback::NeedsPages(len.div_ceil(PAGE_SIZE) as u32 + 1);
         let (region, state) = (self.region, self.state.queue(queue));
         let open = Segment::new(region, state.open.get()).ok();
         let segment = match open {
@@ -58,7 +57,7 @@ impl<'r> Log<'r> {
                 open.map_or(Ok(()), |full| self.close(full))?;
                 let mut chain = Chain::default();
                 if !region.extend(&mut chain, 1, Holder::Log(self.shard), urgency) {
-                    return Err(needs_pages);
+                    return Err(Setback::NeedsPages(1));
                 }
                 let segment = self.start_segment(chain, queue)?;
                 state.open.set(segment.id);
@@ -70,19 +69,21 @@ impl<'r> Log<'r> {
         let skipped = if end.room() < RECORD_HEAD_ROOM { end.room() } else { 0 };
         let missing = (skipped + len).saturating_sub(segment.header.room.get() as usize);
         if missing > 0 {
-            let mut chain = segment.chain();
-            let wanted = missing.div_ceil(PAGE_SIZE) as u32;
-            let complete = region.extend(&mut chain, wanted, Holder::Log(self.shard), urgency);
-            let added = chain.pages.wrapping_sub(segment.header.pages.get());
-            segment.set_chain(chain);
-            segment.header.room.add(added.wrapping_mul(PAGE_SIZE as u32));
-            state.pages.add(added);
-            if !complete {
-                return Err(needs_pages);
-            }
+            self.lengthen(segment, missing.div_ceil(PAGE_SIZE) as u32, urgency)?;
         }
         let start = if end.room() < RECORD_HEAD_ROOM { end.next_page(region)? } else { end };
         Ok(Place { start, segment, len, skipped })
+    }
+
+    /// Adds pages to a segment. Those it got stay, even if they were too few.
+    pub fn lengthen(&mut self, segment: Segment, pages: u32, urgency: Urgency) -> Step<()> {
+        let mut chain = segment.chain();
+        let complete = self.region.extend(&mut chain, pages, Holder::Log(self.shard), urgency);
+        let added = chain.pages.wrapping_sub(segment.header.pages.get());
+        segment.set_chain(chain);
+        segment.header.room.add(added.wrapping_mul(PAGE_SIZE as u32));
+        self.state.queue(segment.queue()).pages.add(added);
+        if complete { Ok(()) } else { Err(Setback::NeedsPages(pages)) }
     }
 
     /// Takes over a filled reservation as a segment of one record.

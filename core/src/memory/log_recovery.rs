@@ -59,8 +59,8 @@ impl Log<'_> {
     }
 
     fn relink(&self, oldest_first: &[(Segment, Tally)]) -> Checked<()> {
-        for queue in
-            [Queue::Small, Queue::Main, Queue::Retired].map(|queue| self.state.queue(queue))
+        for queue in [Queue::Small, Queue::Main, Queue::Kept, Queue::Retired]
+            .map(|queue| self.state.queue(queue))
         {
             [&queue.oldest, &queue.newest, &queue.open, &queue.pages]
                 .iter()
@@ -74,8 +74,8 @@ impl Log<'_> {
             self.note_due(segment, tally.due_ms);
             let queue = match segment.queue() {
                 _ if tally.live_bytes == 0 => Queue::Retired,
-                Queue::Small => Queue::Small,
-                _ => Queue::Main,
+                Queue::Retired => Queue::Main,
+                queue => queue,
             };
             if queue != Queue::Retired {
                 self.state.garbage_bytes.add(segment.garbage_bytes());

@@ -43,6 +43,8 @@ shared_struct! {
     #[repr(align(64))]
     pub struct Process {
         id: Word32,
+        /// Where its pins go on when those below are all in use, or zero.
+        pub(super) pin_page: Word32,
         /// Set on an orderly exit: a hint that saves probing.
         vacated: Word32,
         /// The holder's id, above the number of page operations that it has under way with no lock.
@@ -50,7 +52,13 @@ shared_struct! {
         /// Kept from one holder to the next, so that totals outlive processes.
         pub hits: Word64,
         pub misses: Word64,
-        pub(super) pins: [Word64; 12],
+        pub(super) pins: [Word64; 11],
+    }
+}
+
+impl Process {
+    pub(super) fn id(&self) -> Option<ProcessId> {
+        ProcessId::new(self.id.get())
     }
 }
 
@@ -86,7 +94,7 @@ impl Region {
     }
 
     pub fn live_processes(&self) -> usize {
-        let holders = self.used_slots().iter().filter_map(|slot| ProcessId::new(slot.id.get()));
+        let holders = self.used_slots().iter().filter_map(Process::id);
         holders.filter(|&id| self.is_alive(id)).count()
     }
 
@@ -139,6 +147,7 @@ impl Region {
         process.vacated.set(0);
         self.reap_reservations_of(process);
         process.reserving.set(0);
+        process.pin_page.set(0);
         process.pins.iter().for_each(|pin| pin.set(0));
         Ok(ProcessId::new(id))
     }

@@ -16,10 +16,11 @@ mod pool;
 mod region;
 mod reservation;
 mod segment;
+mod volume;
 
 pub use cursor::Cursor;
 pub use geometry::{Geometry, MAX_SIZE, MIN_SIZE, PAGE_SIZE, Shard};
-pub use header::mark_superseded;
+pub use header::{Fate, mark};
 pub use log::{Log, Place};
 pub use log_recovery::Tally;
 pub use members::{Member, ProcessId};
@@ -28,6 +29,7 @@ pub use pool::{Chain, Holder, PageId, Urgency};
 pub use region::Region;
 pub use reservation::Reservation;
 pub use segment::{Queue, RECORD_HEAD_ROOM, Segment};
+pub use volume::{Control, MAX_VOLUME_LEN, VolumePages};
 
 use crate::{Error, ErrorKind};
 

@@ -4,13 +4,13 @@ use super::geometry::Extent;
 use super::header::{self, Header, Preface};
 use super::members::Process;
 use super::pool::PageEntry;
-use super::{Checked, Damaged, Geometry, Shard};
+use super::{Checked, Damaged, Geometry, PAGE_SIZE, Shard};
 use crate::os::fork::{Presence, Unforked};
 use crate::os::{MappedArray, Mapping, Shared, Word32, Word64, file};
 use crate::{Error, ErrorKind, Result};
 use rapidhash::v3::RapidSecrets;
 use std::fs::File;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 pub struct Region {
     header: MappedArray<Header>,
@@ -21,6 +21,7 @@ pub struct Region {
     free_bitmap: MappedArray<Word64>,
     free_summary: MappedArray<Word64>,
     mapping: Mapping,
+    this: Weak<Self>,
     pub(super) presence: Arc<Presence>,
     pub secrets: RapidSecrets,
     pub geometry: Geometry,
@@ -37,7 +38,7 @@ impl Region {
     }
 
     /// Maps a formatted file. `label` names it in errors.
-    pub fn map(file: Arc<File>, label: &str, unforked: &mut Unforked) -> Result<Self> {
+    pub fn map(file: Arc<File>, label: &str, unforked: &mut Unforked) -> Result<Arc<Self>> {
         let failed = |cause| Error::system(format_args!("map {label}"), cause);
         let preface = Preface::read(&file).ok_or_else(|| {
             let message = format!("{label} is not a Larder store; remove it or use another name");
@@ -52,7 +53,8 @@ impl Region {
             unsafe { mapping.array(extent.offset, extent.count) }.ok_or(Damaged)
         }
         let header: MappedArray<Header> = array(&mapping, Extent { offset: 0, count: 1 })?;
-        Ok(Self {
+        let region = Self {
+            this: Weak::new(),
             secrets: RapidSecrets::seed(header.first().seed.get()),
             header,
             shards: array(&mapping, geometry.shards)?,
@@ -65,7 +67,18 @@ impl Region {
             presence: unforked.new_presence(),
             geometry,
             file,
-        })
+        };
+        Ok(Arc::new_cyclic(|this| {
+            let mut region = region;
+            region.mapping.fence_off(geometry.first_page as usize * PAGE_SIZE);
+            region.this = this.clone();
+            region
+        }))
+    }
+
+    /// Keeps the mapping for a pin or a reservation that outlasts a call.
+    pub fn share(&self) -> Arc<Self> {
+        self.this.upgrade().expect("a region is only ever reached through its Arc")
     }
 
     /// Gives up a superseded store's memory. Calls still running on it find it empty.

@@ -2,45 +2,59 @@
 
 use super::members::Process;
 use super::segment::SEGMENT_HEADER_LEN;
-use super::{Chain, Cursor, Holder, Member, PAGE_SIZE, ProcessId, Region, Urgency};
+use super::{Chain, Cursor, Holder, Member, PAGE_SIZE, PageId, ProcessId, Region, Urgency};
+use std::sync::Arc;
 
-/// While this lives, the process's death sends somebody to look through the page table.
-struct Reserving<'r>(Member<'r>);
-
-impl<'r> Reserving<'r> {
-    fn start(member: Member<'r>) -> Self {
-        let id = u64::from(member.id.bits()) << 32;
-        member.process().reserving.update(|word| id | u64::from((word as u32).wrapping_add(1)));
-        Self(member)
-    }
-}
-
-impl Drop for Reserving<'_> {
-    fn drop(&mut self) {
-        self.0.process().reserving.update(|word| word.wrapping_sub(1));
-    }
-}
-
-/// Room for one large record, as a segment of its own. Dropping it frees the pages.
-pub struct Reservation<'r> {
-    reserving: Reserving<'r>,
+/// Room for one record, as a segment of its own. Dropping it frees the pages. While it lives, the
+/// process's death sends somebody to look through the page table.
+pub struct Reservation {
+    region: Arc<Region>,
+    id: ProcessId,
     chain: Chain,
     record_len: usize,
+    pages_wanted: u32,
+    is_for_life: bool,
 }
 
-impl<'r> Reservation<'r> {
-    pub fn new(member: Member<'r>, record_len: usize) -> Self {
-        Self { reserving: Reserving::start(member), chain: Chain::default(), record_len }
+impl Reservation {
+    pub fn new(member: Member, record_len: usize) -> Self {
+        let id = u64::from(member.id.bits()) << 32;
+        member.process().reserving.update(|word| id | u64::from((word as u32).wrapping_add(1)));
+        let pages_wanted = (SEGMENT_HEADER_LEN + record_len).div_ceil(PAGE_SIZE) as u32;
+        let (region, chain) = (member.region.share(), Chain::default());
+        Self { region, id: member.id, chain, record_len, pages_wanted, is_for_life: false }
+    }
+
+    pub fn region(&self) -> &Region {
+        &self.region
+    }
+
+    /// The process that holds the pages. A forked child inherits this value, but not them.
+    pub fn member(&self) -> Option<Member<'_>> {
+        self.region.member().filter(|member| member.id == self.id)
+    }
+
+    pub fn first_page(&self) -> PageId {
+        self.chain.first
+    }
+
+    pub fn pages(&self) -> u32 {
+        self.chain.pages
+    }
+
+    /// Asks for pages beyond those it has.
+    pub fn want(&mut self, more_pages: u32) {
+        self.pages_wanted = self.chain.pages + more_pages;
     }
 
     pub fn missing_pages(&self) -> u32 {
-        (SEGMENT_HEADER_LEN + self.record_len).div_ceil(PAGE_SIZE) as u32 - self.chain.pages
+        self.pages_wanted - self.chain.pages
     }
 
     /// Takes what free pages there are, and answers whether that completed it.
     pub fn gather(&mut self) -> bool {
-        let (Member { region, id }, missing) = (self.reserving.0, self.missing_pages());
-        region.extend(&mut self.chain, missing, Holder::Process(id), Urgency::Ordinary)
+        let missing = self.missing_pages();
+        self.region.extend(&mut self.chain, missing, Holder::Process(self.id), Urgency::Ordinary)
     }
 
     pub fn record(&self) -> Cursor {
@@ -49,23 +63,29 @@ impl<'r> Reservation<'r> {
 
     /// Gives the pages to `holder`, with the record's length, and leaves the reservation empty.
     pub(super) fn surrender(&mut self, holder: Holder) -> (Chain, usize) {
-        let Member { region, id } = self.reserving.0;
-        region.hand_over(self.chain.first, Holder::Process(id), holder);
+        self.region.hand_over(self.chain.first, Holder::Process(self.id), holder);
         (std::mem::take(&mut self.chain), self.record_len)
+    }
+
+    /// Leaves the pages to be reaped when the process has gone.
+    pub(super) fn keep_for_life(mut self) {
+        self.is_for_life = true;
     }
 }
 
-impl Drop for Reservation<'_> {
+impl Drop for Reservation {
     fn drop(&mut self) {
-        let Member { region, id } = self.reserving.0;
-        region.release(region.walk(self.chain.first, Holder::Process(id)));
+        if let Some(member) = self.member().filter(|_| !self.is_for_life) {
+            self.region.release(self.region.walk(self.chain.first, Holder::Process(self.id)));
+            member.process().reserving.update(|word| word.wrapping_sub(1));
+        }
     }
 }
 
 impl Member<'_> {
     /// Commits more memory, if the filesystem has it.
     pub fn grow(self) {
-        let _reserving = Reserving::start(self);
+        let _in_case_of_death = Reservation::new(self, 0);
         self.region.grow();
     }
 }

@@ -18,6 +18,8 @@ pub enum Queue {
     Small,
     /// Records that have proved useful.
     Main,
+    /// Volumes, which are never evicted.
+    Kept,
     /// No live record is left; the pages are freed once no pin names them.
     Retired,
 }
@@ -42,7 +44,7 @@ shared_struct! {
         pub garbage_bytes: Word64,
         /// No record expires before this.
         pub due_ms: Word64,
-        queues: [QueueState; 3],
+        queues: [QueueState; 4],
     }
 }
 
@@ -86,9 +88,6 @@ pub struct Segment<'r> {
 impl<'r> Segment<'r> {
     #[inline(always)]
     pub fn new(region: &'r Region, id: PageId) -> Checked<Self> {
-        if id < region.geometry.first_page {
-            return Err(Damaged);
-        }
         Ok(Self { id, header: region.get(id as usize * PAGE_SIZE)? })
     }
 
@@ -102,8 +101,13 @@ impl<'r> Segment<'r> {
         match self.header.queue.get() {
             0 => Queue::Small,
             1 => Queue::Main,
+            2 => Queue::Kept,
             _ => Queue::Retired,
         }
+    }
+
+    pub fn pages(self) -> u32 {
+        self.header.pages.get()
     }
 
     pub fn due_ms(self) -> u64 {

@@ -9,8 +9,7 @@ pub struct Current<T> {
 }
 
 impl<T> Current<T> {
-    pub fn new(value: T) -> Self {
-        let value = Arc::new(value);
+    pub fn new(value: Arc<T>) -> Self {
         Self {
             newest: AtomicPtr::new(Arc::as_ptr(&value).cast_mut()),
             all: Mutex::new(vec![value]),
@@ -24,8 +23,7 @@ impl<T> Current<T> {
     }
 
     /// Returns the value that was current until now.
-    pub fn replace(&self, value: T) -> Arc<T> {
-        let value = Arc::new(value);
+    pub fn replace(&self, value: Arc<T>) -> Arc<T> {
         let mut all = self.all.lock().unwrap_or_else(PoisonError::into_inner);
         let previous = Arc::clone(&all[all.len() - 1]);
         all.push(Arc::clone(&value));

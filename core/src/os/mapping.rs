@@ -25,6 +25,8 @@ mod sealed {
 pub struct Mapping {
     base: NonNull<u8>,
     len: usize,
+    /// Offsets below this count as outside.
+    floor: usize,
 }
 
 // SAFETY: every access is atomic or goes through `racy`.
@@ -40,14 +42,20 @@ impl Mapping {
         let base =
             unsafe { libc::mmap(hint, len, READ_WRITE, libc::MAP_SHARED, file.as_raw_fd(), 0) };
         match NonNull::new(base.cast()) {
-            Some(start) if base != libc::MAP_FAILED => Ok(Self { base: start, len }),
+            Some(start) if base != libc::MAP_FAILED => Ok(Self { base: start, len, floor: 0 }),
             _ => Err(io::Error::last_os_error()),
         }
     }
 
+    /// From now on refuses offsets below `floor`, so that no stray one reaches the arrays there.
+    pub fn fence_off(&mut self, floor: usize) {
+        self.floor = floor;
+    }
+
     #[inline(always)]
     fn range(&self, offset: usize, len: usize) -> Option<*mut u8> {
-        (offset.checked_add(len)? <= self.len).then(|| self.base.as_ptr().wrapping_add(offset))
+        let is_inside = offset >= self.floor && offset.checked_add(len)? <= self.len;
+        is_inside.then(|| self.base.as_ptr().wrapping_add(offset))
     }
 
     #[inline(always)]
@@ -68,11 +76,21 @@ impl Mapping {
         Some(MappedArray(NonNull::slice_from_raw_parts(first, count)))
     }
 
+    /// Lends bytes without copying them.
+    ///
+    /// # Safety
+    /// Nobody may write them while the slice lives.
+    #[inline(always)]
+    pub unsafe fn lend(&self, offset: usize, len: usize) -> Option<&[u8]> {
+        // SAFETY: in bounds, and the caller vouches that they stay as they are.
+        self.range(offset, len).map(|start| unsafe { std::slice::from_raw_parts(start, len) })
+    }
+
     /// Copies bytes out. They may be torn: validate before use.
     #[inline(always)]
     pub fn read<B: Byte>(&self, offset: usize, destination: &mut [B]) -> Option<()> {
         let from = self.range(offset, destination.len())?;
-        // SAFETY: the source is in bounds, and no slice of the mapping's bytes is ever lent out.
+        // SAFETY: the source is in bounds, and the mapping's bytes are never lent mutably.
         unsafe { racy::copy(from, destination.as_mut_ptr().cast(), destination.len()) };
         Some(())
     }
@@ -81,7 +99,7 @@ impl Mapping {
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Option<()> {
         let to = self.range(offset, bytes.len())?;
         before_write();
-        // SAFETY: the destination is in bounds, and no slice of the mapping's bytes is lent out.
+        // SAFETY: the destination is in bounds, and bytes that are lent are never written.
         unsafe { racy::copy(bytes.as_ptr(), to, bytes.len()) };
         Some(())
     }

@@ -5,10 +5,30 @@
 
 use std::arch::asm;
 
+/// Above this glibc uses `rep movsb`, which AMD processors run up to fifteen times slower than a
+/// vector loop at some alignments.
+const LONGEST_PIECE: usize = 2048;
+
 /// # Safety
 /// Both ranges must be mapped, and must not overlap.
 #[inline(always)]
 pub unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: the caller's promise is theirs.
+    unsafe {
+        if len <= LONGEST_PIECE { copy_piece(from, to, len) } else { copy_long(from, to, len) }
+    }
+}
+
+#[inline(never)]
+unsafe fn copy_long(from: *const u8, to: *mut u8, len: usize) {
+    for start in (0..len).step_by(LONGEST_PIECE) {
+        // SAFETY: each piece lies within the caller's ranges.
+        unsafe { copy_piece(from.add(start), to.add(start), LONGEST_PIECE.min(len - start)) };
+    }
+}
+
+#[inline(always)]
+unsafe fn copy_piece(from: *const u8, to: *mut u8, len: usize) {
     let memcpy = libc::memcpy as unsafe extern "C" fn(_, _, _) -> _;
     // SAFETY: this is a C call with its arguments and clobbers declared; the caller vouches for
     // the ranges.

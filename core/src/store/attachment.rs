@@ -2,9 +2,10 @@
 
 use super::named::Named;
 use crate::Result;
-use crate::memory::{Member, Region};
+use crate::memory::{Fate, Member, Region};
 use crate::os::fork::Unforked;
 use crate::os::{Current, clock};
+use crate::volumes;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -39,7 +40,7 @@ impl Attachment {
     /// `map` is called unless this process has `file` mapped already.
     pub fn private(
         file: &Arc<std::fs::File>,
-        map: impl FnOnce(&mut Unforked) -> Result<Region>,
+        map: impl FnOnce(&mut Unforked) -> Result<Arc<Region>>,
     ) -> Result<Arc<Self>> {
         let mut unforked = Unforked::enter();
         match Self::find(&unforked, |open| Arc::ptr_eq(&open.region.get().file, file)) {
@@ -54,7 +55,7 @@ impl Attachment {
         open.iter().filter_map(Weak::upgrade).find(|attachment| wanted(attachment))
     }
 
-    fn register(region: Region, named: Option<Named>, _: &Unforked) -> Arc<Self> {
+    fn register(region: Arc<Region>, named: Option<Named>, _: &Unforked) -> Arc<Self> {
         let region = Current::new(region);
         let attachment =
             Arc::new(Self { region, named, checked_at_s: 0.into(), superseded: Mutex::default() });
@@ -70,7 +71,7 @@ impl Attachment {
     pub fn member(&self) -> Result<Member<'_>> {
         let region = self.region.get();
         let is_current = || {
-            region.header().superseded.get() == 0
+            !region.header().has_met(Fate::Superseded)
                 && self.checked_at_s.load(Relaxed) == clock::now_s()
         };
         match region.member() {
@@ -91,11 +92,6 @@ impl Attachment {
         };
         let now_s = clock::now_s();
         let mut superseded = self.superseded.lock().unwrap_or_else(PoisonError::into_inner);
-        for (region, _) in
-            superseded.extract_if(.., |(_, left_at_s)| now_s.abs_diff(*left_at_s) >= GRACE_S)
-        {
-            region.hollow(unforked);
-        }
         loop {
             let region = self.region.get();
             if !named.leads_to(region) {
@@ -110,8 +106,29 @@ impl Attachment {
                     None => continue,
                 },
             };
+            superseded.retain(|(old, left_at_s)| {
+                !Self::wind_up(old, now_s.abs_diff(*left_at_s), member, unforked)
+            });
             self.checked_at_s.store(now_s, Relaxed);
             return Ok(member);
         }
+    }
+
+    /// Carries a superseded region's kept data over, and later gives up its memory. Answers true
+    /// when both are done. Whatever fails is tried again in a second.
+    fn wind_up(old: &Arc<Region>, age_s: u64, successor: Member, unforked: &Unforked) -> bool {
+        let carry = || {
+            volumes::carry_over(
+                old.member().map_or_else(|| old.attach(None, unforked), Ok)?,
+                successor,
+            )
+        };
+        let is_carried = old.header().has_met(Fate::Destroyed) || carry().is_ok();
+        // Two references are the attachment's own; any other is a pin or a reservation.
+        let is_done = is_carried && age_s >= GRACE_S && Arc::strong_count(old) == 2;
+        if is_done {
+            old.hollow(unforked);
+        }
+        is_done
     }
 }

@@ -1,7 +1,7 @@
 //! Named stores: files called `larder-NAME`, and who may open them.
 
 use super::{DEFAULT_SIZE, geometry_of};
-use crate::memory::{MIN_SIZE, Region, mark_superseded};
+use crate::memory::{Fate, MIN_SIZE, Region, mark};
 use crate::os::fork::Unforked;
 use crate::os::{file, users};
 use crate::settings::{bad_value, checked_name};
@@ -107,7 +107,7 @@ impl Named {
 
     /// Maps the store that the name leads to now. If `previous` has vanished, its successor is
     /// made like it, and its other users are told.
-    pub fn open(&self, previous: Option<&Region>, unforked: &mut Unforked) -> Result<Region> {
+    pub fn open(&self, previous: Option<&Region>, unforked: &mut Unforked) -> Result<Arc<Region>> {
         let file = loop {
             match (self.open_file()?, previous) {
                 (Some(file), _) => break file,
@@ -121,12 +121,14 @@ impl Named {
             self.check_owner(&file, &metadata)?;
         }
         let region = Region::map(Arc::new(file), &self.label(), unforked)?;
-        // The flag is set only after the name has gone, so here it is a copy's, or damage.
-        if region.header().superseded.get() != 0 && self.leads_to_file(&region.file) {
-            region.header().superseded.set(0);
+        // The mark is set only after the name has gone, so here it is a copy's, or damage.
+        if region.header().has_met(Fate::Superseded) && self.leads_to_file(&region.file) {
+            mark(&region.file, Fate::Superseded, false)
+                .map_err(|cause| self.failed("repair", cause))?;
         }
         if let Some(previous) = previous.filter(|previous| !self.leads_to_file(&previous.file)) {
-            previous.header().superseded.set(1);
+            mark(&previous.file, Fate::Superseded, true)
+                .map_err(|cause| self.failed("leave", cause))?;
         }
         Ok(region)
     }
@@ -177,7 +179,7 @@ impl Named {
     }
 
     pub fn leads_to(&self, region: &Region) -> bool {
-        region.header().superseded.get() == 0 && self.leads_to_file(&region.file)
+        !region.header().has_met(Fate::Superseded) && self.leads_to_file(&region.file)
     }
 
     /// A second description of the region's file, unless the name has moved on.
@@ -237,9 +239,13 @@ impl Named {
 
     pub fn destroy(&self) -> Result<()> {
         let file = self.open_file()?.ok_or_else(|| self.not_found())?;
-        fs::remove_file(&self.path)
-            .and_then(|()| mark_superseded(&file))
-            .map_err(|cause| self.failed("destroy", cause))
+        let remove = || {
+            mark(&file, Fate::Destroyed, true)?;
+            fs::remove_file(&self.path)
+                .or_else(|cause| mark(&file, Fate::Destroyed, false).and(Err(cause)))?;
+            mark(&file, Fate::Superseded, true)
+        };
+        remove().map_err(|cause| self.failed("destroy", cause))
     }
 }
 

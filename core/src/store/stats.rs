@@ -2,7 +2,7 @@
 
 use super::Store;
 use crate::Result;
-use crate::memory::{PAGE_SIZE, Region, Shard};
+use crate::memory::{PAGE_SIZE, Queue, Region, Shard};
 use crate::os::Word64;
 use crate::table::{Clock, index_slots};
 use serde::Serialize;
@@ -35,7 +35,9 @@ statistics! {
     entries,
     /// The bytes of those entries, with their headers.
     entry_bytes,
-    /// The bytes of the index.
+    /// The bytes that lists take.
+ kept_bytes,
+ /// The bytes of the index.
     index_bytes,
     /// Slots in the index, which grows as needed.
     index_slots,
@@ -115,6 +117,9 @@ impl Store {
             available: size - used,
             entries: total(region.shards(), cache_entries),
             entry_bytes: total(region.shards(), |shard| shard.log.live_bytes.get()),
+            kept_bytes: total(region.shards(), |shard| {
+                bytes(shard.log.queue(Queue::Kept).pages.get())
+            }),
             index_bytes: total(region.shards(), |shard| bytes(shard.index_pages.get())),
             index_slots: total(region.shards(), index_slots),
             hits,

@@ -15,11 +15,9 @@ const MAX_VALUE_LEN: usize = 2 << 30;
 impl<'r> Table<'r> {
     /// Returns once `pages` were spare, which another process may yet take first.
     #[cold]
-    pub(super) fn make_room(self, pages: u32) -> Result<()> {
+    pub fn make_room(self, pages: u32) -> Result<()> {
         let (len, mut since) = (pages as usize * PAGE_SIZE, None);
-        if len > self.largest_value() {
-            return Err(self.does_not_fit(len));
-        }
+        self.check_fits(len)?;
         while !Reclaimer::free(self, pages) {
             self.wait_for_room(len, *since.get_or_insert_with(Instant::now))?;
         }
@@ -44,16 +42,14 @@ impl<'r> Table<'r> {
 
     /// Writes a draft that is too large to copy under a lock into pages of its own.
     #[inline(never)]
-    pub fn reserve_and_fill(self, draft: Draft) -> Result<Reservation<'r>> {
+    pub fn reserve_and_fill(self, draft: Draft) -> Result<Reservation> {
         let (region, len, mut since) =
             (self.member.region, draft.key.bytes.len() + draft.body_len(), None);
         loop {
             let mut reservation = Reservation::new(self.member, draft.len());
             loop {
                 // Checked at every turn, since the filesystem may turn out to have less than `size`.
-                if len > self.largest_value() {
-                    return Err(self.does_not_fit(len));
-                }
+                self.check_fits(len)?;
                 if reservation.gather() {
                     draft.write(region, reservation.record())?;
                     return Ok(reservation);
@@ -71,7 +67,14 @@ impl<'r> Table<'r> {
         }
     }
 
-    fn largest_value(self) -> usize {
+    fn check_fits(self, len: usize) -> Result<()> {
+        // Kept data always leaves this much, which spares most writes from adding it up.
+        let kept_pages =
+            if len > self.member.region.geometry.size / 64 { self.kept_pages() } else { 0 };
+        if len > self.largest_value(kept_pages) { Err(self.does_not_fit(len)) } else { Ok(()) }
+    }
+
+    fn largest_value(self, kept_pages: usize) -> usize {
         let (region, geometry) = (self.member.region, &self.member.region.geometry);
         let end = if region.can_grow() { geometry.page_count } else { region.committed().end };
         let usable_pages =
@@ -81,13 +84,14 @@ impl<'r> Table<'r> {
         let sampled_pages =
             sample.iter().map(|shard| shard.index_pages.get() as usize).sum::<usize>();
         let index_pages = sampled_pages * (region.shards().len() / sample.len());
-        (usable_pages.saturating_sub(index_pages) * PAGE_SIZE / 100 * LARGEST_VALUE_PERCENT)
+        (usable_pages.saturating_sub(index_pages + kept_pages) * PAGE_SIZE / 100
+            * LARGEST_VALUE_PERCENT)
             .min(MAX_VALUE_LEN)
     }
 
     fn does_not_fit(self, len: usize) -> Error {
         let region = self.member.region;
-        let (size, largest) = (region.geometry.size, self.largest_value());
+        let (size, largest) = (region.geometry.size, self.largest_value(self.kept_pages()));
         let cause = if len > MAX_VALUE_LEN {
             format!("no store takes more than {MAX_VALUE_LEN} in one entry; split the value")
         } else if !region.can_grow() && region.committed().end < region.geometry.page_count {

@@ -72,7 +72,7 @@ impl<'a> Draft<'a> {
 
     /// Writes all but the stamp, which is given under the lock.
     #[inline(always)]
-    pub(super) fn write(&self, region: &Region, start: Cursor) -> Checked<()> {
+    pub fn write(&self, region: &Region, start: Cursor) -> Checked<()> {
         let layout = self.layout();
         let words: &[Word64; RECORD_HEAD_ROOM / 8] = region.get(start.address())?;
         words[0].set(layout.0);

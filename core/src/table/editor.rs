@@ -5,9 +5,7 @@ use super::item::SEQUENCE_BITS;
 use super::recovery::Scrutiny;
 use super::{Draft, Item, Key, Space, Table};
 use crate::memory::lock::{self, Acquired};
-use crate::memory::{
-    Checked, Log, Member, Place, Queue, Reservation, Segment, Setback, Step, Urgency,
-};
+use crate::memory::{Checked, Log, Member, Place, Queue, Reservation, Setback, Step, Urgency};
 use crate::os::{Word32, Word64, clock, futex};
 use crate::{Error, ErrorKind, Result};
 use std::time::Duration;
@@ -101,14 +99,15 @@ impl<'r> Editor<'r> {
         let (region, shard, hash) = (self.index.region, self.index.shard, draft.key.hash);
         let kept = draft.key.space != Space::Cache;
         let (word, queue, frequency) = match old {
-            Some(old) => (
-                old.word,
-                Segment::holding(region, old.item.address)?.queue(),
-                old.slot.frequency() + 1,
-            ),
+            Some(old) => (old.word, old.item.segment()?.queue(), old.slot.frequency() + 1),
             None => {
                 let (word, was_ghost) = self.vacancy(hash)?;
-                (word, if was_ghost || kept { Queue::Main } else { Queue::Small }, 0)
+                let queue = match draft.key.space {
+                    Space::Cache if !was_ghost => Queue::Small,
+                    Space::Volume => Queue::Kept,
+                    _ => Queue::Main,
+                };
+                (word, queue, 0)
             }
         };
         let place = match filled {
@@ -163,7 +162,7 @@ impl<'r> Editor<'r> {
     pub(super) fn let_go(&mut self, old: Found) -> Checked<()> {
         old.home.advance_version();
         old.item.mark_unpublished();
-        self.log.discard(Segment::holding(self.index.region, old.item.address)?, old.item.len())
+        self.log.discard(old.item.segment()?, old.item.len())
     }
 
     #[inline]
@@ -193,7 +192,7 @@ impl<'r> Editor<'r> {
 
     #[inline(never)]
     fn remove_lease(&mut self, key: Key) -> Checked<()> {
-        self.find(&key.within(Space::Lease))?.map_or(Ok(()), |lease| self.remove(lease))
+        self.find(&key.lease())?.map_or(Ok(()), |lease| self.remove(lease))
     }
 
     /// Asks to be woken when a lease in this shard ends. Returns the bell's value to sleep on.
@@ -206,10 +205,7 @@ impl<'r> Editor<'r> {
     pub fn set_expiry(&mut self, found: Found, expires_at_ms: u64) -> Checked<()> {
         found.item.set_expires_at_ms(expires_at_ms);
         found.slot.note_use(found.word);
-        self.log.note_due(
-            Segment::holding(self.index.region, found.item.address)?,
-            found.item.due_ms(),
-        );
+        self.log.note_due(found.item.segment()?, found.item.due_ms());
         Ok(())
     }
 
@@ -300,7 +296,7 @@ impl<'r> Table<'r> {
 }
 
 #[cold]
-pub(super) fn timed_out(timeout: &Duration) -> Error {
+pub fn timed_out(timeout: &Duration) -> Error {
     let message = format!(
         "another process has held part of the store for over {timeout:?} (`timeout`), so nothing \
          was changed; resume or kill any process that is stopped"

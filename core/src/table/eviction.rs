@@ -25,7 +25,7 @@ pub struct Pressure {
 impl<'r> Editor<'r> {
     /// Calls `decide` with each item of `segment` that is still wanted at `now_ms`, and removes
     /// the others.
-    fn sift(
+    pub(super) fn sift(
         &mut self,
         segment: Segment,
         now_ms: u64,
@@ -49,7 +49,8 @@ impl<'r> Editor<'r> {
     }
 
     fn live_segments(&self) -> impl Iterator<Item = Checked<Segment<'r>>> + use<'r> {
-        self.log.segments(Queue::Small).chain(self.log.segments(Queue::Main))
+        let queues = [Queue::Small, Queue::Main, Queue::Kept];
+        queues.map(|queue| self.log.segments(queue)).into_iter().flatten()
     }
 
     /// Removes the expired items of the segment that has been due the longest.
@@ -146,7 +147,7 @@ impl<'r> Editor<'r> {
         let (region, item) = (self.index.region, found.item);
         if item.len() > region.geometry.largest_shared_record() {
             found.word.set(Slot::live(found.slot.hash(), frequency, item.address).0);
-            return Ok(self.log.requeue(Segment::holding(region, item.address)?, queue)?);
+            return Ok(self.log.requeue(item.segment()?, queue)?);
         }
         let place = self.log.place(queue, item.len(), Urgency::Move)?;
         Cursor::at(item.address).copy_to(region, place.start, item.len())?;

@@ -11,7 +11,7 @@
 //! ```
 
 use super::{Key, Space};
-use crate::memory::{Checked, Cursor, Damaged, ProcessId, RECORD_HEAD_ROOM, Region};
+use crate::memory::{Checked, Cursor, Damaged, ProcessId, RECORD_HEAD_ROOM, Region, Segment};
 use crate::os::Word64;
 
 pub(super) const EXPIRY_BITS: u32 = 44;
@@ -123,6 +123,11 @@ impl<'r> Item<'r> {
     }
 
     #[inline(always)]
+    pub fn segment(self) -> Checked<Segment<'r>> {
+        Segment::holding(self.region, self.address)
+    }
+
+    #[inline(always)]
     fn optional(self, flag: u64) -> Option<u64> {
         self.layout.has(flag).then(|| self.words[self.layout.word_of(flag)].get())
     }
@@ -151,7 +156,7 @@ impl<'r> Item<'r> {
         self.key_start().equals(self.region, key.bytes)
     }
 
-    pub(super) fn append_key_to(self, bytes: &mut Vec<u8>) -> Checked<()> {
+    pub fn append_key_to(self, bytes: &mut Vec<u8>) -> Checked<()> {
         let start = bytes.len();
         bytes.resize(start + self.layout.key_len(), 0);
         self.key_start().read(self.region, &mut bytes[start..])
@@ -265,6 +270,7 @@ impl<'r> Item<'r> {
     pub fn is_orphan(self) -> bool {
         let holder = |id: &[u8]| ProcessId::new(u32::from_le_bytes(id.try_into().ok()?));
         self.is_kept()
+            && !self.is_in(Space::Volume)
             && !self
                 .read_prefix(&mut [0; 4])
                 .ok()

@@ -15,6 +15,10 @@ pub enum Space {
     Lease = 1,
     /// Which lease somebody is waiting for. The value starts with the waiter's process id.
     Wait = 2,
+    /// The head of a volume, by its name.
+    Volume = 3,
+    /// Like `Lease`, for a volume's name.
+    VolumeLease = 4,
 }
 
 #[derive(Clone, Copy)]
@@ -34,8 +38,9 @@ impl<'k> Key<'k> {
     }
 
     #[inline(always)]
-    pub fn within(&self, space: Space) -> Self {
-        Self { space, ..*self }
+    pub fn lease(&self) -> Self {
+        let is_volume = matches!(self.space, Space::Volume | Space::VolumeLease);
+        Self { space: if is_volume { Space::VolumeLease } else { Space::Lease }, ..*self }
     }
 
     #[inline(always)]

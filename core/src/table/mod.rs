@@ -11,6 +11,7 @@ mod editor;
 mod eviction;
 mod growth;
 mod item;
+mod kept;
 mod key;
 mod read;
 mod reclaim;
@@ -19,7 +20,7 @@ mod walk;
 
 pub use bucket::index_slots;
 pub use draft::{Body, Draft};
-pub use editor::{Editor, Found};
+pub use editor::{Editor, Found, timed_out};
 pub use item::{Info, Item, NEVER};
 pub use key::{Key, MAX_KEY_LEN, Space};
 pub use read::{Seen, Witness};

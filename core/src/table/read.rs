@@ -55,7 +55,7 @@ impl Seen<'_> {
 pub(super) struct PatientReader<'r> {
     member: Member<'r>,
     failures: u32,
-    pin: Option<Pin<'r>>,
+    pin: Option<Pin>,
 }
 
 impl<'r> PatientReader<'r> {
@@ -117,7 +117,7 @@ impl<'r> PatientReader<'r> {
                 if !witness.holds() {
                     continue;
                 }
-                if !pin.holds(segment?) {
+                if pin.segment() != segment? {
                     pin.move_to(segment?);
                     continue;
                 }
@@ -134,7 +134,7 @@ impl<'r> PatientReader<'r> {
             }
             self.failures = self.failures.saturating_add(1);
             if self.failures >= TRIES_BEFORE_PINNING {
-                self.pin = Pin::new(self.member);
+                self.pin = Pin::brief(self.member);
             }
         }
     }

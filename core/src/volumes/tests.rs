@@ -15,13 +15,20 @@ fn block(filler: u8, len: usize) -> Vec<u8> {
 }
 
 fn root_block(volume: &Volume) -> (u8, usize) {
-    let len = u64::from_le_bytes(volume.get(volume.root(), 8).unwrap()[..].try_into().unwrap()) as usize;
+    let len =
+        u64::from_le_bytes(volume.get(volume.root(), 8).unwrap()[..].try_into().unwrap()) as usize;
     let bytes = volume.get(volume.root() + 8, len).unwrap();
     assert!(bytes.iter().all(|&byte| byte == bytes[0]));
     (bytes[0], len)
 }
 
-fn create(store: &Store, name: &str, filler: u8, len: usize, expiry: Expiry) -> crate::Result<bool> {
+fn create(
+    store: &Store,
+    name: &str,
+    filler: u8,
+    len: usize,
+    expiry: Expiry,
+) -> crate::Result<bool> {
     let mut volume = store.volumes().create(name.as_bytes())?;
     let root = volume.append(&block(filler, len))?;
     volume.publish(root, expiry, 0, None)
@@ -82,7 +89,9 @@ fn the_quota_refuses_and_changes_nothing_but_expired_volumes_give_way() {
 fn deleting_voids_a_load_in_progress() {
     let store = Store::temporary(&settings(4 * MB)).unwrap();
     for is_deleted in [true, false] {
-        let Begin::Yours(lease) = store.volumes().attempt(b"v", Owner::unique()).begin(&mut Buffer::new()).unwrap() else {
+        let Begin::Yours(lease) =
+            store.volumes().attempt(b"v", Owner::unique()).begin(&mut Buffer::new()).unwrap()
+        else {
             panic!("nobody else holds the lease");
         };
         assert!(!is_deleted || !store.volumes().delete(b"v").unwrap());
@@ -96,7 +105,11 @@ fn deleting_voids_a_load_in_progress() {
 #[test]
 fn volumes_follow_an_unlinked_store_but_not_a_destroyed_one() {
     let directory = tempfile::tempdir_in("/dev/shm").unwrap();
-    let settings = Settings { store: Some("s".into()), directory: directory.path().into(), ..settings(8 * MB) };
+    let settings = Settings {
+        store: Some("s".into()),
+        directory: directory.path().into(),
+        ..settings(8 * MB)
+    };
     let store = Store::open(&settings).unwrap();
     create(&store, "old", 1, MB, Expiry::InMs(600_000)).unwrap();
     create(&store, "both", 1, 10, Expiry::Never).unwrap();
@@ -112,7 +125,10 @@ fn volumes_follow_an_unlinked_store_but_not_a_destroyed_one() {
     under_way.publish(root, Expiry::Never, 0, None).unwrap();
 
     let names = ["old", "both", "late"];
-    assert_eq!(names.map(|name| read(&newcomer, name)), [Some((1, MB)), Some((2, 10)), Some((3, 9000))]);
+    assert_eq!(
+        names.map(|name| read(&newcomer, name)),
+        [Some((1, MB)), Some((2, 10)), Some((3, 9000))]
+    );
     assert_eq!(newcomer.volumes().read(b"old").unwrap().unwrap().info().expires_at_ms, expiry);
     Store::destroy(&settings).unwrap();
     assert_eq!(names.map(|name| read(&store, name)), [None; 3]);
@@ -147,12 +163,18 @@ fn a_death_at_any_write_leaves_a_whole_version_and_no_leak() {
             compaction.replace(successor, root).unwrap();
             create(&store, "v", 4, 100, Expiry::Never).unwrap();
         });
-        assert!(matches!(read(&store, "v"), Some((1, 5000) | (2 | 3, 9000) | (4, 100))), "write {write}");
+        assert!(
+            matches!(read(&store, "v"), Some((1, 5000) | (2 | 3, 9000) | (4, 100))),
+            "write {write}"
+        );
         edit(&store, "v", 5, 20_000);
         assert_eq!(read(&store, "v"), Some((5, 20_000)));
         assert!(store.volumes().delete(b"v").unwrap());
         let (report, stats) = (store.verify().unwrap(), store.stats().unwrap());
-        assert!(report.is_clean() && stats.used == tables + stats.index_bytes, "write {write}: {report:?} {stats:?}");
+        assert!(
+            report.is_clean() && stats.used == tables + stats.index_bytes,
+            "write {write}: {report:?} {stats:?}"
+        );
         if !was_killed {
             return assert!(write > 100);
         }
