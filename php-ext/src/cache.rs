@@ -40,7 +40,7 @@ impl<'a> PhpCache<'a> {
             Some(Fetched::Encoded(bytes)) => decoder.decode(bytes),
             Some(Fetched::LongString(string)) => match OwnedStr::filled(string.len(), |room| {
                 string.copy_to(room)
-            }) {
+            })? {
                 Some(copy) => Ok(Some(copy.into())),
                 None => {
                     self.engine.get(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes))

@@ -10,7 +10,7 @@ use crate::settings;
 use crate::stores::Handle;
 use crate::zend::{
     Array, ArrayBuilder, Call, Class, Function, Held, NativeClass, OwnedStr, Result, Type, Value,
-    View, Zval, runtime, throw,
+    View, Zval, check_exception, runtime, throw,
 };
 
 const NAME: &CStr = c"Larder\\Store";
@@ -88,10 +88,8 @@ fn default(_: &Call) -> Result<Value> {
 fn open(call: &Call) -> Result<Value> {
     let (name, options) = (call.string(0)?, call.array(1)?);
     if name.bytes().is_empty() {
-        return Err(throw(
-            Class::value_error(),
-            "the store's name is empty; Store::temporary() makes one without a name",
-        ));
+        let message = "the store's name is empty; Store::temporary() makes one without a name";
+        return Err(Error::new(ErrorKind::Setting, message).into());
     }
     let mut settings = with_options(options)?;
     set_option(&mut settings, b"store", name.bytes())?;
@@ -165,7 +163,9 @@ fn delete(call: &Call) -> Result<Value> {
 fn for_each_key(call: &Call, mut action: impl FnMut(OwnedStr) -> Result<()>) -> Result<()> {
     call.iterable(0, false, |keys| {
         keys.values().map(Zval::to_value).try_for_each(|key| match key.view() {
-            View::String(_) | View::Integer(_) => action(key.to_str()?),
+            View::String(_) | View::Integer(_) => {
+                action(key.to_str()?).and_then(|()| check_exception())
+            }
             _ => Err(throw(Class::type_error(), "every key must be a string or an integer")),
         })
     })
@@ -217,7 +217,7 @@ fn compare_and_swap(call: &Call) -> Result<Value> {
 
 fn keys(call: &Call) -> Result<Value> {
     let prefix = if call.optional(0).is_some() { call.string(0)?.bytes() } else { b"" };
-    Ok(strings(cache(call).engine.keys(prefix)?))
+    strings(cache(call).engine.keys(prefix)?)
 }
 
 fn delete_prefix(call: &Call) -> Result<Value> {
@@ -232,12 +232,15 @@ fn stats(call: &Call) -> Result<Value> {
 }
 
 fn verify(call: &Call) -> Result<Value> {
-    Ok(strings(handle(call).store.verify()?.problems))
+    strings(handle(call).store.verify()?.problems)
 }
 
-fn strings(items: Vec<impl AsRef<[u8]> + 'static>) -> Value {
+fn strings(items: Vec<impl AsRef<[u8]> + 'static>) -> Result<Value> {
     let items = Held::new(items);
     let mut list = ArrayBuilder::new();
-    items.iter().for_each(|item| list.push(item.as_ref()));
-    list.into()
+    for item in items.iter() {
+        check_exception()?;
+        list.push(item.as_ref());
+    }
+    Ok(list.into())
 }

@@ -5,7 +5,8 @@ use larder::Expiry;
 use super::{Face, face, info, is_enabled, iterator, slam, soften};
 use crate::cache::Condition;
 use crate::zend::{
-    Array, ArrayBuilder, Call, Function, OwnedStr, Result, Type, Value, View, Zval, warn,
+    Array, ArrayBuilder, Call, Function, OwnedStr, Result, Type, Value, View, Zval,
+    check_exception, warn,
 };
 
 pub fn all() -> Vec<Function> {
@@ -158,6 +159,7 @@ fn look_up_other(keys: &Zval, function: &str, find: Finder) -> Result<Option<Val
             warn(format_args!("{function}() expects a string or array of strings."))?;
             continue;
         };
+        check_exception()?;
         let key = key.to_owned();
         if let Some(value) = find(&key)? {
             hits.set(key, value);

@@ -3,7 +3,7 @@
 use larder::{Info, Scan};
 
 use super::face;
-use crate::zend::{ArrayBuilder, Call, Held, Result, Value, warn};
+use crate::zend::{ArrayBuilder, Call, Held, Result, Value, check_exception, warn};
 
 /// An entry's details, in APCu's units.
 pub struct Details {
@@ -76,6 +76,7 @@ pub fn cache_info(call: &Call) -> Result<Value> {
     }
     let (mut scan, mut entries) = (Held::new(Scan::default()), ArrayBuilder::new());
     while let Some((key, info)) = scan.next(&face.cache.engine)? {
+        check_exception()?;
         entries.push(describe_entry(key, info.into()));
     }
     let info = info.with("cache_list", entries).with("deleted_list", ArrayBuilder::new());

@@ -7,9 +7,13 @@ use larder::value::{self, Depth, Key, Keys, Language, Reader, Shape, ShapeTable,
 use super::plan::{Lookup, ObjectPlan, Plan, PlanCache, Target};
 use super::transcode;
 use crate::zend::{
-    Class, ListBuilder, MapBuilder, NewObject, ObjectList, OwnedStr, Result, Row, Value,
-    check_exception, runtime,
+    Class, ListBuilder, MapBuilder, MemoryWatch, NewObject, ObjectList, OwnedStr, Result, Row,
+    Value, check_exception, runtime,
 };
+
+/// The least that PHP takes for an entry of each kind of array.
+const LIST_ENTRY_SIZE: usize = 16;
+const MAP_ENTRY_SIZE: usize = 40;
 
 #[derive(Default)]
 pub struct Decoder {
@@ -36,6 +40,7 @@ impl Decoder {
         if let Some(n) = value::as_integer(bytes) {
             return Ok(Some(n.into()));
         }
+        MemoryWatch::foresee(bytes.len())?;
         if let Some((_, string)) = value::as_string(bytes) {
             return Ok(Some(string.into()));
         }
@@ -48,7 +53,8 @@ impl Decoder {
     #[inline(never)]
     fn decode_other(&mut self, bytes: &[u8]) -> Option<Value> {
         let Decoder { shapes, progress } = self;
-        let mut walk = Walk { reader: Reader::new(bytes, shapes), progress };
+        let mut walk =
+            Walk { reader: Reader::new(bytes, shapes), progress, memory: MemoryWatch::new() };
         let value = walk.other(Depth::TOP).filter(|_| walk.reader.finish().is_ok());
         shapes.trim();
         progress.plans.clear();
@@ -96,6 +102,7 @@ impl Progress {
 struct Walk<'a, 'd> {
     reader: Reader<'a, 'd>,
     progress: &'d mut Progress,
+    memory: MemoryWatch,
 }
 
 impl<'a> Walk<'a, '_> {
@@ -109,6 +116,7 @@ impl<'a> Walk<'a, '_> {
 
     #[inline(never)]
     fn other(&mut self, depth: Depth) -> Option<Value> {
+        self.memory.check().ok()?;
         match self.reader.read().ok()? {
             Token::List(0) => Some(Value::empty_array()),
             Token::List(len) => self.list(len, depth.nested().ok()?),
@@ -124,9 +132,11 @@ impl<'a> Walk<'a, '_> {
 
     #[inline(never)]
     fn list(&mut self, len: usize, depth: Depth) -> Option<Value> {
+        MemoryWatch::foresee(len * LIST_ENTRY_SIZE).ok()?;
         let mut list = ListBuilder::new(len);
         self.reader.read_numbers(len, |number| list.push(scalar(number)));
         while list.room() > 0 {
+            self.memory.check().ok()?;
             list.push(self.value(depth)?);
         }
         Some(list.finish())
@@ -156,8 +166,10 @@ impl<'a> Walk<'a, '_> {
 
     #[inline(never)]
     fn plain_map(&mut self, mut keys: Keys<'a>, depth: Depth) -> Option<Value> {
+        MemoryWatch::foresee(keys.len() * MAP_ENTRY_SIZE).ok()?;
         let mut map = MapBuilder::new(keys.len());
         while let Some(key) = keys.next(&mut self.reader).ok()? {
+            self.memory.check().ok()?;
             match key {
                 Key::Integer(index) => map.set_index(index, self.value(depth)?),
                 Key::String(_, name) => map.set(OwnedStr::key(name), self.value(depth)?),

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use larder::value::{Depth, Key, MAX_SHAPE_KEYS, ShapeId, StringKind, Writer};
 use rapidhash::RapidHashMap;
 
+use super::nesting;
 use crate::zend::{Array, ArrayKey, Class, Object, Str, View, Zval};
 
 #[derive(Default)]
@@ -27,7 +28,8 @@ impl Encoder {
         };
         let complete = walk.other(value, Depth::TOP).is_some();
         // Passing the limit also stops the walk, and `finish` reports it.
-        self.writer.finish().map(|bytes| complete.then_some(bytes))
+        let bytes = self.writer.finish()?;
+        if complete { Ok(Some(bytes)) } else { nesting::check(value).map(|()| None) }
     }
 
     #[inline]

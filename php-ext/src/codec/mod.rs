@@ -5,6 +5,7 @@
 
 mod decode;
 mod encode;
+mod nesting;
 mod plan;
 mod transcode;
 
@@ -105,7 +106,7 @@ fn encode_other<R>(value: &Zval, limit: usize, write: impl FnOnce(Encoded) -> R)
             let tail = text.as_str().bytes_with_nul();
             Ok(write(Encoded { head: Head::foreign(Language::Php, tail.len()).as_bytes(), tail }))
         }
-        Err(too_large) => Err(too_large),
+        Err(error) => Err(error),
     };
     encoder.trim();
     Ok(written)

@@ -48,6 +48,10 @@ impl<'a> Array<'a> {
         self.header().nNumOfElements as usize
     }
 
+    pub fn address(self) -> usize {
+        self.0.addr().get()
+    }
+
     /// Whether the keys are 0, 1, 2… in that order.
     #[inline(always)]
     pub fn is_list(self) -> bool {

@@ -2,9 +2,9 @@
 
 use std::{fmt::Display, ptr};
 
-use super::{Class, Held, sys};
+use super::{Class, Held, MemoryWatch, sys};
 
-/// PHP has an exception pending. Return to it without running more PHP code.
+/// PHP has an exception or a fatal error pending. Return to it without running more PHP code.
 #[derive(Clone, Copy, Debug)]
 pub struct Thrown;
 
@@ -14,7 +14,7 @@ pub type Result<T> = std::result::Result<T, Thrown>;
 pub fn check_exception() -> Result<()> {
     // SAFETY: the executor's globals exist while PHP runs.
     if unsafe { (*sys::ext_php_rs_executor_globals()).exception.is_null() } {
-        Ok(())
+        MemoryWatch::new().check()
     } else {
         Err(Thrown)
     }

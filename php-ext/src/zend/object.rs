@@ -23,6 +23,10 @@ impl<'a> Object<'a> {
         self.0.as_ptr()
     }
 
+    pub fn address(self) -> usize {
+        self.0.addr().get()
+    }
+
     /// The number that `spl_object_id` gives.
     #[inline]
     pub fn id(self) -> u32 {

@@ -11,6 +11,32 @@
 #include "zend_interfaces.h"
 #include "zend_smart_str.h"
 
+/* Memory. Some builds of PHP do not end the request at memory_limit: they note the error for the VM to raise, and kill
+ * the process if it goes on allocating. Elsewhere these two report nothing, since emalloc() does not return. */
+
+const int *larder_memory_state(void)
+{
+#ifdef ZEND_HAS_OOM
+	_Static_assert(ZEND_OOM_STATE_PENDING == 1 && sizeof(zend_oom_state) == sizeof(int), "see memory.rs");
+	return (const int *) &EG(delayed_oom).state;
+#else
+	static const int never = 0;
+	return &never;
+#endif
+}
+
+void larder_foresee_allocation(size_t size)
+{
+#ifdef ZEND_HAS_OOM
+	if (zend_memory_usage(true) + size > (size_t) PG(memory_limit)) {
+		void *probe = femalloc(size, true);
+		if (probe) {
+			efree(probe);
+		}
+	}
+#endif
+}
+
 /* A constant size goes straight to its free list. */
 HashTable *larder_allocate_table(void)
 {

@@ -1,8 +1,9 @@
 //! PHP strings.
 
-use std::{alloc::Layout, marker::PhantomData, mem, mem::MaybeUninit, ptr::NonNull, slice};
+use std::{marker::PhantomData, mem, mem::MaybeUninit, ptr::NonNull, slice};
 
-use super::{Value, string_hash, sys};
+use super::memory::allocate;
+use super::{MemoryWatch, Result, Value, string_hash, sys};
 
 const BYTES_AT: usize = mem::offset_of!(sys::zend_string, val);
 /// `GC_STRING`: the type, and "not collectable".
@@ -142,11 +143,15 @@ impl OwnedStr {
 
     /// A string that `fill` writes in place. It must write every byte, or return false.
     #[inline]
-    pub fn filled(len: usize, fill: impl FnOnce(&mut [MaybeUninit<u8>]) -> bool) -> Option<Self> {
+    pub fn filled(
+        len: usize,
+        fill: impl FnOnce(&mut [MaybeUninit<u8>]) -> bool,
+    ) -> Result<Option<Self>> {
+        MemoryWatch::foresee(len)?;
         // SAFETY: the new string has room for `len` bytes, and is only kept once they are written.
         unsafe {
             let (string, room) = Self::allocate(len);
-            fill(slice::from_raw_parts_mut(room.cast(), len)).then_some(string)
+            Ok(fill(slice::from_raw_parts_mut(room.cast(), len)).then_some(string))
         }
     }
 
@@ -247,11 +252,4 @@ fn copy_long(bytes: &[u8], room: &mut [MaybeUninit<u8>]) {
         // SAFETY: both slices have the same length, so their pieces do too.
         unsafe { room.as_mut_ptr().copy_from_nonoverlapping(piece.as_ptr().cast(), piece.len()) };
     }
-}
-
-/// Takes memory from the request's heap, or ends the request.
-#[inline(always)]
-pub(super) fn allocate(size: usize) -> *mut u8 {
-    // SAFETY: sizes come from things that are already in memory, so they are far below `isize::MAX`.
-    ext_php_rs::alloc::emalloc(unsafe { Layout::from_size_align_unchecked(size, 8) })
 }

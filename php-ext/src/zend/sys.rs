@@ -46,6 +46,8 @@ unsafe extern "C" {
     #[cfg(not(php82))]
     pub fn php_get_module_initialized() -> u8;
 
+    pub fn larder_memory_state() -> *const c_int;
+    pub fn larder_foresee_allocation(size: usize);
     pub fn larder_allocate_table() -> *mut HashTable;
     pub fn larder_coerce_string(arg: *const Zval, number: u32) -> bool;
     pub fn larder_coerce_number_or_null(arg: *const Zval, number: u32) -> bool;

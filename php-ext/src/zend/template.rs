@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::array::{Bucket, data_pointer};
-use super::string::allocate;
+use super::memory::allocate;
 use super::{ArrayBuilder, ArrayKey, MapBuilder, Value, sys};
 
 /// A finished hash table whose values are all null. Copying it is much faster than hashing its keys again.

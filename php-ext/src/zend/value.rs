@@ -77,6 +77,11 @@ impl Zval {
         self.type_info.get() != sys::IS_UNDEF
     }
 
+    #[inline(always)]
+    pub fn is_scalar(&self) -> bool {
+        self.type_info.get() & 0xff <= sys::IS_STRING
+    }
+
     /// A copy of the value, behind its reference if it is one.
     pub fn to_value(&self) -> Value {
         if let View::Reference(target, _) | View::Indirect(target) = self.view() {
