@@ -89,7 +89,7 @@ fn open(call: &Call) -> Result<Value> {
     let (name, options) = (call.string(0)?, call.array(1)?);
     if name.bytes().is_empty() {
         let message = "the store's name is empty; Store::temporary() makes one without a name";
-        return Err(Error::new(ErrorKind::Setting, message).into());
+        return Err(throw(Class::value_error(), message));
     }
     let mut settings = with_options(options)?;
     set_option(&mut settings, b"store", name.bytes())?;

@@ -158,7 +158,7 @@ fn open_face() -> Result<Option<&'static Face>> {
     Ok(Some(face))
 }
 
-/// APCu's functions return false where an operation fails. Only a store that is unusable throws.
+/// APCu's functions return false where an operation fails. Only an unusable store or value throws.
 #[inline(always)]
 fn soften<T>(result: larder::Result<T>) -> Result<Option<T>> {
     match result {
@@ -171,7 +171,7 @@ fn soften<T>(result: larder::Result<T>) -> Result<Option<T>> {
 fn report(error: Error) -> Result<()> {
     match error.kind() {
         ErrorKind::Full | ErrorKind::NotAnInteger => Ok(()),
-        ErrorKind::Timeout | ErrorKind::Argument | ErrorKind::Value => warn(&*Held::new(error)),
+        ErrorKind::Timeout | ErrorKind::Argument => warn(&*Held::new(error)),
         _ => Err(error.into()),
     }
 }
