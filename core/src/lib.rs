@@ -41,5 +41,5 @@ pub use cache::{Buffer, Cache, Encoded, Entry, Expiry, Fetched, LongString, Scan
 pub use error::{Error, ErrorKind, Result};
 pub use leases::{Attempt, Begin, Lease, Owner};
 pub use settings::Settings;
-pub use store::{PrivateStores, Report, Stats, Store};
+pub use store::{PrivateStores, Report, Stats, Store, derived_name};
 pub use table::{Info, MAX_KEY_LEN};

@@ -1,10 +1,12 @@
 //! Opening stores, and what applies to a store as a whole.
 
 mod attachment;
+mod derived_name;
 mod named;
 mod private;
 mod stats;
 
+pub use derived_name::derived_name;
 pub use private::PrivateStores;
 pub use stats::{Report, Stats};
 

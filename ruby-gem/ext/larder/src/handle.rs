@@ -1,0 +1,88 @@
+//! An open store, and the ways of calling it that never keep Ruby's other threads waiting.
+
+use crate::Result;
+use crate::error::{OrRaise, exception, guarded};
+use crate::gvl::without_gvl;
+use larder::{ErrorKind, PrivateStores, Settings, Store};
+use magnus::Ruby;
+use std::time::{Duration, Instant};
+
+/// The longest that a write waits for a lock while it holds the global VM lock.
+const BRISK_TIMEOUT: Duration = Duration::from_millis(1);
+const LONGEST_NAP: Duration = Duration::from_millis(20);
+
+#[derive(Clone)]
+pub struct Handle {
+    /// Waits for the whole of `timeout`. Reads never wait, so they may use either.
+    pub store: Store,
+    brisk: Store,
+    /// No encoding beyond this could be stored.
+    pub size: usize,
+}
+
+impl Handle {
+    pub fn named(settings: &Settings) -> larder::Result<Self> {
+        Self::open(settings, Store::open)
+    }
+
+    pub fn private(settings: &Settings) -> larder::Result<Self> {
+        let stores = PrivateStores::new(1)?;
+        Self::open(settings, |settings| stores.open(settings))
+    }
+
+    fn open(
+        settings: &Settings,
+        open: impl Fn(&Settings) -> larder::Result<Store>,
+    ) -> larder::Result<Self> {
+        let store = open(settings)?;
+        let brisk = open(&Settings { timeout: BRISK_TIMEOUT, ..settings.clone() })?;
+        Ok(Self { size: store.stats()?.size as usize, store, brisk })
+    }
+
+    /// Makes a change that borrows Ruby's strings. While another process holds the lock, it naps
+    /// as Ruby code would, and `change` borrows them afresh for each try.
+    #[inline(always)]
+    pub fn change<T>(
+        &self,
+        ruby: &Ruby,
+        mut change: impl FnMut(&Store) -> larder::Result<T>,
+    ) -> Result<T> {
+        guarded(ruby, || match change(&self.brisk) {
+            Err(error) if error.kind() == ErrorKind::Timeout => self.retry(ruby, &mut change),
+            outcome => outcome.or_raise(ruby),
+        })
+    }
+
+    #[cold]
+    fn retry<T>(
+        &self,
+        ruby: &Ruby,
+        change: &mut dyn FnMut(&Store) -> larder::Result<T>,
+    ) -> Result<T> {
+        let (started, timeout) = (Instant::now(), self.store.settings().timeout);
+        loop {
+            ruby.thread_sleep((started.elapsed() / 2).min(LONGEST_NAP))?;
+            match change(&self.brisk) {
+                Err(error) if error.kind() != ErrorKind::Timeout => {
+                    return Err(exception(ruby, &error));
+                }
+                Err(error) if started.elapsed() >= timeout => {
+                    let (brisk, whole) = (format!("{BRISK_TIMEOUT:?}"), format!("{timeout:?}"));
+                    let message = error.to_string().replace(&brisk, &whole);
+                    return Err(exception(ruby, &larder::Error::new(error.kind(), message)));
+                }
+                Err(_) => {}
+                Ok(outcome) => return Ok(outcome),
+            }
+        }
+    }
+
+    /// Does long work on arguments that Rust owns, while other threads run.
+    pub fn at_length<T>(
+        &self,
+        ruby: &Ruby,
+        work: impl FnOnce(&Store) -> larder::Result<T>,
+    ) -> Result<T> {
+        without_gvl(ruby, || work(&self.store))?.or_raise(ruby)
+    }
+}

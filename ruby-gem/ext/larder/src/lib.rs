@@ -1,0 +1,27 @@
+//! The native part of the gem. It converts arguments, values and errors; the `larder` crate decides.
+//!
+//! Two rules hold throughout. Ruby values live only on the stack or inside other Ruby values, where
+//! the collector finds them. And a string's bytes are borrowed only while no Ruby code can run and
+//! no Ruby object is allocated.
+
+#![expect(missing_docs, reason = "the only public item is the entry point that magnus generates")]
+
+mod claim;
+mod error;
+mod gvl;
+mod handle;
+mod rails;
+mod store;
+mod value;
+
+use magnus::{Error, Ruby};
+
+type Result<T> = std::result::Result<T, Error>;
+
+#[magnus::init(name = "larder_ruby")]
+fn init(ruby: &Ruby) -> Result<()> {
+    let larder = ruby.define_module("Larder")?;
+    store::define(ruby, larder)?;
+    claim::define(ruby, larder)?;
+    rails::define(ruby, larder)
+}

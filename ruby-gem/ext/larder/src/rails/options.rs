@@ -1,0 +1,145 @@
+//! Reads Rails' options. Whatever is unusual or invalid is left to Rails, which knows what each of
+//! its versions does about it.
+
+use crate::Result;
+use crate::value::Plain;
+use larder::Expiry;
+use magnus::r_hash::ForEach;
+use magnus::rb_sys::AsRawValue;
+use magnus::value::{Lazy, LazyId, ReprValue, StaticSymbol};
+use magnus::{Module, RClass, RHash, RModule, Ruby, Value};
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+#[derive(Clone, Copy)]
+enum Name {
+    Compress,
+    ExpiresIn,
+    ExpiresAt,
+    Namespace,
+    Version,
+    RaceConditionTtl,
+    UnlessExist,
+    /// It changes nothing here.
+    Ignored,
+}
+
+const NAMES: [(&str, Name); 11] = [
+    ("compress", Name::Compress),
+    ("compress_threshold", Name::Ignored),
+    ("expires_in", Name::ExpiresIn),
+    ("namespace", Name::Namespace),
+    ("version", Name::Version),
+    ("race_condition_ttl", Name::RaceConditionTtl),
+    ("raw", Name::Ignored),
+    ("unless_exist", Name::UnlessExist),
+    ("expires_at", Name::ExpiresAt),
+    ("skip_nil", Name::Ignored),
+    ("force", Name::Ignored),
+];
+
+/// A store's options, overridden by a call's.
+#[derive(Default)]
+pub struct Options {
+    pub namespace: Option<Value>,
+    pub version: Option<Value>,
+    pub compress: bool,
+    pub unless_exist: bool,
+    pub expiry: Expiry,
+    race_condition_ttl: Option<Value>,
+}
+
+impl Options {
+    /// `None` leaves the call to Rails.
+    #[inline(always)]
+    pub fn of(ruby: &Ruby, defaults: RHash, given: Value) -> Result<Option<Self>> {
+        let mut options = Self::default();
+        let is_known = options.merge(ruby, defaults)?
+            && match RHash::from_value(given) {
+                Some(given) => options.merge(ruby, given)?,
+                None => given.is_nil(),
+            };
+        Ok(is_known.then_some(options))
+    }
+
+    fn merge(&mut self, ruby: &Ruby, hash: RHash) -> Result<bool> {
+        if hash.is_empty() {
+            return Ok(true);
+        }
+        let (mut is_known, mut expires_in, mut expires_at) = (true, None, None);
+        hash.foreach(|name: Value, value: Value| {
+            let truthy = Some(value).filter(|value| value.to_bool());
+            match name_of(ruby, name) {
+                Some(Name::Compress) => self.compress = truthy.is_some(),
+                Some(Name::ExpiresIn) => expires_in = Some(value),
+                Some(Name::ExpiresAt) => expires_at = Some(value),
+                Some(Name::Namespace) => self.namespace = truthy,
+                Some(Name::Version) => self.version = truthy,
+                Some(Name::RaceConditionTtl) => self.race_condition_ttl = truthy,
+                Some(Name::UnlessExist) => self.unless_exist = truthy.is_some(),
+                Some(Name::Ignored) => {}
+                None => is_known = false,
+            }
+            Ok(ForEach::Continue)
+        })?;
+        let seconds = match (expires_in, expires_at) {
+            (None, None) => return Ok(is_known),
+            (Some(ttl), None) if ttl.is_nil() => None,
+            (Some(ttl), None) => Some(seconds(ruby, ttl)?),
+            (None, Some(time)) => Some(seconds_until(ruby, time)?),
+            (Some(_), Some(_)) => return Ok(false),
+        };
+        match seconds {
+            None => self.expiry = Expiry::Never,
+            Some(Some(ttl)) if ttl >= 0.0 => self.expiry = Expiry::InMs(milliseconds(ttl) as i64),
+            Some(_) => return Ok(false),
+        }
+        Ok(is_known)
+    }
+
+    /// How long to keep the entry once it has expired.
+    #[inline(always)]
+    pub fn stale_ms(&self, ruby: &Ruby) -> Result<Option<u64>> {
+        let Some(ttl) = self.race_condition_ttl else { return Ok(Some(0)) };
+        Ok(seconds(ruby, ttl)?.map(|ttl| milliseconds(ttl) as u64))
+    }
+}
+
+fn milliseconds(seconds: f64) -> f64 {
+    (seconds * 1000.0).ceil()
+}
+
+#[inline(always)]
+fn name_of(ruby: &Ruby, name: Value) -> Option<Name> {
+    // Interned symbols are never collected or moved.
+    static SYMBOLS: OnceLock<[rb_sys::VALUE; NAMES.len()]> = OnceLock::new();
+    let intern = |(name, _): (&str, Name)| StaticSymbol::as_raw(ruby.sym_new(name));
+    let symbols = SYMBOLS.get_or_init(|| NAMES.map(intern));
+    symbols.iter().position(|&symbol| symbol == name.as_raw()).map(|index| NAMES[index].1)
+}
+
+#[inline(always)]
+fn seconds(ruby: &Ruby, duration: Value) -> Result<Option<f64>> {
+    static VALUE: LazyId = LazyId::new("value");
+    static DURATION: Lazy<RClass> = Lazy::new(|ruby| active_support_class(ruby, "Duration"));
+    let is_duration = duration.class().as_raw() == ruby.get_inner(&DURATION).as_raw();
+    Ok(match Plain::of(if is_duration { duration.funcall(*VALUE, ())? } else { duration }) {
+        Plain::Integer(seconds) => Some(seconds as f64),
+        Plain::Float(seconds) => Some(seconds),
+        _ => None,
+    })
+}
+
+fn seconds_until(ruby: &Ruby, time: Value) -> Result<Option<f64>> {
+    static ZONED: Lazy<RClass> = Lazy::new(|ruby| active_support_class(ruby, "TimeWithZone"));
+    if !time.is_kind_of(ruby.class_time()) && !time.is_kind_of(ruby.get_inner(&ZONED)) {
+        return Ok(None);
+    }
+    let at: f64 = time.funcall("to_f", ())?;
+    Ok(SystemTime::UNIX_EPOCH.elapsed().ok().map(|now| at - now.as_secs_f64()))
+}
+
+fn active_support_class(ruby: &Ruby, name: &str) -> RClass {
+    let module = ruby.class_object().const_get::<_, RModule>("ActiveSupport");
+    module.and_then(|module| module.const_get(name)).expect("the cache store requires this class")
+}

@@ -1,0 +1,236 @@
+//! `Larder::RailsCache::Shortcut`: whole cache calls, from Rails' arguments to its result.
+//!
+//! A method answers `DECLINED`, having changed nothing, when only Rails knows what to do.
+
+use super::Write;
+use super::key::{Expander, Version, items};
+use super::options::Options;
+use crate::Result;
+use crate::error::OrRaise;
+use crate::handle::Handle;
+use crate::store::{Name, Store};
+use crate::value::{self, Payload, Scratch, with_scratch};
+use larder::WriteOptions;
+use magnus::prelude::*;
+use magnus::value::{Lazy, Opaque};
+use magnus::{DataTypeFunctions, IntoValue, RArray, RHash, RModule, RStruct, Ruby, TypedData};
+use magnus::{Value, function, gc, method};
+
+static DECLINED: Lazy<Value> = Lazy::new(|ruby| ruby.str_new("declined").as_value());
+
+#[derive(TypedData)]
+#[magnus(class = "Larder::RailsCache::Shortcut", free_immediately, mark)]
+struct Shortcut {
+    handle: Handle,
+    /// The `LarderStore`.
+    owner: Opaque<Value>,
+    /// Rails shortens longer keys.
+    max_key_len: usize,
+}
+
+impl DataTypeFunctions for Shortcut {
+    fn mark(&self, marker: &gc::Marker) {
+        marker.mark(self.owner);
+    }
+}
+
+impl Shortcut {
+    fn new(store: &Store, owner: Value, max_key_len: Option<usize>) -> Self {
+        let max_key_len = max_key_len.unwrap_or(usize::MAX);
+        Self { handle: store.0.clone(), owner: owner.into(), max_key_len }
+    }
+
+    /// Puts the key and the version in `scratch`, and answers whether there is a version.
+    #[inline(always)]
+    fn expand(
+        &self,
+        ruby: &Ruby,
+        name: Value,
+        options: &Options,
+        scratch: &mut Scratch,
+    ) -> Result<Option<bool>> {
+        let expander = Expander(ruby.get_inner(self.owner));
+        if !expander.key(name, options, &mut scratch.key)? || scratch.key.len() > self.max_key_len {
+            return Ok(None);
+        }
+        let version = expander.version(name, options, &mut scratch.version)?;
+        Ok((version != Version::Unknown).then_some(version == Version::Written))
+    }
+
+    #[inline(always)]
+    fn call(
+        &self,
+        ruby: &Ruby,
+        (name, defaults, given): (Value, RHash, Value),
+        act: impl FnOnce(&Options, bool, &mut Scratch) -> Result<Option<Value>>,
+    ) -> Result<Value> {
+        let outcome = with_scratch(ruby, |scratch| {
+            let Some(options) = Options::of(ruby, defaults, given)? else { return Ok(None) };
+            let Some(is_versioned) = self.expand(ruby, name, &options, scratch)? else {
+                return Ok(None);
+            };
+            act(&options, is_versioned, scratch)
+        });
+        Ok(outcome?.unwrap_or_else(|| ruby.get_inner(&DECLINED)))
+    }
+
+    #[inline(always)]
+    fn load(
+        &self,
+        ruby: &Ruby,
+        is_versioned: bool,
+        scratch: &mut Scratch,
+    ) -> Result<Option<Value>> {
+        let cache = self.handle.store.cache();
+        let value = if is_versioned {
+            let Scratch { key, version, buffer, shapes, .. } = scratch;
+            let entry = cache.entry(key, buffer).or_raise(ruby)?;
+            match entry.filter(|entry| entry.version.is_none_or(|stored| stored == &version[..])) {
+                Some(entry) => value::decode(ruby, entry.value, shapes)?,
+                None => None,
+            }
+        } else {
+            value::read(ruby, cache, scratch)?
+        };
+        match value.and_then(RStruct::from_value) {
+            Some(structure) => self.unwrap(ruby, structure),
+            None => Ok(value),
+        }
+    }
+
+    /// What a coder or a compressor made is kept in a struct, which the store knows how to open.
+    #[inline(never)]
+    fn unwrap(&self, ruby: &Ruby, structure: RStruct) -> Result<Option<Value>> {
+        let found: Option<(Value,)> = ruby.get_inner(self.owner).funcall("unwrap", (structure,))?;
+        Ok(found.map(|(value,)| value))
+    }
+
+    fn read(
+        ruby: &Ruby,
+        this: &Self,
+        name: Value,
+        defaults: RHash,
+        given: Value,
+        missing: Value,
+    ) -> Result<Value> {
+        this.call(ruby, (name, defaults, given), |_, is_versioned, scratch| {
+            Ok(this.load(ruby, is_versioned, scratch)?.or(Some(missing)))
+        })
+    }
+
+    /// The key and the version, for `read_at`.
+    fn locate(
+        ruby: &Ruby,
+        this: &Self,
+        name: Value,
+        defaults: RHash,
+        given: Value,
+    ) -> Result<Value> {
+        this.call(ruby, (name, defaults, given), |_, is_versioned, scratch| {
+            let string = |bytes: &[u8]| ruby.enc_str_new(bytes, ruby.utf8_encoding());
+            let place = (string(&scratch.key), is_versioned.then(|| string(&scratch.version)));
+            Ok(Some(place.into_value_with(ruby)))
+        })
+    }
+
+    fn read_at(
+        ruby: &Ruby,
+        this: &Self,
+        key: Name,
+        version: Option<Name>,
+        missing: Value,
+    ) -> Result<Value> {
+        with_scratch(ruby, |scratch| {
+            key.copy_to(&mut scratch.key);
+            version.inspect(|version| version.copy_to(&mut scratch.version));
+            Ok(this.load(ruby, version.is_some(), scratch)?.unwrap_or(missing))
+        })
+    }
+
+    fn read_multi(
+        ruby: &Ruby,
+        this: &Self,
+        names: RArray,
+        defaults: RHash,
+        given: Value,
+    ) -> Result<Value> {
+        with_scratch(ruby, |scratch| {
+            let (hits, declined) = (ruby.hash_new(), ruby.get_inner(&DECLINED));
+            let Some(options) = Options::of(ruby, defaults, given)? else { return Ok(declined) };
+            for name in items(names) {
+                let Some(is_versioned) = this.expand(ruby, name, &options, scratch)? else {
+                    return Ok(declined);
+                };
+                if let Some(value) = this.load(ruby, is_versioned, scratch)? {
+                    hits.aset(name, value)?;
+                }
+            }
+            Ok(hits.as_value())
+        })
+    }
+
+    fn write(
+        ruby: &Ruby,
+        this: &Self,
+        name: Value,
+        value: Value,
+        defaults: RHash,
+        given: Value,
+    ) -> Result<Value> {
+        this.call(ruby, (name, defaults, given), |options, is_versioned, scratch| {
+            let Some(stale_ms) = options.stale_ms(ruby)?.filter(|_| !options.compress) else {
+                return Ok(None);
+            };
+            let version = is_versioned.then_some(&scratch.version[..]);
+            let write = Write {
+                key: &scratch.key,
+                payload: Payload::of(ruby, value, &mut scratch.writer, this.handle.size)?,
+                options: WriteOptions { expiry: options.expiry, stale_ms, version },
+                unless_exist: options.unless_exist,
+                now_ms: None,
+            };
+            Ok(Some(write.apply(ruby, &this.handle)?.into_value_with(ruby)))
+        })
+    }
+
+    fn delete(
+        ruby: &Ruby,
+        this: &Self,
+        name: Value,
+        defaults: RHash,
+        given: Value,
+    ) -> Result<Value> {
+        this.call(ruby, (name, defaults, given), |_, _, scratch| {
+            let was_there = this.handle.change(ruby, |store| store.cache().delete(&scratch.key))?;
+            Ok(Some(was_there.into_value_with(ruby)))
+        })
+    }
+
+    fn increment(
+        ruby: &Ruby,
+        this: &Self,
+        name: Value,
+        by: i64,
+        defaults: RHash,
+        given: Value,
+    ) -> Result<Value> {
+        this.call(ruby, (name, defaults, given), |options, _, scratch| {
+            let add =
+                |store: &larder::Store| store.cache().increment(&scratch.key, by, options.expiry);
+            Ok(Some(this.handle.change(ruby, add)?.into_value_with(ruby)))
+        })
+    }
+}
+
+pub fn define(ruby: &Ruby, module: RModule) -> Result<()> {
+    module.const_set("DECLINED", ruby.get_inner(&DECLINED))?;
+    let class = module.define_class("Shortcut", ruby.class_object())?;
+    class.define_singleton_method("new", function!(Shortcut::new, 3))?;
+    class.define_method("read", method!(Shortcut::read, 4))?;
+    class.define_method("locate", method!(Shortcut::locate, 3))?;
+    class.define_method("read_at", method!(Shortcut::read_at, 3))?;
+    class.define_method("read_multi", method!(Shortcut::read_multi, 3))?;
+    class.define_method("write", method!(Shortcut::write, 4))?;
+    class.define_method("delete", method!(Shortcut::delete, 3))?;
+    class.define_method("increment", method!(Shortcut::increment, 4))
+}

@@ -1,0 +1,219 @@
+//! `Larder::Store`. `lib/larder/store.rb` adds keyword arguments to the private methods here.
+
+use crate::Result;
+use crate::error::{OrRaise, guarded};
+use crate::gvl::without_gvl;
+use crate::handle::Handle;
+use crate::value::{self, Payload, bytes, text, with_scratch};
+use larder::{Cache, Encoded, Expiry, Scan, Settings};
+use magnus::prelude::*;
+use magnus::{
+    Error, RArray, RHash, RModule, RString, Ruby, Symbol, TryConvert, Value, function, method,
+};
+use std::path::PathBuf;
+
+#[magnus::wrap(class = "Larder::Store", free_immediately)]
+pub struct Store(pub Handle);
+
+/// A key, a prefix or a name: a string's bytes, or a symbol's.
+#[derive(Clone, Copy)]
+pub struct Name(RString);
+
+impl TryConvert for Name {
+    #[inline(always)]
+    fn try_convert(value: Value) -> Result<Self> {
+        match (RString::from_value(value), Symbol::from_value(value)) {
+            (Some(string), _) => Ok(Self(string)),
+            (_, Some(symbol)) => symbol.funcall("name", ()).map(Self),
+            _ => {
+                let message = format!("expected a String or a Symbol, not {}", value.class());
+                Err(Error::new(Ruby::get_with(value).exception_type_error(), message))
+            }
+        }
+    }
+}
+
+impl Name {
+    /// Lends the bytes to `use_them`, which must not call Ruby.
+    #[inline(always)]
+    pub fn lend<T>(self, use_them: impl FnOnce(&[u8]) -> T) -> T {
+        // SAFETY: `use_them` does not call Ruby.
+        use_them(unsafe { bytes(self.0) })
+    }
+
+    pub fn to_vec(self) -> Vec<u8> {
+        self.lend(<[u8]>::to_vec)
+    }
+
+    #[inline(always)]
+    pub fn copy_to(self, destination: &mut Vec<u8>) {
+        destination.clear();
+        self.lend(|name| destination.extend_from_slice(name));
+    }
+}
+
+/// A time to live in seconds, or nil.
+#[derive(Clone, Copy)]
+pub struct Ttl(pub Expiry);
+
+impl TryConvert for Ttl {
+    #[inline(always)]
+    fn try_convert(value: Value) -> Result<Self> {
+        Expiry::from_seconds(TryConvert::try_convert(value)?)
+            .map(Self)
+            .or_raise(&Ruby::get_with(value))
+    }
+}
+
+type Pairs = Vec<(String, String)>;
+
+fn settings(ruby: &Ruby, pairs: Pairs) -> Result<Settings> {
+    let mut settings = Settings::default();
+    pairs.iter().try_for_each(|(name, value)| settings.set(name, value)).or_raise(ruby)?;
+    Ok(settings)
+}
+
+fn check_settings(ruby: &Ruby, pairs: Pairs) -> Result<()> {
+    settings(ruby, pairs).map(drop)
+}
+
+fn derive_name(application: String, environment: String, root: PathBuf) -> String {
+    larder::derived_name(&application, &environment, &root)
+}
+
+impl Store {
+    fn attach(ruby: &Ruby, pairs: Pairs, is_private: bool) -> Result<Self> {
+        let settings = settings(ruby, pairs)?;
+        let open = if is_private { Handle::private } else { Handle::named };
+        without_gvl(ruby, || open(&settings))?.map(Self).or_raise(ruby)
+    }
+
+    fn name(&self) -> Option<String> {
+        self.0.store.path().and(self.0.store.settings().store.clone())
+    }
+
+    fn path(&self) -> Option<String> {
+        self.0.store.path().map(|path| path.to_string_lossy().into_owned())
+    }
+
+    fn get(ruby: &Ruby, this: &Self, key: Name, default: Value) -> Result<Value> {
+        with_scratch(ruby, |scratch| {
+            key.copy_to(&mut scratch.key);
+            Ok(value::read(ruby, this.0.store.cache(), scratch)?.unwrap_or(default))
+        })
+    }
+
+    fn has(ruby: &Ruby, this: &Self, key: Name) -> Result<bool> {
+        guarded(ruby, || key.lend(|key| this.0.store.cache().has(key)).or_raise(ruby))
+    }
+
+    #[inline(always)]
+    fn write(
+        &self,
+        ruby: &Ruby,
+        key: Name,
+        value: Value,
+        write: impl Fn(Cache, &[u8], Encoded) -> larder::Result<bool>,
+    ) -> Result<bool> {
+        with_scratch(ruby, |scratch| {
+            let payload = Payload::of(ruby, value, &mut scratch.writer, self.0.size)?;
+            self.0.change(ruby, |store| {
+                key.lend(|key| payload.lend(|encoded| write(store.cache(), key, encoded)))
+            })
+        })
+    }
+
+    fn set(ruby: &Ruby, this: &Self, key: Name, value: Value, ttl: Ttl) -> Result<bool> {
+        this.write(ruby, key, value, |cache, key, value| {
+            cache.set(key, value, ttl.0).map(|()| true)
+        })
+    }
+
+    fn add(ruby: &Ruby, this: &Self, key: Name, value: Value, ttl: Ttl) -> Result<bool> {
+        this.write(ruby, key, value, |cache, key, value| cache.add(key, value, ttl.0))
+    }
+
+    fn replace(ruby: &Ruby, this: &Self, key: Name, value: Value, ttl: Ttl) -> Result<bool> {
+        this.write(ruby, key, value, |cache, key, value| cache.replace(key, value, ttl.0))
+    }
+
+    fn swap(ruby: &Ruby, this: &Self, key: Name, expected: Value, new: Value) -> Result<bool> {
+        let expected = with_scratch(ruby, |scratch| {
+            Payload::of(ruby, expected, &mut scratch.writer, this.0.size).map(Payload::to_vec)
+        })?;
+        this.write(ruby, key, new, |cache, key, new| cache.compare_and_swap(key, &expected, new))
+    }
+
+    fn touch(ruby: &Ruby, this: &Self, key: Name, ttl: Ttl) -> Result<bool> {
+        this.0.change(ruby, |store| key.lend(|key| store.cache().touch(key, ttl.0)))
+    }
+
+    fn delete(ruby: &Ruby, this: &Self, key: Name) -> Result<bool> {
+        this.0.change(ruby, |store| key.lend(|key| store.cache().delete(key)))
+    }
+
+    fn increment(ruby: &Ruby, this: &Self, key: Name, by: i64, ttl: Ttl) -> Result<i64> {
+        this.0.change(ruby, |store| key.lend(|key| store.cache().increment(key, by, ttl.0)))
+    }
+
+    fn each_key(ruby: &Ruby, this: &Self, prefix: Name) -> Result<()> {
+        let (prefix, cache, mut scan) = (prefix.to_vec(), this.0.store.cache(), Scan::default());
+        guarded(ruby, || {
+            while let Some((key, _)) = scan.next(&cache).or_raise(ruby)? {
+                if key.starts_with(&prefix) {
+                    ruby.yield_value::<_, Value>(text(ruby, key))?;
+                } else {
+                    ruby.thread_check_ints()?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn delete_prefix(ruby: &Ruby, this: &Self, prefix: Name) -> Result<u64> {
+        let prefix = prefix.to_vec();
+        this.0.at_length(ruby, |store| store.cache().delete_prefix(&prefix))
+    }
+
+    fn clear(ruby: &Ruby, this: &Self) -> Result<u64> {
+        this.0.at_length(ruby, |store| store.cache().clear())
+    }
+
+    fn stats(ruby: &Ruby, this: &Self) -> Result<RHash> {
+        let (stats, processes) =
+            this.0.at_length(ruby, |store| Ok((store.stats()?, store.processes()?)))?;
+        let figures = stats.fields().chain([("processes", processes as u64)]);
+        Ok(ruby.hash_from_iter(figures.map(|(name, figure)| (ruby.sym_new(name), figure))))
+    }
+
+    fn verify(ruby: &Ruby, this: &Self) -> Result<RArray> {
+        Ok(ruby.ary_from_iter(this.0.at_length(ruby, larder::Store::verify)?.problems))
+    }
+}
+
+pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
+    let class = larder.define_class("Store", ruby.class_object())?;
+    class.undef_default_alloc_func();
+    class.const_set("SETTINGS", Settings::NAMES.to_vec())?;
+    let singleton = class.singleton_class()?;
+    singleton.define_private_method("attach", function!(Store::attach, 2))?;
+    singleton.define_private_method("check_settings", function!(check_settings, 1))?;
+    singleton.define_private_method("derive_name", function!(derive_name, 3))?;
+
+    class.define_method("name", method!(Store::name, 0))?;
+    class.define_method("path", method!(Store::path, 0))?;
+    class.define_method("has?", method!(Store::has, 1))?;
+    class.define_method("delete", method!(Store::delete, 1))?;
+    class.define_method("compare_and_swap", method!(Store::swap, 3))?;
+    class.define_method("delete_prefix", method!(Store::delete_prefix, 1))?;
+    class.define_method("clear", method!(Store::clear, 0))?;
+    class.define_method("stats", method!(Store::stats, 0))?;
+    class.define_method("verify", method!(Store::verify, 0))?;
+    class.define_private_method("native_get", method!(Store::get, 2))?;
+    class.define_private_method("native_set", method!(Store::set, 3))?;
+    class.define_private_method("native_add", method!(Store::add, 3))?;
+    class.define_private_method("native_replace", method!(Store::replace, 3))?;
+    class.define_private_method("native_touch", method!(Store::touch, 2))?;
+    class.define_private_method("native_increment", method!(Store::increment, 3))?;
+    class.define_private_method("native_each_key", method!(Store::each_key, 1))
+}

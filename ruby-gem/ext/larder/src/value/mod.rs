@@ -1,0 +1,24 @@
+//! Ruby's values to and from the engine's encoding.
+
+mod decode;
+mod encode;
+mod plain;
+mod scratch;
+
+pub use decode::{decode, read, text};
+pub use encode::Payload;
+pub use plain::{Plain, bytes};
+pub use scratch::{Scratch, with_scratch};
+
+use magnus::value::Lazy;
+use magnus::{Module, RModule, Ruby};
+
+static MARSHAL: Lazy<RModule> =
+    Lazy::new(|ruby| ruby.class_object().const_get("Marshal").expect("Ruby has Marshal"));
+
+/// Whether a recursive walk should stop here. A fiber's stack is small.
+#[inline(always)]
+fn is_stack_short(_: &Ruby, depth: larder::value::Depth) -> bool {
+    // SAFETY: it only reads the current thread's state, and `Ruby` proves that there is one.
+    depth.level() > 16 && unsafe { rb_sys::ruby_stack_check() } != 0
+}

@@ -1,0 +1,13 @@
+# frozen_string_literal: true
+
+require_relative "larder/version"
+require_relative "larder/errors"
+# An installed gem keeps its compiled part in another folder of the load path.
+require "larder/larder_ruby"
+require_relative "larder/store"
+require_relative "larder/waiting"
+
+# A cache in shared memory, for every process on a host. Start at Larder::Store.
+module Larder
+  private_constant :Claim, :Owner, :Waiting
+end

@@ -1,0 +1,96 @@
+# frozen_string_literal: true
+
+module Larder
+  module RailsCache
+    # Finds out whether anybody has redefined code that the native path would skip: a monitoring
+    # agent on the store or on the notifications, or a test on the clock.
+    #
+    # Looking costs far more than a read, so hooks on the modules concerned count every change to
+    # them, and a store looks again when the count has moved.
+    module Patches
+      # The native path stands in for these, so only a definition that it would not reach matters.
+      ENTRY_POINTS = %i[
+        read fetch write delete exist? increment decrement read_multi write_multi fetch_multi
+      ].freeze
+
+      INTERNALS = %i[
+        instrument instrument_multi _instrument merged_options normalize_options normalize_key truncate_key
+        expand_and_namespace_key namespace_key expanded_key normalize_version expanded_version
+        read_entry read_serialized_entry read_multi_entries write_entry write_serialized_entry write_multi_entries
+        delete_entry serialize_entry deserialize_entry handle_expired_entry get_entry_value
+      ].freeze
+
+      OWN_SOURCE = %r{/active_support/(cache|cache/strategy/local_cache|cache/larder_store|notifications)\.rb\z}
+
+      # Notes changes to a module's methods and ancestors.
+      module ModuleHooks
+        %i[include prepend].each { |name| define_method(name) { |*modules| super(*modules).tap { Patches.changed } } }
+
+        private
+
+        %i[method_added method_removed].each do |name|
+          define_method(name) { |method| super(method).tap { Patches.changed } }
+        end
+      end
+
+      # Notes changes to a single object's.
+      module ObjectHooks
+        def extend(*)
+          super.tap { Patches.changed }
+        end
+
+        private
+
+        %i[singleton_method_added singleton_method_removed].each do |name|
+          define_method(name) { |method| super(method).tap { Patches.changed } }
+        end
+      end
+
+      @changes = 0
+
+      class << self
+        attr_reader :changes
+
+        def changed
+          @changes += 1
+        end
+
+        def none_on?(store)
+          cache, clock, notifications = [store, Time, ActiveSupport::Notifications].map { |object| watch(object) }
+          own?(cache, INTERNALS) && own?(cache.drop(cache.index(NativePath)), ENTRY_POINTS) &&
+            own?(notifications, %i[instrument]) && real_clock?(clock)
+        end
+
+        private
+
+        # Hooks the modules that give an object its methods, less those that every object or class has.
+        def watch(object)
+          singleton = object.singleton_class
+          singleton.prepend(ObjectHooks) unless singleton <= ObjectHooks
+          (singleton.ancestors - Object.singleton_class.ancestors - [ObjectHooks, ModuleHooks]).each do |mod|
+            mod.singleton_class.prepend(ModuleHooks) unless mod.frozen? || mod.singleton_class <= ModuleHooks
+          end
+        end
+
+        def sources(modules, names)
+          modules.product(names).filter_map do |mod, name|
+            next unless mod.method_defined?(name, false) || mod.private_method_defined?(name, false)
+
+            mod.instance_method(name).source_location&.first || "<native>"
+          end
+        end
+
+        def own?(modules, names)
+          sources(modules, names).all? { |file| file.match?(OWN_SOURCE) || File.dirname(file) == File.dirname(__FILE__) }
+        end
+
+        def real_clock?(modules)
+          sources(modules, %i[now]).all? { |file| file.start_with?("<") }
+        end
+      end
+
+      # A forked test worker gets another store.
+      ActiveSupport::ForkTracker.after_fork { changed }
+    end
+  end
+end

@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+module Larder
+  module RailsCache
+    # Makes race_condition_ttl exact across processes.
+    #
+    # Only the holder of the key's lease goes on to Rails' fetch. If an expired value is there, it
+    # extends that value's life, which ends the lease and lets the others read it. If none is, they
+    # wait for the new one, for race_condition_ttl at most.
+    module Stampede
+      def fetch(name, options = nil, &)
+        seconds = (options&.key?(:race_condition_ttl) ? options : self.options)[:race_condition_ttl].to_f
+        return super unless block_given? && seconds.positive? && !options&.[](:force)
+
+        with_lease(normalize_key(name, self.options.merge(options.to_h)), seconds) { super }
+      end
+
+      private
+
+      def with_lease(key, seconds)
+        claim = failsafe { |store| Claim.new(store, key, Waiting.owner, now_ms) unless records.fresh?(key, now_ms) }
+        failsafe { Waiting.settle(claim, seconds) } if claim
+        yield
+      ensure
+        claim&.release
+      end
+
+      # Rails' own rounds the time down to whole seconds, may delete or overwrite a value that
+      # another process has just written, and in 7.2 shortens the life of the new entry.
+      def handle_expired_entry(entry, key, options)
+        return entry unless entry&.expired?
+
+        seconds = options[:race_condition_ttl].to_f
+        if Time.now.to_f - entry.expires_at < seconds
+          entry.expires_at = Time.now.to_f + seconds
+          write_entry(key, entry, **options, unless_exist: true)
+        end
+        nil
+      end
+    end
+  end
+end
