@@ -25,6 +25,7 @@ mod encoder;
 mod equal;
 mod format;
 mod from_json;
+mod output;
 mod portable;
 mod reader;
 mod serialize;

@@ -42,7 +42,14 @@ pub enum Key<'a> {
 
 impl<'a> Key<'a> {
     #[inline(always)]
-    pub(super) fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
+    fn take(source: &mut &'a [u8]) -> Option<Self> {
+        let (key, rest) = Self::split(source)?;
+        *source = rest;
+        Some(key)
+    }
+
+    #[inline(always)]
+    fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let (&tag, rest) = bytes.split_first()?;
         match (StringKind::from_tag(tag), tag) {
             (Some(kind), _) => {
@@ -112,13 +119,12 @@ impl<'a> Keys<'a> {
     pub fn next(&mut self, reader: &mut Reader<'a, '_>) -> Result<Option<Key<'a>>> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
         self.left = left;
-        let source = match &mut self.shared {
-            Some((_, bytes)) => bytes,
-            None => &mut reader.rest,
+        // Two branches, rather than one on a chosen slice, let the compiler keep each slice in registers.
+        let key = match &mut self.shared {
+            Some((_, bytes)) => Key::take(bytes),
+            None => Key::take(&mut reader.rest),
         };
-        let (key, rest) = Key::split(source).ok_or_else(malformed)?;
-        *source = rest;
-        Ok(Some(key))
+        key.map(Some).ok_or_else(malformed)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Encodes a value as its owner walks it.
 
 use super::format::{integer_width, tag};
+use super::output::{Output, SHORT, copy_short};
 use super::shape_index::ShapeIndex;
 use super::{Head, Key, Language, StringKind};
 use crate::{Error, ErrorKind, Result};
@@ -14,7 +15,7 @@ pub struct ShapeId(usize);
 /// Callers that recurse bound their depth with [`Depth`](super::Depth).
 #[derive(Debug)]
 pub struct Writer {
-    bytes: Vec<u8>,
+    bytes: Output,
     shapes: ShapeIndex,
     /// Zero once a string has been refused, so that every later check fails.
     limit: usize,
@@ -32,7 +33,7 @@ impl Writer {
 
     /// An empty writer, which has not allocated.
     pub const fn new() -> Self {
-        Self { bytes: Vec::new(), shapes: ShapeIndex::new(), limit: Self::MAX_LEN }
+        Self { bytes: Output::new(), shapes: ShapeIndex::new(), limit: Self::MAX_LEN }
     }
 
     /// Starts another value. Beyond `limit` bytes it fails with [`ErrorKind::Full`].
@@ -40,7 +41,7 @@ impl Writer {
     /// A small value that repeats its parts can have a vast encoding, so pass the size of the store.
     #[inline]
     pub fn reset(&mut self, limit: usize) {
-        self.bytes.clear();
+        self.bytes.truncate(0);
         self.shapes.clear();
         self.limit = limit.min(Self::MAX_LEN);
     }
@@ -56,7 +57,7 @@ impl Writer {
     /// The encoded value.
     #[inline]
     pub fn finish(&self) -> Result<&[u8]> {
-        self.check_limit().map(|()| self.bytes.as_slice())
+        self.check_limit().map(|()| &*self.bytes)
     }
 
     /// Writes null.
@@ -68,38 +69,42 @@ impl Writer {
     /// Writes a boolean.
     #[inline]
     pub fn bool(&mut self, value: bool) {
-        self.bytes.push(if value { tag::TRUE } else { tag::FALSE });
+        self.bytes.push(tag::FALSE + u8::from(value));
     }
 
     /// Writes an integer.
     #[inline(always)]
     pub fn integer(&mut self, n: i64) {
         let width = integer_width(n);
-        let end = self.bytes.len() + 1 + usize::from(width);
-        self.word(tag::INTEGER + width - 1, n.to_le_bytes());
-        self.bytes.truncate(end);
+        self.word(tag::INTEGER + width - 1, n.to_le_bytes(), width.into());
     }
 
     /// Writes a float.
     #[inline]
     pub fn float(&mut self, value: f64) {
-        self.word(tag::FLOAT, value.to_le_bytes());
+        self.word(tag::FLOAT, value.to_le_bytes(), 8);
     }
 
     /// Writes a string or a symbol.
     #[inline(always)]
     pub fn string(&mut self, kind: StringKind, bytes: &[u8]) {
-        if bytes.len() < 0x80 {
-            self.bytes.extend_from_slice(&[kind.tag(), bytes.len() as u8]);
-            self.bytes.extend_from_slice(bytes);
-        } else {
-            self.long_bytes(Head::string(kind, bytes.len()).as_bytes(), bytes);
+        if bytes.len() > SHORT {
+            return self.long_string(kind, bytes);
         }
+        self.bytes.append(
+            2 + bytes.len(),
+            #[inline(always)]
+            |[tag, len, room @ ..]: &mut [u8; 2 + SHORT]| {
+                (*tag, *len) = (kind.tag(), bytes.len() as u8);
+                copy_short(bytes, room);
+            },
+        );
     }
 
     /// Writes one language's own serialization of a value.
     pub fn foreign(&mut self, language: Language, bytes: &[u8]) {
-        self.long_bytes(Head::foreign(language, bytes.len()).as_bytes(), bytes);
+        self.bytes.extend_from_slice(Head::foreign(language, bytes.len()).as_bytes());
+        self.limited(bytes);
     }
 
     /// Starts a list of `len` values.
@@ -182,7 +187,7 @@ impl Writer {
             if class.is_some() { tag::NEW_OBJECT_SHAPE } else { tag::NEW_MAP_SHAPE },
             keys.len(),
         );
-        self.bytes.extend_from_slice(&[0; 4]);
+        self.bytes.append(4, |room| *room = [0; 4]);
         let keys_start = self.bytes.len();
         if let Some(class) = class {
             self.name(class);
@@ -201,32 +206,46 @@ impl Writer {
     }
 
     #[inline(always)]
-    fn word(&mut self, tag: u8, word: [u8; 8]) {
-        let mut bytes = [tag; 9];
-        bytes[1..].copy_from_slice(&word);
-        self.bytes.extend_from_slice(&bytes);
+    fn word(&mut self, tag: u8, word: [u8; 8], width: usize) {
+        self.bytes
+            .append(1 + width, |[first, rest @ ..]: &mut [u8; 9]| (*first, *rest) = (tag, word));
     }
 
     #[inline(always)]
     fn counted(&mut self, tag: u8, count: usize) {
         if count < 0x80 {
-            self.bytes.extend_from_slice(&[tag, count as u8]);
+            self.bytes.append(2, |room| *room = [tag, count as u8]);
         } else {
-            self.bytes.extend_from_slice(Head::counted(tag, count).as_bytes());
+            self.long_count(tag, count);
         }
+    }
+
+    #[inline(never)]
+    fn long_count(&mut self, tag: u8, count: usize) {
+        self.bytes.extend_from_slice(Head::counted(tag, count).as_bytes());
+    }
+
+    #[inline(never)]
+    fn long_string(&mut self, kind: StringKind, bytes: &[u8]) {
+        self.counted(kind.tag(), bytes.len());
+        self.limited(bytes);
     }
 
     /// A length and bytes, with no tag.
+    #[inline]
     fn name(&mut self, name: &[u8]) {
-        self.long_bytes(&Head::counted(0, name.len()).as_bytes()[1..], name);
+        match name.len() {
+            len @ ..0x80 => self.bytes.push(len as u8),
+            len => self.bytes.extend_from_slice(&Head::counted(0, len).as_bytes()[1..]),
+        }
+        self.limited(name);
     }
 
-    fn long_bytes(&mut self, head: &[u8], bytes: &[u8]) {
+    #[inline]
+    fn limited(&mut self, bytes: &[u8]) {
         if self.bytes.len() + bytes.len() > self.limit {
             self.limit = 0;
-        }
-        self.bytes.extend_from_slice(head);
-        if self.limit > 0 {
+        } else {
             self.bytes.extend_from_slice(bytes);
         }
     }

@@ -21,12 +21,8 @@ impl Encoder {
     pub fn encode(&mut self, value: &Zval, limit: usize) -> larder::Result<Option<&[u8]>> {
         self.writer.reset(limit);
         self.objects.clear();
-        let mut walk = Walk {
-            writer: &mut self.writer,
-            objects: &mut self.objects,
-            recent: RecentShapes::new(),
-        };
-        let complete = walk.other(value, Depth::TOP).is_some();
+        let mut walk = Walk { objects: &mut self.objects, recent: RecentShapes::new() };
+        let complete = walk.value(&mut self.writer, value, Depth::TOP).is_some();
         // Passing the limit also stops the walk, and `finish` reports it.
         let bytes = self.writer.finish()?;
         if complete { Ok(Some(bytes)) } else { nesting::check(value).map(|()| None) }
@@ -66,75 +62,77 @@ impl<'v> RecentShapes<'v> {
 }
 
 /// Each step gives `None` when the value needs PHP's serializer or has passed the limit.
+///
+/// The writer is an argument rather than a field, so that the compiler may keep its position in a register.
 struct Walk<'e, 'v> {
-    writer: &'e mut Writer,
     objects: &'e mut RapidHashMap<u32, u32>,
     recent: RecentShapes<'v>,
 }
 
 impl<'v> Walk<'_, 'v> {
     #[inline(always)]
-    fn value(&mut self, value: &'v Zval, depth: Depth) -> Option<()> {
-        match value.view() {
-            View::Null => self.writer.null(),
-            View::Bool(value) => self.writer.bool(value),
-            View::Integer(n) => self.writer.integer(n),
-            View::Float(value) => self.writer.float(value),
-            View::String(string) => self.writer.string(StringKind::Unlabelled, string.bytes()),
-            View::Array(array) => return self.array(array, depth),
-            View::Object(object) => return self.object(object, depth),
-            View::Reference(target, false) => return self.other(target, depth),
-            View::Reference(_, true) | View::Resource | View::Indirect(_) | View::Undefined => {
-                return None;
+    fn value(&mut self, writer: &mut Writer, value: &'v Zval, depth: Depth) -> Option<()> {
+        match value.scalar() {
+            Some(View::Integer(n)) => writer.integer(n),
+            Some(View::String(string)) => writer.string(StringKind::Unlabelled, string.bytes()),
+            Some(View::Bool(value)) => writer.bool(value),
+            Some(View::Float(value)) => writer.float(value),
+            Some(_) => writer.null(),
+            None => {
+                return match value.view() {
+                    View::Array(array) => self.array(writer, array, depth),
+                    View::Object(object) => self.object(writer, object, depth),
+                    _ => self.reference(writer, value, depth),
+                };
             }
         }
         Some(())
     }
 
-    /// `value`, out of line.
+    /// A reference that nothing else is bound to is just its value.
     #[inline(never)]
-    fn other(&mut self, value: &'v Zval, depth: Depth) -> Option<()> {
-        self.value(value, depth)
+    fn reference(&mut self, writer: &mut Writer, value: &'v Zval, depth: Depth) -> Option<()> {
+        let View::Reference(target, false) = value.view() else { return None };
+        self.value(writer, target, depth)
     }
 
     #[inline(never)]
-    fn array(&mut self, array: Array<'v>, depth: Depth) -> Option<()> {
+    fn array(&mut self, writer: &mut Writer, array: Array<'v>, depth: Depth) -> Option<()> {
         let depth = depth.nested().ok()?;
         let recent = array.fingerprint().map(|fingerprint| self.recent.slot(fingerprint));
         match recent {
             Some(&mut Some((Example::Array(example), shape))) if array.has_keys_of(example) => {
-                self.writer.known_shape(shape).ok()?;
+                writer.known_shape(shape).ok()?;
             }
-            _ if array.is_list() => self.writer.list(array.len()).ok()?,
+            _ if array.is_list() => writer.list(array.len()).ok()?,
             _ if is_record(array) => {
-                let shape = self
-                    .writer
+                let shape = writer
                     .shaped_map(Counted(array.len(), array.pairs().map(|(key, _)| key_of(key))))
                     .ok()?;
                 if let Some(recent) = recent {
                     *recent = Some((Example::Array(array), shape));
                 }
             }
-            _ => return self.plain_map(array, depth),
+            _ => return self.plain_map(writer, array, depth),
         }
         for value in array.values() {
-            self.value(value, depth)?;
+            self.value(writer, value, depth)?;
         }
         Some(())
     }
 
     #[inline(never)]
-    fn plain_map(&mut self, array: Array<'v>, depth: Depth) -> Option<()> {
-        self.writer.map(array.len()).ok()?;
+    fn plain_map(&mut self, writer: &mut Writer, array: Array<'v>, depth: Depth) -> Option<()> {
+        writer.map(array.len()).ok()?;
         for (key, value) in array.pairs() {
-            self.writer.key(key_of(key));
-            self.value(value, depth)?;
+            writer.key(key_of(key));
+            self.value(writer, value, depth)?;
         }
         Some(())
     }
 
     #[inline(never)]
-    fn object(&mut self, object: Object<'v>, depth: Depth) -> Option<()> {
+    fn object(&mut self, writer: &mut Writer, object: Object<'v>, depth: Depth) -> Option<()> {
         let class = object.class();
         let recent = self.recent.slot(class.fingerprint());
         let known = match *recent {
@@ -148,53 +146,59 @@ impl<'v> Walk<'_, 'v> {
         let number = self.objects.len() as u32;
         match self.objects.entry(object.id()) {
             Entry::Occupied(earlier) => {
-                self.writer.same_object(*earlier.get() as usize);
+                writer.same_object(*earlier.get() as usize);
                 return Some(());
             }
             Entry::Vacant(entry) => entry.insert(number),
         };
         if class.is_enum() {
-            self.writer.enum_case(class.name().bytes(), object.case_name()?.bytes());
+            writer.enum_case(class.name().bytes(), object.case_name()?.bytes());
             return Some(());
         }
 
         let depth = depth.nested().ok()?;
         if let Some(table) = object.property_table() {
-            return self.tabled_object(class, table, depth);
+            return self.tabled_object(writer, class, table, depth);
         }
         let properties = object.declared().filter(|(_, value)| value.is_defined());
         let complete = object.declared().all(|(_, value)| value.is_defined());
         match known {
-            Some(shape) if complete => self.writer.known_shape(shape).ok()?,
+            Some(shape) if complete => writer.known_shape(shape).ok()?,
             _ => {
                 let names = Counted(
                     properties.clone().count(),
                     properties.clone().map(|(property, _)| name_of(property.name())),
                 );
-                let shape = self.writer.object(class.name().bytes(), names).ok()?;
+                let shape = writer.object(class.name().bytes(), names).ok()?;
                 if complete {
                     *recent = Some((Example::Instance(class), shape));
                 }
             }
         }
         for (_, value) in properties {
-            self.value(value, depth)?;
+            self.value(writer, value, depth)?;
         }
         Some(())
     }
 
     /// An object with dynamic properties, or one that something has iterated over.
     #[inline(never)]
-    fn tabled_object(&mut self, class: Class, table: Array<'v>, depth: Depth) -> Option<()> {
+    fn tabled_object(
+        &mut self,
+        writer: &mut Writer,
+        class: Class,
+        table: Array<'v>,
+        depth: Depth,
+    ) -> Option<()> {
         let properties = table.pairs().filter_map(|(key, value)| match value.view() {
             View::Indirect(declared) => declared.is_defined().then_some((key, declared)),
             _ => Some((key, value)),
         });
         let names =
             Counted(properties.clone().count(), properties.clone().map(|(key, _)| key_of(key)));
-        self.writer.object(class.name().bytes(), names).ok()?;
+        writer.object(class.name().bytes(), names).ok()?;
         for (_, value) in properties {
-            self.value(value, depth)?;
+            self.value(writer, value, depth)?;
         }
         Some(())
     }

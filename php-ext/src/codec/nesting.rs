@@ -42,6 +42,6 @@ fn parts_fit<'v>(
     seen: &mut RapidHashSet<usize>,
 ) -> bool {
     let Some(levels) = levels.checked_sub(1) else { return false };
-    let mut nested = parts.filter(|part| !part.is_scalar()).peekable();
+    let mut nested = parts.filter(|part| part.scalar().is_none()).peekable();
     nested.peek().is_none() || !seen.insert(address) || nested.all(|part| fits(part, levels, seen))
 }

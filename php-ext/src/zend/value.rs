@@ -77,9 +77,22 @@ impl Zval {
         self.type_info.get() != sys::IS_UNDEF
     }
 
+    /// The view of null, a boolean, a number or a string. Comparisons find it faster than `view`'s table of jumps.
     #[inline(always)]
-    pub fn is_scalar(&self) -> bool {
-        self.type_info.get() & 0xff <= sys::IS_STRING
+    pub fn scalar(&self) -> Option<View<'_>> {
+        let (payload, type_info) = (self.payload.get(), self.type_info.get());
+        if type_info == sys::IS_LONG {
+            Some(View::Integer(payload as i64))
+        } else if type_info & 0xff == sys::IS_STRING {
+            // SAFETY: the type says what the payload points at.
+            Some(View::String(unsafe { Str::from_raw(payload as _) }))
+        } else if type_info & !1 == sys::IS_FALSE {
+            Some(View::Bool(type_info == sys::IS_TRUE))
+        } else if type_info == sys::IS_DOUBLE {
+            Some(View::Float(f64::from_bits(payload)))
+        } else {
+            (type_info == sys::IS_NULL).then_some(View::Null)
+        }
     }
 
     /// A copy of the value, behind its reference if it is one.
