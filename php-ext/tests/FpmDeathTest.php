@@ -36,13 +36,7 @@ final class FpmDeathTest extends FpmTestCase
             'apcu_store("lease", new ArrayObject(array_fill(0, 20, str_repeat("x", 1 << 20))));',
         ];
         foreach ($deaths as $code) {
-            $output = $fpm->begin('doomed', $code)->body();
-            if ($output === null) {
-                // Some builds of PHP end the whole worker when one call goes far beyond the limit.
-                Process::waitUntil('PHP says so', static fn () => str_contains($fpm->log(), 'Hard memory limit'));
-            } else {
-                self::assertStringContainsString('Allowed memory size', $output, $code);
-            }
+            self::assertStringContainsString('Allowed memory size', $fpm->begin('doomed', $code)->body(), $code);
             self::assertSame([1, 2, []], $fpm->evaluate('other', <<<'PHP'
                 $computed = [apcu_entry('lease', fn () => 1), apcu_entry('outer', fn () => 2)];
                 return [...$computed, apcu_delete(['lease', 'outer'])];

@@ -56,8 +56,8 @@ final class FpmSharingTest extends FpmTestCase
         $inspectable = ['process.dumpable' => 'yes'];
         $fpm = $this->fpm(['alice' => self::ALICE + $inspectable, 'bob' => self::BOB + $inspectable]);
         $openStores = <<<'PHP'
-            $files = array_filter(glob('/proc/self/fd/*'), fn ($fd) => str_contains((string) @readlink($fd), 'memfd:'));
-            return array_unique(array_map('fileinode', $files));
+            exec('find /proc/' . getmypid() . '/fd -lname "/memfd:larder*" -exec stat -L -c %i {} +', $inodes);
+            return $inodes;
             PHP;
         $alices = $fpm->evaluate('alice', 'apcu_store("k", 1);' . $openStores);
 

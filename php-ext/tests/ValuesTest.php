@@ -19,7 +19,14 @@ final class ValuesTest extends TestCase
     {
         $first = (int) (getenv('SEED') ?: 1);
         for ($seed = $first; $seed < $first + 4000; ++$seed) {
-            self::assertRoundTrip((new RandomValues($seed))->value(), "SEED=$seed");
+            $random = new RandomValues($seed);
+            $value = $random->value();
+            // Older releases of serialize() duplicate an object whose only owner is an array met twice.
+            // For them the generator stays alive, as a second owner.
+            if (PHP_VERSION_ID >= 80212) {
+                unset($random);
+            }
+            self::assertRoundTrip($value, "SEED=$seed");
         }
     }
 
@@ -55,7 +62,9 @@ final class ValuesTest extends TestCase
 
         // Here the object has one owner, an array that itself appears twice.
         $holder = [new \stdClass()];
-        $fetched = self::assertRoundTrip([$holder, $holder]);
+        apcu_store('k', [$holder, $holder]);
+        $fetched = apcu_fetch('k');
+        self::assertInstanceOf(\stdClass::class, $fetched[0][0]);
         self::assertSame($fetched[0][0], $fetched[1][0]);
     }
 

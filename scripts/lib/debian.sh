@@ -39,6 +39,7 @@ apt_mirror() {
 # debian_source PACKAGE [RELEASE]: prints the folder into which its upstream archive was unpacked.
 debian_source() {
     local release=${2:-$(os_release VERSION_CODENAME)}
+    [[ ! ${2:-} || $(os_release ID) == debian ]] || skip "the source of $1 in $2 comes from a Debian mirror."
     cached "source-$1-$release" download_source "$1" "$release"
     echo "$CACHE/source-$1-$release"
 }

@@ -39,6 +39,7 @@ debian13_run() {
     unshare --mount bash -ec '
         system=$1 shared=$2
         shift 2
+        mount --bind "$system" "$system"
         for path in /dev /proc; do mount --rbind $path "$system$path"; done
         cp /etc/hosts /etc/resolv.conf "$system/etc/"
         while read -r path; do

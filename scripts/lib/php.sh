@@ -22,11 +22,13 @@ php_tests() {
 
 # apcu_tests PHP PHP_CONFIG SOURCE: runs the .phpt files of APCu's source folder, less those that we exclude.
 apcu_tests() (
-    local php=$1 copy name reason runner
+    local php=$1 copy name reason runner version
     copy=$(mktemp -d)
     trap 'rm -rf "$copy"' EXIT
     cp -r "$3/tests" "$copy"
+    version=$("$php" -n -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')
     while read -r name reason; do
+        name=${name%"@$version"}
         [[ -e $copy/tests/$name ]] || continue
         echo "EXCLUDED $name: $reason"
         rm "$copy/tests/$name"
@@ -38,7 +40,8 @@ apcu_tests() (
     runner=$(find "$("$2" --prefix)/lib/php" -name run-tests.php -print -quit)
     # Those servers listen on fixed ports, hence the lock.
     NO_INTERACTION=1 TEST_PHP_EXECUTABLE=$php flock --close "$CACHE" "$php" -n "$runner" \
-        -n -d "extension=$LARDER_SO" -q -j4 --show-diff --no-color "$copy/tests" | tr '\r' '\n' | grep -Ev '^(TEST |PASS | *$)'
+        -n -d "extension=$LARDER_SO" -q -j4 --show-diff --no-color "$copy/tests" |
+        tr '\r' '\n' | sed -E '1,/^Running selected/d; /^(TEST |PASS |={9}| *$)/d'
 )
 
 # test_other_php NAME PREFIX [PHPUNIT_ARGUMENT…]: both suites, on the PHP installed under PREFIX.
@@ -48,10 +51,11 @@ test_other_php() {
     apcu_tests "$2/bin/php" "$2/bin/php-config" "$(apcu_source)"
 }
 
-# APCU_SOURCE names another release of APCu than Debian's.
+# shellcheck disable=SC2120 # the argument is optional
+# apcu_source [RELEASE]: prints the folder of APCu's source, which is Debian's unless APCU_SOURCE names one.
 apcu_source() {
     local folder
     [[ ${APCU_SOURCE:-} ]] && echo "$APCU_SOURCE" && return
-    folder=$(debian_source php-apcu)
+    folder=$(debian_source php-apcu "${1:-}")
     echo "$folder"/apcu-5*
 }
