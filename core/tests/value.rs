@@ -202,6 +202,20 @@ fn nested_counts_cannot_promise_more_items_than_there_are_bytes() {
 }
 
 #[test]
+fn a_known_shape_is_taken_only_when_the_caller_is_prepared() {
+    let row = |n| Tree::Map(None, vec![(Tree::Integer(5), Tree::Integer(n))]);
+    let bytes = encode(&Tree::List(vec![row(1), row(2)]), true);
+    let mut shapes = ShapeTable::new();
+    let mut reader = Reader::new(&bytes, &mut shapes);
+    assert_eq!(reader.read().unwrap(), Token::List(2));
+    assert_eq!(reader.read_known_shape(Some), None);
+    reader.skip(Depth::TOP).unwrap();
+    assert_eq!(reader.read_known_shape(|_| None::<()>), None);
+    assert_eq!(reader.read_known_shape(Some), Some(0));
+    assert_eq!(reader.read().unwrap(), Token::Integer(2));
+}
+
+#[test]
 fn nesting_is_limited() {
     let nested =
         |levels| encode(&(0..levels).fold(Tree::Null, |tree, _| Tree::List(vec![tree])), true);

@@ -97,6 +97,18 @@ impl<'a, 't> Reader<'a, 't> {
         self.rest = rest;
     }
 
+    /// Starts the next map or object if it has an earlier shape for whose id `prepared` has something; then read its
+    /// values. Otherwise stays in place. This is the quick way through a list of records.
+    #[inline(always)]
+    pub fn read_known_shape<T>(&mut self, prepared: impl FnOnce(usize) -> Option<T>) -> Option<T> {
+        let [tag::KNOWN_SHAPE, rest @ ..] = self.rest else { return None };
+        let (id, rest) = split_count(rest)?;
+        let prepared = prepared(id)?;
+        self.items_allowed = self.items_allowed.checked_sub(self.shapes.get(id)?.len)?;
+        self.rest = rest;
+        Some(prepared)
+    }
+
     /// Passes over one whole value.
     pub fn skip(&mut self, depth: Depth) -> Result<()> {
         let mut keys = match self.read()? {
@@ -158,7 +170,7 @@ impl<'a, 't> Reader<'a, 't> {
         Some(len)
     }
 
-    #[inline]
+    #[inline(always)]
     fn define_shape(&mut self, is_object: bool) -> Option<usize> {
         let len = self.take(split_count)?;
         let size = u32::from_le_bytes(*self.take(<[u8]>::split_first_chunk)?) as usize;

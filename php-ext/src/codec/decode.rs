@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use larder::value::{self, Depth, Key, Keys, Language, Reader, Shape, ShapeTable, Token};
 
-use super::plan::{Lookup, ObjectPlan, Plan, PlanCache, Target};
+use super::plan::{Lookup, ObjectPlan, Plan, Target};
 use super::transcode;
+use crate::request::Request;
 use crate::zend::{
     Class, ListBuilder, MapBuilder, MemoryWatch, NewObject, ObjectList, OwnedStr, Result, Row,
-    Value, check_exception, runtime,
+    Template, Value, check_exception, runtime,
 };
 
 /// The least that PHP takes for an entry of each kind of array.
@@ -87,6 +88,11 @@ impl Progress {
     }
 
     #[inline(always)]
+    fn template(&self, shape_id: usize) -> Option<&Template> {
+        if let Plan::Map(template) = self.plan(shape_id)? { Some(template) } else { None }
+    }
+
+    #[inline(always)]
     fn object_plan(&self, shape_id: usize) -> Option<&ObjectPlan> {
         if let Plan::Object(plan) = self.plan(shape_id)? { Some(plan) } else { None }
     }
@@ -137,7 +143,11 @@ impl<'a> Walk<'a, '_> {
         self.reader.read_numbers(len, |number| list.push(scalar(number)));
         while list.room() > 0 {
             self.memory.check().ok()?;
-            list.push(self.value(depth)?);
+            let value = match self.reader.read_known_shape(|id| self.progress.template(id)) {
+                Some(template) => self.row(template.copy(), depth.nested().ok()?),
+                None => self.value(depth),
+            };
+            list.push(value?);
         }
         Some(list.finish())
     }
@@ -153,9 +163,9 @@ impl<'a> Walk<'a, '_> {
                 recurring.then(|| Plan::for_map(shape, reader))?
             });
         }
-        match self.progress.plan(shape.id) {
-            Some(Plan::Map(template)) => self.row(template.copy(), depth),
-            _ => self.plain_map(shape.keys(), depth),
+        match self.progress.template(shape.id) {
+            Some(template) => self.row(template.copy(), depth),
+            None => self.plain_map(shape.keys(), depth),
         }
     }
 
@@ -221,7 +231,9 @@ impl<'a> Walk<'a, '_> {
         shape: Shape,
         make: impl FnOnce(&mut Reader<'a, '_>, bool) -> Option<Plan>,
     ) {
-        let plan = match PlanCache::look_up(shape) {
+        let cache = &Request::current().codec.plans;
+        let lookup = cache.borrow_mut().look_up(shape);
+        let plan = match lookup {
             Lookup::Found(plan) => plan,
             missed => {
                 let Some(plan) =
@@ -229,7 +241,7 @@ impl<'a> Walk<'a, '_> {
                 else {
                     return;
                 };
-                PlanCache::keep(shape, &plan);
+                cache.borrow_mut().keep(shape, &plan);
                 plan
             }
         };

@@ -98,16 +98,27 @@ fn encode_other<R>(value: &Zval, limit: usize, write: impl FnOnce(Encoded) -> R)
         )));
     }
     let mut scratch = Scratch::take();
-    let encoder = &mut scratch.tools().encoder;
-    let written = match encoder.encode(value, limit) {
-        Ok(Some(bytes)) => Ok(write(bytes.into())),
+    let encoder = Trimmed(&mut scratch.tools().encoder);
+    match encoder.0.encode(value, limit) {
+        Ok(Some(bytes)) => Ok(Ok(write(bytes.into()))),
         Ok(None) => {
             let text = runtime::serialize(value)?;
             let tail = text.as_str().bytes_with_nul();
-            Ok(write(Encoded { head: Head::foreign(Language::Php, tail.len()).as_bytes(), tail }))
+            Ok(Ok(write(Encoded {
+                head: Head::foreign(Language::Php, tail.len()).as_bytes(),
+                tail,
+            })))
         }
-        Err(error) => Err(error),
-    };
-    encoder.trim();
-    Ok(written)
+        Err(error) => Ok(Err(error)),
+    }
+}
+
+/// Gives back what a large value took, once it is stored.
+struct Trimmed<'e>(&'e mut Encoder);
+
+impl Drop for Trimmed<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.trim();
+    }
 }

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use larder::value::{Key, Object, Reader, Shape};
 
-use crate::request::Request;
 use crate::zend::{Class, Held, MapBuilder, OwnedStr, Property, Template, Value};
 
 const SLOTS: usize = 256;
@@ -72,7 +71,11 @@ impl Plan {
 
 /// The plans of shapes that this request has met lately. Many small values (`user:1`, `user:2`…) share one.
 #[derive(Default)]
-pub struct PlanCache(Vec<Slot>);
+pub struct PlanCache {
+    slots: Vec<Slot>,
+    /// The slot that matched last. Trying it first saves waiting for a fingerprint.
+    latest: usize,
+}
 
 #[derive(Default)]
 struct Slot {
@@ -81,7 +84,6 @@ struct Slot {
 }
 
 struct Kept {
-    hash: u64,
     len: usize,
     bytes: Box<[u8]>,
     plan: Rc<Plan>,
@@ -96,37 +98,45 @@ pub enum Lookup {
 
 impl PlanCache {
     #[inline]
-    pub fn look_up(shape: Shape) -> Lookup {
-        Self::with_slot(shape, |slot, hash| match &slot.kept {
-            Some(kept)
-                if kept.hash == hash && kept.len == shape.len && *kept.bytes == *shape.bytes =>
-            {
-                Lookup::Found(Rc::clone(&kept.plan))
-            }
-            _ if std::mem::replace(&mut slot.last_missed, hash) == hash => Lookup::Recurring,
-            _ => Lookup::New,
-        })
+    pub fn look_up(&mut self, shape: Shape) -> Lookup {
+        if let Some(plan) = self.slots.get(self.latest).and_then(|slot| slot.plan_for(shape)) {
+            return Lookup::Found(plan);
+        }
+        let hash = fingerprint(shape.bytes);
+        let slot = self.choose_slot(hash);
+        match slot.plan_for(shape) {
+            Some(plan) => Lookup::Found(plan),
+            None if std::mem::replace(&mut slot.last_missed, hash) == hash => Lookup::Recurring,
+            None => Lookup::New,
+        }
     }
 
     #[inline(never)]
-    pub fn keep(shape: Shape, plan: &Rc<Plan>) {
+    pub fn keep(&mut self, shape: Shape, plan: &Rc<Plan>) {
         if shape.bytes.len() <= LARGEST_KEPT {
-            Self::with_slot(shape, |slot, hash| {
-                let kept =
-                    Kept { hash, len: shape.len, bytes: shape.bytes.into(), plan: Rc::clone(plan) };
-                *slot = Slot { last_missed: 0, kept: Some(kept) };
-            });
+            let kept = Kept { len: shape.len, bytes: shape.bytes.into(), plan: Rc::clone(plan) };
+            *self.choose_slot(fingerprint(shape.bytes)) = Slot { last_missed: 0, kept: Some(kept) };
         }
     }
 
     #[inline(always)]
-    fn with_slot<R>(shape: Shape, action: impl FnOnce(&mut Slot, u64) -> R) -> R {
-        let hash = fingerprint(shape.bytes);
-        let slots = &mut Request::current().codec.plans.borrow_mut().0;
-        if slots.is_empty() {
-            slots.resize_with(SLOTS, Slot::default);
+    fn choose_slot(&mut self, hash: u64) -> &mut Slot {
+        if self.slots.is_empty() {
+            self.slots.resize_with(SLOTS, Slot::default);
         }
-        action(&mut slots[(hash >> 32) as usize % SLOTS], hash)
+        self.latest = (hash >> 32) as usize % SLOTS;
+        &mut self.slots[self.latest]
+    }
+}
+
+impl Slot {
+    #[inline(always)]
+    fn plan_for(&self, shape: Shape) -> Option<Rc<Plan>> {
+        let kept = self
+            .kept
+            .as_ref()
+            .filter(|kept| kept.len == shape.len && *kept.bytes == *shape.bytes)?;
+        Some(Rc::clone(&kept.plan))
     }
 }
 

@@ -43,6 +43,11 @@ HashTable *larder_allocate_table(void)
 	return emalloc(sizeof(HashTable));
 }
 
+void *larder_allocate_smallest_entries(void)
+{
+	return emalloc(HT_SIZE_EX(HT_MIN_SIZE, HT_SIZE_TO_MASK(HT_MIN_SIZE)));
+}
+
 /* Arguments. Each coerces as PHP's own functions do, or throws and returns false. */
 
 static bool expected(bool parsed, zend_expected_type type, zval *arg, uint32_t number)

@@ -48,6 +48,7 @@ unsafe extern "C" {
 
     pub fn larder_memory_state() -> *const c_int;
     pub fn larder_foresee_allocation(size: usize);
+    pub fn larder_allocate_smallest_entries() -> *mut u8;
     pub fn larder_allocate_table() -> *mut HashTable;
     pub fn larder_coerce_string(arg: *const Zval, number: u32) -> bool;
     pub fn larder_coerce_number_or_null(arg: *const Zval, number: u32) -> bool;

@@ -30,7 +30,10 @@ impl Template {
         let slot_bytes = header.nTableMask.wrapping_neg() as usize * size_of::<u32>();
         // SAFETY: the copy has the source's sizes, and shares only its keys, which it counts.
         unsafe {
-            let slots = allocate(slot_bytes + header.nTableSize as usize * size_of::<Bucket>());
+            let slots = match header.nTableSize {
+                sys::HT_MIN_SIZE => sys::larder_allocate_smallest_entries(),
+                size => allocate(slot_bytes + size as usize * size_of::<Bucket>()),
+            };
             slots.copy_from_nonoverlapping(
                 source.data().sub(slot_bytes),
                 slot_bytes + source.len() * size_of::<Bucket>(),
