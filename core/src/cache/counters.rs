@@ -111,6 +111,20 @@ impl Cache<'_> {
         table.count(&located, rules, change)?.map_err(|refusal| refused(key, refusal))
     }
 
+    /// The integer that [`Cache::increment`] would add to. It needs no buffer.
+    #[inline]
+    pub fn get_integer(&self, key: &[u8]) -> Result<Option<i64>> {
+        let found = self.use_entry(
+            key,
+            #[inline(always)]
+            |seen| match seen.item.count() {
+                Some(count) => Ok(Some(count.get() as i64)),
+                None => stored_integer(seen.item, true),
+            },
+        )?;
+        found.map(|count| count.ok_or_else(|| refused(key, Refusal::NotAnInteger))).transpose()
+    }
+
     /// Adds `by` to an integer, or to a string of decimal digits, and returns the sum. A missing
     /// key starts from zero with `expiry`; a live one keeps its own.
     #[inline]

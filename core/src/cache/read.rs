@@ -189,7 +189,7 @@ impl<'r> Table<'r> {
 impl<'a> Cache<'a> {
     /// A read that counts, for statistics and for eviction.
     #[inline(always)]
-    fn use_entry<R>(
+    pub(super) fn use_entry<R>(
         &self,
         key: &[u8],
         mut visit: impl FnMut(Seen<'a>) -> Checked<R>,

@@ -1,0 +1,12 @@
+//! Larder's C library. The doc comments of its exports become `include/larder.h`.
+//!
+//! A pointer to one object arrives as an `Option` of a reference or a box, which has the same ABI
+//! and makes the null check unavoidable. Pointers to text and bytes are read in [`arguments`].
+
+mod arguments;
+mod buffer;
+mod keys;
+mod read;
+mod status;
+mod store;
+mod write;

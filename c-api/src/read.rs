@@ -1,0 +1,113 @@
+//! Reading the cache. What only PHP or only Ruby can read is a miss.
+
+use crate::arguments::{Bytes, Len, required};
+use crate::buffer::Buffer;
+use crate::status::{Status, guard};
+use crate::store::{StoreHandle, cache};
+use crate::write::ttl_until;
+use larder::{Error, ErrorKind, Result, value};
+use std::mem::MaybeUninit;
+
+/// Reads a string's bytes. A value of another type is LARDER_ERROR_VALUE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn larder_get(
+    store: Option<&StoreHandle>,
+    key: Bytes,
+    key_len: Len,
+    value: Option<&mut Buffer>,
+) -> Status {
+    guard(|| {
+        let buffer = required("value", value)?;
+        let key = buffer.key_apart(&key, key_len)?;
+        let found = buffer.fill(|scratch| {
+            let Some(encoded) = cache(store)?.get(key, &mut scratch.entry)? else {
+                return Ok(None);
+            };
+            value::as_string(encoded)
+                .map_or_else(|| no_string(encoded), |(_, bytes)| Ok(Some(bytes)))
+        });
+        found.map(Status::found)
+    })
+}
+
+#[cold]
+fn no_string(encoded: &[u8]) -> Result<Option<&[u8]>> {
+    if value::is_foreign(encoded) {
+        return Ok(None);
+    }
+    Err(Error::new(ErrorKind::Value, "the value is not a string; read it with larder_get_json"))
+}
+
+/// Reads an integer, or a string of decimal digits.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn larder_get_integer(
+    store: Option<&StoreHandle>,
+    key: Bytes,
+    key_len: Len,
+    value: Option<&mut MaybeUninit<i64>>,
+) -> Status {
+    guard(|| {
+        let (cache, key, out) =
+            (cache(store)?, key.read("key", key_len)?, required("value", value)?);
+        match cache.get_integer(key) {
+            Ok(found) => Ok(Status::found(found.map(|n| out.write(n)).is_some())),
+            Err(error) => miss_if_foreign(cache, key, error),
+        }
+    })
+}
+
+#[cold]
+fn miss_if_foreign(cache: larder::Cache, key: &[u8], error: Error) -> Result<Status> {
+    match cache.peek(key, &mut larder::Buffer::new())? {
+        Some(entry) if value::is_foreign(entry.value) => Ok(Status::LarderMiss),
+        _ => Err(error),
+    }
+}
+
+/// Reads any value as JSON. One that holds NaN, an infinity or a string that is not UTF-8 is
+/// LARDER_ERROR_VALUE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn larder_get_json(
+    store: Option<&StoreHandle>,
+    key: Bytes,
+    key_len: Len,
+    json: Option<&mut Buffer>,
+) -> Status {
+    guard(|| {
+        let buffer = required("json", json)?;
+        let key = buffer.key_apart(&key, key_len)?;
+        let found = buffer.fill_text(|entry, _, text| {
+            let Some(encoded) = cache(store)?.get(key, entry)? else { return Ok(false) };
+            match value::write_json(encoded, text) {
+                Err(_) if value::is_foreign(encoded) => Ok(false),
+                written => written.map(|()| true),
+            }
+        });
+        found.map(Status::found)
+    })
+}
+
+/// LARDER_OK if the key has a value, and LARDER_MISS if not.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn larder_has(
+    store: Option<&StoreHandle>,
+    key: Bytes,
+    key_len: Len,
+) -> Status {
+    guard(|| cache(store)?.has(key.read("key", key_len)?).map(Status::found))
+}
+
+/// The milliseconds that an entry has left, or LARDER_FOREVER.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn larder_ttl(
+    store: Option<&StoreHandle>,
+    key: Bytes,
+    key_len: Len,
+    ttl_ms: Option<&mut MaybeUninit<i64>>,
+) -> Status {
+    guard(|| {
+        let out = required("ttl_ms", ttl_ms)?;
+        let info = cache(store)?.info(key.read("key", key_len)?)?;
+        Ok(Status::found(info.map(|info| out.write(ttl_until(info.expires_at_ms))).is_some()))
+    })
+}

@@ -1,0 +1,85 @@
+//! The commands. Their doc comments are the help.
+
+use crate::settings::SettingArguments;
+use crate::{cache, keys};
+use clap::{Parser, Subcommand};
+use std::time::Duration;
+
+const AFTER_HELP: &str = "\
+Examples:
+  larder stores
+  larder --store shop stats
+  export LARDER_STORE=shop
+  larder set greeting hello --ttl 5m
+  larder get product:1 --json
+
+Exit status:
+  0  done
+  1  no: nothing found, a condition not met, or problems that `verify` repaired
+  2  the command line is wrong
+  3  it failed";
+
+/// Look into and change Larder's shared-memory stores
+#[derive(Parser)]
+#[command(name = "larder", version, after_help = AFTER_HELP)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Print JSON, for scripts; `set` also takes its value as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+
+    #[command(flatten)]
+    pub settings: SettingArguments,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show the stores there are
+    Stores,
+    /// Create a store; no other command does
+    Create {
+        /// Its name, in place of --store
+        name: Option<String>,
+        /// The user that the application runs as; root must give this or --group
+        #[arg(long, value_name = "USER")]
+        owner: Option<String>,
+    },
+    /// Show a store's size, contents and hit rate
+    Stats,
+    /// Print a key's value
+    Get(cache::Get),
+    /// Store a value
+    Set(cache::Set),
+    /// Delete keys
+    Delete(cache::Delete),
+    /// Show the cache's keys, sorted
+    Keys(keys::Keys),
+    /// Delete the cache's entries; lists stay
+    Clear(cache::Clear),
+    /// Check and repair a store while it stays in use
+    Verify,
+    /// Remove a store and all that it holds
+    Destroy {
+        /// Its name, in place of --store
+        name: Option<String>,
+    },
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Seconds, or a time with units.
+pub fn parse_ttl(text: &str) -> Result<larder::Expiry, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .or_else(|| humantime::parse_duration(text).ok().as_ref().map(Duration::as_secs_f64));
+    seconds
+        .filter(|seconds| *seconds > 0.0)
+        .and_then(|seconds| larder::Expiry::from_seconds(Some(seconds)).ok())
+        .ok_or("give a time above zero, such as 90, 5m or 1d, or leave it out for no expiry")
+}

@@ -1,0 +1,57 @@
+//! The `larder` command.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod cache;
+mod escape;
+mod failure;
+mod keys;
+mod output;
+mod settings;
+mod stores;
+
+use arguments::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+use failure::{Failure, Outcome};
+use output::Output;
+use std::io::Write;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::try_parse() {
+        Ok(arguments) => {
+            let mut output = Output::new(arguments.json);
+            let outcome = run(arguments, &mut output);
+            // A reader that has gone must not turn a failure into a success.
+            let flushed = output.flush();
+            outcome.and(flushed.map_err(Failure::from))
+        }
+        Err(help) if !help.use_stderr() => help.print().map_err(Failure::from),
+        Err(mistake) => Err(Failure::Arguments(mistake)),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn run(arguments: Arguments, output: &mut Output) -> Outcome {
+    let settings = arguments.settings.parse()?;
+    let store = || stores::open(&settings);
+    match arguments.command {
+        Command::Stores => stores::list(&settings, output),
+        Command::Create { name, owner } => stores::create(settings, name, owner, output),
+        Command::Destroy { name } => stores::destroy(settings, name, output),
+        Command::Stats => stores::stats(&store()?, output),
+        Command::Verify => stores::verify(&store()?, output),
+        Command::Get(get) => get.run(&store()?, output),
+        Command::Set(set) => set.run(&store()?, output),
+        Command::Delete(delete) => delete.run(&store()?, output),
+        Command::Keys(keys) => keys.run(&store()?, output),
+        Command::Clear(clear) => clear.run(&store()?, output),
+        Command::Completions { shell } => {
+            // The generator panics if a write fails.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "larder", &mut script);
+            Ok(output.write_all(&script)?)
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Standard output: sentences and tables for people, JSON for scripts.
+
+use crate::escape;
+use crate::failure::{Failure, Outcome};
+use serde::Serialize;
+use serde_json::ser::Formatter;
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::time::{Duration, SystemTime};
+use unicode_width::UnicodeWidthStr;
+
+/// A longer cell pushes the rest of its own row aside, and leaves the others alone.
+const WIDEST_COLUMN: usize = 60;
+
+pub struct Output {
+    stdout: BufWriter<StdoutLock<'static>>,
+    pub wants_json: bool,
+    pub is_terminal: bool,
+}
+
+impl Output {
+    pub fn new(wants_json: bool) -> Self {
+        let stdout = io::stdout().lock();
+        let is_terminal = stdout.is_terminal();
+        Self { stdout: BufWriter::with_capacity(64 << 10, stdout), wants_json, is_terminal }
+    }
+
+    /// One line of JSON, or nothing if part of `value` has no JSON.
+    pub fn json(&mut self, value: &impl Serialize) -> Outcome {
+        Ok(writeln!(self, "{}", to_json(value)?)?)
+    }
+
+    /// What a command has done, in either form.
+    pub fn report(&mut self, json: &impl Serialize, sentence: impl Display) -> Outcome {
+        if self.wants_json {
+            return self.json(json);
+        }
+        Ok(writeln!(self, "{}", escape::lines(&sentence.to_string()))?)
+    }
+
+    /// Aligns cells, which have been escaped. `rows` runs twice, so that none need be kept.
+    pub fn table<Row: IntoIterator<Item: AsRef<str>>>(
+        &mut self,
+        rows: impl Iterator<Item = Row> + Clone,
+    ) -> Outcome {
+        let mut widths = Vec::new();
+        for (column, cell) in rows.clone().flat_map(|row| row.into_iter().enumerate()) {
+            widths.resize(widths.len().max(column + 1), 0);
+            widths[column] = widths[column].max(cell.as_ref().width().min(WIDEST_COLUMN));
+        }
+        for row in rows {
+            let mut gap = 0;
+            for (cell, width) in row.into_iter().zip(&widths) {
+                let cell = cell.as_ref();
+                if !cell.is_empty() {
+                    write!(self, "{:gap$}{cell}", "", gap = std::mem::take(&mut gap).min(1 << 15))?;
+                }
+                gap += width.saturating_sub(cell.width()) + 2;
+            }
+            writeln!(self)?;
+        }
+        Ok(())
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.stdout.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.stdout.flush()
+    }
+}
+
+/// Compact JSON that is safe on a terminal.
+pub fn to_json(value: &impl Serialize) -> Outcome<String> {
+    let failed = |cause: &dyn Display| Failure::Failed(cause.to_string());
+    let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), Inert);
+    value.serialize(&mut serializer).map_err(|cause| failed(&cause))?;
+    String::from_utf8(serializer.into_inner()).map_err(|cause| failed(&cause))
+}
+
+/// JSON requires escapes only below U+0020, and terminals obey more than those.
+struct Inert;
+
+impl Formatter for Inert {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        writer: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        let mut written = 0;
+        if fragment.bytes().fold(0, u8::max) >= 0x7f {
+            for (at, letter) in
+                fragment.char_indices().filter(|(_, letter)| escape::is_active(*letter))
+            {
+                write!(writer, "{}\\u{:04x}", &fragment[written..at], u32::from(letter))?;
+                written = at + letter.len_utf8();
+            }
+        }
+        writer.write_all(&fragment.as_bytes()[written..])
+    }
+}
+
+pub fn bytes(count: u64) -> String {
+    indicatif::HumanBytes(count).to_string()
+}
+
+/// `1 entry`, `2 entries`.
+pub fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{} {}", indicatif::HumanCount(count), if count == 1 { one } else { many })
+}
+
+fn time_at(time_ms: u64) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_millis(time_ms)
+}
+
+pub fn time(time_ms: u64) -> String {
+    humantime::format_rfc3339_seconds(time_at(time_ms)).to_string()
+}
+
+pub fn time_left(expires_at_ms: Option<u64>) -> String {
+    expires_at_ms.map_or("never".into(), |time_ms| {
+        let left = time_at(time_ms).duration_since(SystemTime::now()).unwrap_or_default();
+        format!("in {}", indicatif::HumanDuration(left))
+    })
+}

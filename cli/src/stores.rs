@@ -1,0 +1,168 @@
+//! The commands for whole stores.
+
+use crate::escape;
+use crate::failure::{Failure, Outcome};
+use crate::output::{Output, bytes, counted, time};
+use larder::{Settings, Stats, Store};
+use nix::unistd::{Uid, User};
+use serde::Serialize;
+use serde_json::json;
+use std::io::Write;
+use std::os::unix::fs::MetadataExt;
+
+/// Never creates a store.
+pub fn open(settings: &Settings) -> Outcome<Store> {
+    Ok(Store::open_existing(&named(settings.clone(), None)?)?)
+}
+
+fn named(mut settings: Settings, name: Option<String>) -> Outcome<Settings> {
+    if let Some(name) = name {
+        settings.set("store", &name)?;
+    }
+    if settings.store.is_some() {
+        return Ok(settings);
+    }
+    let (directory, names) = (settings.directory.display(), Store::names(&settings.directory)?);
+    let choice = match names.as_slice() {
+        [] => format!("{directory} has no stores"),
+        names => format!("the stores in {directory} are {}", names.join(", ")),
+    };
+    Err(Failure::Usage(format!("name a store with --store or LARDER_STORE; {choice}")))
+}
+
+#[derive(Serialize)]
+struct Summary {
+    name: String,
+    path: String,
+    owner: String,
+    /// Besides this command.
+    processes: usize,
+    #[serde(flatten)]
+    stats: Stats,
+}
+
+impl Summary {
+    fn of(store: &Store) -> larder::Result<Self> {
+        let path = store.path().unwrap_or("".as_ref());
+        let owner = |id| match User::from_uid(Uid::from_raw(id)) {
+            Ok(Some(user)) => user.name,
+            _ => id.to_string(),
+        };
+        Ok(Self {
+            name: store.settings().store.clone().unwrap_or_default(),
+            path: path.display().to_string(),
+            owner: path.metadata().map(|file| owner(file.uid())).unwrap_or_default(),
+            processes: store.processes()?.saturating_sub(1),
+            stats: store.stats()?,
+        })
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Listed {
+    Open(Box<Summary>),
+    Closed { name: String, error: String },
+}
+
+pub fn list(settings: &Settings, output: &mut Output) -> Outcome {
+    let examine = |name: String| {
+        let store =
+            Store::open_existing(&Settings { store: Some(name.clone()), ..settings.clone() });
+        match store.and_then(|store| Summary::of(&store)) {
+            Ok(summary) => Listed::Open(summary.into()),
+            Err(error) => Listed::Closed { name, error: error.to_string() },
+        }
+    };
+    let stores: Vec<_> = Store::names(&settings.directory)?.into_iter().map(examine).collect();
+    if output.wants_json || stores.is_empty() {
+        let directory = settings.directory.display();
+        return output.report(&stores, format_args!("There are no stores in {directory}."));
+    }
+    let mut rows =
+        vec![["STORE", "OWNER", "SIZE", "USED", "ENTRIES", "PROCESSES"].map(String::from)];
+    let mut notes = String::new();
+    for store in stores {
+        rows.push(match store {
+            Listed::Open(store) => [
+                store.name,
+                store.owner,
+                bytes(store.stats.size),
+                bytes(store.stats.used),
+                store.stats.entries.to_string(),
+                store.processes.to_string(),
+            ],
+            Listed::Closed { name, error } => {
+                notes += &format!("\n{error}\n");
+                [&name, "?", "?", "?", "?", "?"].map(String::from)
+            }
+        });
+    }
+    output.table(rows.iter())?;
+    Ok(output.write_all(escape::lines(&notes).as_bytes())?)
+}
+
+pub fn create(
+    settings: Settings,
+    name: Option<String>,
+    owner: Option<String>,
+    output: &mut Output,
+) -> Outcome {
+    let settings = named(settings, name)?;
+    if Uid::effective().is_root() && owner.is_none() && settings.group.is_none() {
+        let message = "only root could open this store; name the application's user with \
+                       --owner (such as --owner www-data, or --owner root), or give --group";
+        return Err(Failure::Usage(message.into()));
+    }
+    let store = Summary::of(&Store::create(&settings, owner.as_deref())?)?;
+    let Summary { name, path, owner, stats, .. } = &store;
+    let size = bytes(stats.size);
+    output.report(&store, format_args!("Created {name} ({path}): up to {size}, owned by {owner}."))
+}
+
+pub fn destroy(settings: Settings, name: Option<String>, output: &mut Output) -> Outcome {
+    let settings = named(settings, name)?;
+    Store::destroy(&settings)?;
+    let name = settings.store.unwrap_or_default();
+    output.report(&json!({ "destroyed": name }), format_args!("Destroyed {name}."))
+}
+
+pub fn stats(store: &Store, output: &mut Output) -> Outcome {
+    let summary = Summary::of(store)?;
+    if output.wants_json {
+        return output.json(&summary);
+    }
+    let Summary { name, path, owner, processes, stats } = summary;
+    let mut rows = vec![
+        ["store".into(), name],
+        ["path".into(), escape::word(path.as_bytes()).into()],
+        ["owner".into(), owner],
+        ["processes".into(), processes.to_string()],
+    ];
+    for (name, figure) in stats.fields() {
+        let shown = match name {
+            "size" | "committed" | "used" | "available" => bytes(figure),
+            _ if name.ends_with("_bytes") => bytes(figure),
+            _ if name.ends_with("_at_ms") => time(figure),
+            _ => figure.to_string(),
+        };
+        rows.push([name.trim_end_matches("_ms").replace('_', " "), shown]);
+        if name == "misses" && stats.hits + stats.misses > 0 {
+            let rate = 100.0 * stats.hits as f64 / (stats.hits + stats.misses) as f64;
+            rows.push(["hit rate".into(), format!("{rate:.1}%")]);
+        }
+    }
+    output.table(rows.iter())
+}
+
+pub fn verify(store: &Store, output: &mut Output) -> Outcome {
+    let report = store.verify()?;
+    let entries = counted(report.entries, "entry", "entries");
+    if report.is_clean() {
+        let used = bytes(report.used_bytes);
+        return output.report(&report, format_args!("The store is sound: {entries}, {used} used."));
+    }
+    output.report(&report, report.problems.join("\n"))?;
+    let problems = counted(report.problems.len() as u64, "problem", "problems");
+    Err(Failure::No(format!("repaired {problems}; the store now has {entries}")))
+}

@@ -1,0 +1,6 @@
+//! Runs the built command, as a user would.
+
+mod cache;
+mod stores;
+mod support;
+mod terminal;
