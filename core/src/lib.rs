@@ -37,7 +37,10 @@ pub mod value;
 #[allow(dead_code, unused_imports, reason = "lists are its only user")]
 mod volumes;
 
-pub use cache::{Buffer, Cache, Encoded, Entry, Expiry, Fetched, LongString, Scan, WriteOptions};
+pub use cache::{
+    Buffer, Cache, Encoded, Entry, Expiry, Fetched, Glance, LongString, Scan, Uncopied,
+    WriteOptions,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use leases::{Attempt, Begin, Lease, Owner};
 pub use settings::Settings;

@@ -4,7 +4,7 @@
 mod support;
 
 use fastrand::Rng;
-use larder::{Buffer, Expiry, Owner, Settings, Store};
+use larder::{Buffer, Error, Expiry, Owner, Settings, Store};
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 use support::*;
@@ -12,7 +12,7 @@ use support::*;
 /// The fields that identify a store, whose damage is tested where stores are opened.
 const PREFACE_LEN: u64 = 64;
 
-fn exercise(store: &Store, rng: &mut Rng, steps: u32) -> usize {
+fn exercise(store: &Store, rng: &mut Rng, steps: u32) -> Vec<Error> {
     let (cache, filler, mut buffer) = (store.cache(), vec![7; 30_000], Buffer::new());
     let mut step = || {
         let key = rng.u32(..1500).to_string().into_bytes();
@@ -27,7 +27,7 @@ fn exercise(store: &Store, rng: &mut Rng, steps: u32) -> usize {
             _ => cache.fetch(&key, &mut buffer).map(drop),
         }
     };
-    (0..steps).filter(|_| step().is_err()).count()
+    (0..steps).filter_map(|_| step().err()).collect()
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn damaged_bytes_are_survived_and_repaired() {
         let store =
             Store::open(&Settings { timeout: Duration::from_millis(2), ..settings }).unwrap();
         let mut rng = Rng::with_seed(seed);
-        assert_eq!(exercise(&store, &mut rng, 4000), 0);
+        assert!(exercise(&store, &mut rng, 4000).is_empty());
 
         let file = std::fs::OpenOptions::new().write(true).open(store.path().unwrap()).unwrap();
         // The tables at the front are small and matter most.
@@ -52,12 +52,13 @@ fn damaged_bytes_are_survived_and_repaired() {
             .unwrap();
         }
         let errors = exercise(&store, &mut rng, 1000);
-        noticed += usize::from(errors > 0 || !store.verify().unwrap().is_clean());
+        noticed += usize::from(!errors.is_empty() || !store.verify().unwrap().is_clean());
 
         store.verify().unwrap();
         store.cache().clear().unwrap();
         assert_clean(&store);
-        assert_eq!(exercise(&store, &mut rng, 2000), 0, "seed {seed}");
+        let errors = exercise(&store, &mut rng, 2000);
+        assert!(errors.is_empty(), "seed {seed}: {:?} {:?}", errors[0], store.stats());
     }
     assert!(noticed > 30, "only {noticed} stores showed damage");
 }

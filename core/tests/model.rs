@@ -76,6 +76,7 @@ impl Run {
     fn check(&mut self, cache: Cache, key: &[u8]) {
         self.expire(key);
         let mut buffer = Buffer::new();
+        let glanced = glance(cache, key);
         let actual = if self.rng.bool() {
             cache.entry(key, &mut buffer)
         } else {
@@ -86,6 +87,9 @@ impl Run {
             version: entry.version.map(<[u8]>::to_vec),
             expires_at_ms: entry.info.expires_at_ms,
         });
+        assert!(
+            glanced.is_none_or(|value| value.as_ref() == actual.as_ref().map(|entry| &entry.value))
+        );
         if actual.is_none() && self.evicts {
             self.model.remove(key);
         }
@@ -101,6 +105,12 @@ impl Run {
         let (stored, expected) = match self.rng.u8(..4) {
             0 => (cache.add(key, &value, options).unwrap(), !present),
             1 => (cache.replace(key, &value, options).unwrap(), present),
+            _ if expiry == Expiry::Never
+                && version.is_none()
+                && as_integer(&value).is_some_and(|n| cache.set_integer_at_once(key, n)) =>
+            {
+                (true, true)
+            }
             _ => (cache.set(key, &value, options).is_ok(), true),
         };
         // Making room for the new value may have evicted the old one.

@@ -1,10 +1,12 @@
 //! A store's cache, holding PHP values. `apcu_*` and `Larder\Store` differ only in how they report its failures.
 
-use larder::{Attempt, Begin, Cache, Error, ErrorKind, Expiry, Fetched, Lease};
+use larder::{
+    Attempt, Begin, Cache, Encoded, Error, ErrorKind, Expiry, Fetched, Glance, Lease, Uncopied,
+};
 
 use crate::codec::{self, Scratch};
 use crate::request::Request;
-use crate::zend::{Held, OwnedStr, Result, Value, Zval, runtime};
+use crate::zend::{Held, OwnedStr, Result, Value, View, Zval, runtime};
 
 /// The outer error is an exception from PHP code. The inner one is the engine's, for the caller to throw or to soften.
 pub type Outcome<T> = Result<larder::Result<T>>;
@@ -33,6 +35,34 @@ impl<'a> PhpCache<'a> {
     /// A value that PHP cannot read, such as another language's object, is a miss.
     #[inline(always)]
     pub fn get(&self, key: &[u8]) -> Result<Option<Value>> {
+        match self.engine.glance(key) {
+            Glance::Missing => Ok(None),
+            Glance::Integer(integer) => Ok(Some(integer.into())),
+            Glance::LongString(string) => match OwnedStr::filled(
+                string.len(),
+                #[inline(always)]
+                |room| string.copy_to(room),
+            )? {
+                Some(copy) => Ok(Some(copy.into())),
+                None => self.get_slowly(key),
+            },
+            Glance::Other(value) => self.decode(key, value),
+            Glance::Unsure => self.get_slowly(key),
+        }
+    }
+
+    #[inline(never)]
+    fn decode(&self, key: &[u8], value: Uncopied) -> Result<Option<Value>> {
+        let mut scratch = Scratch::take();
+        let (buffer, decoder) = scratch.for_reading();
+        match value.copy_into(buffer) {
+            Some(bytes) => decoder.decode(bytes),
+            None => self.engine.get(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes)),
+        }
+    }
+
+    #[inline(never)]
+    fn get_slowly(&self, key: &[u8]) -> Result<Option<Value>> {
         let mut scratch = Scratch::take();
         let (buffer, decoder) = scratch.for_reading();
         match self.engine.fetch(key, buffer)? {
@@ -59,6 +89,29 @@ impl<'a> PhpCache<'a> {
 
     #[inline(always)]
     pub fn put(
+        &self,
+        key: &[u8],
+        value: &Zval,
+        expiry: Expiry,
+        condition: Condition,
+    ) -> Outcome<bool> {
+        if condition == Condition::Always && self.set_scalar_at_once(key, value, expiry) {
+            return Ok(Ok(true));
+        }
+        self.put_slowly(key, value, expiry, condition)
+    }
+
+    #[inline(always)]
+    fn set_scalar_at_once(&self, key: &[u8], value: &Zval, expiry: Expiry) -> bool {
+        if let (Some(View::Integer(integer)), Expiry::Never) = (value.scalar(), expiry) {
+            return self.engine.set_integer_at_once(key, integer);
+        }
+        let Some((head, tail)) = codec::scalar(value) else { return false };
+        self.engine.set_at_once(key, Encoded { head: head.as_bytes(), tail }, expiry)
+    }
+
+    #[inline(never)]
+    fn put_slowly(
         &self,
         key: &[u8],
         value: &Zval,

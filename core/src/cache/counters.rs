@@ -4,7 +4,7 @@
 use super::{Cache, Expiry};
 use crate::memory::{Checked, Step};
 use crate::os::clock;
-use crate::table::{Body, Draft, Editor, Found, Item, Key, Table};
+use crate::table::{Body, Draft, Editor, Found, Item, Key, NEVER, Table};
 use crate::{Error, ErrorKind, Result, value};
 
 /// More than the longest encoded integer or decimal string, and a version in front of it.
@@ -43,32 +43,38 @@ fn stored_integer(item: Item, accept_decimal_text: bool) -> Checked<Option<i64>>
     Ok(value::as_integer(encoded).or_else(decimal))
 }
 
+#[inline(never)]
+fn put_integer<'r>(editor: Editor<'r>, key: Key, old: Option<Found<'r>>, count: i64) -> Option<()> {
+    let (created_at_ms, encoded) = (clock::now_s() * 1000, value::Head::integer(count));
+    let body = if old.is_some() {
+        Body::Counter { count, created_at_ms }
+    } else {
+        Body::Bytes(encoded.as_bytes(), &[])
+    };
+    editor.put_at_once(old, &Draft::new(key, body, NEVER), created_at_ms)
+}
+
 impl<'r> Table<'r> {
-    #[inline(always)]
+    #[inline(never)]
     fn count(&self, key: &Key, rules: Rules, change: impl Fn(i64) -> Counted) -> Result<Counted> {
-        self.edit(
-            key,
-            #[inline(always)]
-            |editor| {
-                let old = editor.find(key)?;
-                let live = old.filter(|old| !self.clock.has_reached(old.item.expires_at_ms()));
-                let Some((found, word)) = live.and_then(|found| Some((found, found.item.count()?)))
-                else {
-                    return self.start_counter(editor, *key, old, live.is_some(), rules, &change);
-                };
-                let counted = change(word.get() as i64);
-                if let Ok(count) = counted {
-                    editor.set_count(found, word, count);
-                }
-                Ok(counted)
-            },
-        )
+        self.edit(key, |editor| {
+            let old = editor.find(key)?;
+            let live = old.filter(|old| !self.clock.has_reached(old.item.expires_at_ms()));
+            let Some((found, word)) = live.and_then(|found| Some((found, found.item.count()?)))
+            else {
+                return self.start_counter(editor, *key, old, live.is_some(), rules, &change);
+            };
+            let counted = change(word.get() as i64);
+            if let Ok(count) = counted {
+                editor.set_count(found, word, count);
+            }
+            Ok(counted)
+        })
     }
 
-    #[inline(never)]
     fn start_counter(
         self,
-        editor: &mut Editor<'r>,
+        editor: Editor<'r>,
         key: Key,
         old: Option<Found<'r>>,
         is_live: bool,
@@ -105,8 +111,35 @@ impl Cache<'_> {
         &self,
         key: &[u8],
         rules: Rules,
-        change: impl Fn(i64) -> Counted,
+        change: impl Fn(i64) -> Counted + Copy,
     ) -> Result<i64> {
+        match self.count_at_once(key, change) {
+            Some(count) => Ok(count),
+            None => self.add_slowly(key, rules, change),
+        }
+    }
+
+    #[inline(always)]
+    fn count_at_once(&self, key: &[u8], change: impl Fn(i64) -> Counted) -> Option<i64> {
+        self.table_at_once(key)?.edit_at_once(
+            self.scope,
+            key,
+            #[inline(always)]
+            |editor, _, found| {
+                if self.clock.may_have_reached(found.item.expires_at_ms()) {
+                    return None;
+                }
+                let word = found.item.count()?;
+                let Ok(count) = change(word.get() as i64) else { return None };
+                editor.set_count(found, word, count);
+                Some(count)
+            },
+            |_, _| None,
+        )
+    }
+
+    #[inline(never)]
+    fn add_slowly(&self, key: &[u8], rules: Rules, change: impl Fn(i64) -> Counted) -> Result<i64> {
         let (table, located) = self.locate(key)?;
         table.count(&located, rules, change)?.map_err(|refusal| refused(key, refusal))
     }
@@ -130,14 +163,36 @@ impl Cache<'_> {
     #[inline]
     pub fn increment(&self, key: &[u8], by: i64, expiry: Expiry) -> Result<i64> {
         let rules = Rules { start: Some(expiry), accept_decimal_text: true };
-        self.add_to_counter(key, rules, |count| count.checked_add(by).ok_or(Refusal::Overflow))
+        self.add_to_counter(key, rules, move |count| count.checked_add(by).ok_or(Refusal::Overflow))
     }
 
     /// Like [`Cache::increment`], by APCu's rules: it takes only integers, and wraps around.
     #[inline(always)]
     pub fn increment_wrapping(&self, key: &[u8], by: i64, expiry: Expiry) -> Result<i64> {
         let rules = Rules { start: Some(expiry), accept_decimal_text: false };
-        self.add_to_counter(key, rules, |count| Ok(count.wrapping_add(by)))
+        self.add_to_counter(key, rules, move |count| Ok(count.wrapping_add(by)))
+    }
+
+    /// Like [`Cache::set_at_once`], for an integer that never expires. Overwriting makes it a
+    /// counter, so that further writes leave no garbage.
+    #[inline(always)]
+    pub fn set_integer_at_once(&self, key: &[u8], integer: i64) -> bool {
+        let Some(table) = self.table_at_once(key) else { return false };
+        let stored = table.edit_at_once(
+            self.scope,
+            key,
+            #[inline(always)]
+            |editor, key, old| match old.item.count() {
+                Some(word) if old.item.expires_at_ms() == NEVER => {
+                    editor.restart_count(old, word, integer);
+                    Some(())
+                }
+                _ => put_integer(editor, key, Some(old), integer),
+            },
+            #[inline(always)]
+            |editor, key| put_integer(editor, key, None, integer),
+        );
+        stored.is_some()
     }
 
     /// Sets the key to `new` if it holds the integer `expected`. The expiry stays.

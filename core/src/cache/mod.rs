@@ -1,17 +1,21 @@
 //! The cache keyspace: values by key, with expiry, evicted entry by entry when memory is full.
 
 mod counters;
+mod glance;
 mod options;
 mod read;
 mod scan;
 mod typed;
 mod write;
 
+pub use glance::{Fetched, Glance, LongString, Uncopied};
 pub use options::{Encoded, Expiry, WriteOptions};
-pub use read::{Buffer, Entry, Fetched, LongString};
+pub use read::{Buffer, Entry};
 pub use scan::Scan;
 pub(crate) use write::Condition;
 
+use crate::memory::PAGE_SIZE;
+use crate::store::View;
 use crate::table::{Clock, Key, Space, Table};
 use crate::{Error, ErrorKind, MAX_KEY_LEN, Result, Store};
 
@@ -22,12 +26,15 @@ use crate::{Error, ErrorKind, MAX_KEY_LEN, Result, Store};
 pub struct Cache<'a> {
     pub(crate) store: &'a Store,
     pub(crate) clock: Clock,
+    /// Copied out of `store`, which saves hot calls a step.
+    view: View<'a>,
+    scope: u64,
 }
 
 impl<'a> Cache<'a> {
     #[inline(always)]
     pub(crate) fn new(store: &'a Store) -> Self {
-        Self { store, clock: Clock::default() }
+        Self { store, clock: Clock::default(), view: store.attachment.view(), scope: store.scope }
     }
 
     /// Sets and judges expiry as if the time were `now_ms`, in milliseconds since the Unix epoch.
@@ -36,7 +43,19 @@ impl<'a> Cache<'a> {
         Self { clock: Clock(Some(now_ms)), ..self }
     }
 
+    /// The start of each `…_at_once` path: the usual case of a hot call, inlined, with no error to
+    /// report. Where one answers `None`, the call starts again on the general path.
     #[inline(always)]
+    fn table_at_once(&self, key: &[u8]) -> Option<Table<'a>> {
+        let member = self.view.member()?;
+        (key.len() < PAGE_SIZE).then_some(Table {
+            member,
+            clock: self.clock,
+            timeout: &self.store.settings().timeout,
+        })
+    }
+
+    #[inline]
     pub(crate) fn locate<'k>(&self, key: &'k [u8]) -> Result<(Table<'a>, Key<'k>)> {
         check_len("key", key)?;
         let table = self.store.table(self.clock)?;

@@ -2,13 +2,11 @@
 
 use super::Cache;
 use crate::Result;
-use crate::memory::{Checked, Cursor, Damaged, Region};
-use crate::table::{Info, Item, Key, Seen, Table, Witness};
-use crate::value::{self, Head, StringKind};
-use std::mem::MaybeUninit;
+use crate::memory::{Checked, Damaged};
+use crate::os::Window;
+use crate::table::{Hit, Info, Item, Key, Seen, Table};
+use crate::value::Head;
 
-/// Below this, copying a string twice is cheaper than the second validation.
-const LONG_STRING_LEN: usize = 2048;
 const KEPT_BUFFER_LEN: usize = 256 << 10;
 
 /// Where reads put their copy. Reuse one, and they do not allocate.
@@ -30,7 +28,7 @@ impl Buffer {
     }
 
     #[inline(always)]
-    fn room_for(&mut self, len: usize) -> &mut [u8] {
+    pub(super) fn room_for(&mut self, len: usize) -> &mut [u8] {
         if len > self.0.len() {
             self.grow(len);
         }
@@ -39,7 +37,7 @@ impl Buffer {
 
     #[cold]
     fn grow(&mut self, len: usize) {
-        self.0 = vec![0; len.max(self.0.len().min(KEPT_BUFFER_LEN / 2) * 2)];
+        self.0 = vec![0; len.max(64).max(self.0.len().min(KEPT_BUFFER_LEN / 2) * 2)];
     }
 
     /// Copies an item's version and value.
@@ -54,6 +52,24 @@ impl Buffer {
             Ok(Copied { version_len, len })
         } else {
             Err(Damaged)
+        }
+    }
+
+    #[inline(always)]
+    fn fill_at_once(&mut self, hit: Hit) -> Option<(Copied, Info)> {
+        let (item, len) = (hit.found.item, hit.found.item.body_len());
+        let copied = if let Some(count) = item.count() {
+            self.fill_with_count(count.get() as i64)
+        } else {
+            // Whole words are quicker to copy, and the body has slack after it.
+            hit.body.read(self.room_for(len.max(Window::SLACK)))?;
+            Copied { version_len: item.version_len(), len }
+        };
+        let info = hit.info();
+        if copied.version_len.unwrap_or(0) <= len && hit.witness.holds() {
+            Some((copied, info))
+        } else {
+            None
         }
     }
 
@@ -95,65 +111,6 @@ pub struct Entry<'b> {
     pub version: Option<&'b [u8]>,
     /// Its times and size.
     pub info: Info,
-}
-
-/// The outcome of [`Cache::fetch`].
-pub enum Fetched<'a, 'b> {
-    /// The encoded value.
-    Encoded(&'b [u8]),
-    /// A string that has not been copied yet.
-    LongString(LongString<'a>),
-}
-
-/// A string still in shared memory, for copying straight into a string of the host language. It
-/// holds no pin, so nothing is lost if allocating that string never returns.
-#[derive(Clone, Copy)]
-pub struct LongString<'a> {
-    region: &'a Region,
-    witness: Witness<'a>,
-    start: Cursor,
-    len: usize,
-    kind: StringKind,
-}
-
-#[expect(clippy::len_without_is_empty, reason = "it is never empty")]
-impl<'a> LongString<'a> {
-    #[inline(never)]
-    fn of(seen: Seen<'a>) -> Checked<Option<Self>> {
-        let (region, (mut start, body_len)) = (seen.item.region(), seen.item.body()?);
-        let Some((kind, head_len, len)) =
-            value::string_head(seen.item.read_prefix(&mut [0; Head::MAX_LEN])?)
-        else {
-            return Ok(None);
-        };
-        start.skip(region, head_len)?;
-        Ok((body_len.checked_sub(head_len) == Some(len)).then_some(Self {
-            region,
-            witness: seen.witness,
-            start,
-            len,
-            kind,
-        }))
-    }
-
-    /// Its length in bytes.
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// What is known of its encoding.
-    pub fn kind(&self) -> StringKind {
-        self.kind
-    }
-
-    /// Fills `destination`, which must be as long. Answers false if the entry may have changed
-    /// meanwhile; read it with [`Cache::get`] then.
-    pub fn copy_to(&self, destination: &mut [MaybeUninit<u8>]) -> bool {
-        let mut start = self.start;
-        destination.len() == self.len
-            && start.read(self.region, destination).is_ok()
-            && self.witness.holds()
-    }
 }
 
 impl<'r> Table<'r> {
@@ -210,45 +167,26 @@ impl<'a> Cache<'a> {
     /// The encoded value of `key`.
     #[inline]
     pub fn get<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<&'b [u8]>> {
-        let copied = self.use_entry(
-            key,
-            #[inline(always)]
-            |seen| buffer.fill(seen.item),
-        )?;
-        Ok(copied.map(|copied| buffer.value(copied)))
-    }
-
-    /// Like [`Cache::get`], but leaves a long string for the caller to copy.
-    #[inline(always)]
-    pub fn fetch<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Fetched<'a, 'b>>> {
-        let mut long_string = None;
-        let copied = self.use_entry(
-            key,
-            #[inline(always)]
-            |seen| {
-                if seen.item.len() > LONG_STRING_LEN && seen.item.is_plain() {
-                    long_string = LongString::of(seen)?;
-                    if long_string.is_some() {
-                        return Ok(None);
-                    }
-                }
-                buffer.fill(seen.item).map(Some)
-            },
-        )?;
-        Ok(copied.and_then(|copied| match copied {
-            Some(copied) => Some(Fetched::Encoded(buffer.value(copied))),
-            None => long_string.map(Fetched::LongString),
-        }))
+        Ok(self.entry(key, buffer)?.map(|entry| entry.value))
     }
 
     /// The value of `key` with its version and times.
-    #[inline]
+    #[inline(always)]
     pub fn entry<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Entry<'b>>> {
-        let copied = self.use_entry(
-            key,
-            #[inline(always)]
-            |seen| Ok((buffer.fill(seen.item)?, seen.info())),
-        )?;
+        let at_once = match self.use_at_once(key) {
+            Some(None) => return Ok(None),
+            Some(Some(hit)) => buffer.fill_at_once(hit),
+            None => None,
+        };
+        match at_once {
+            Some(copied) => Ok(Some(buffer.entry(copied))),
+            None => self.entry_slowly(key, buffer),
+        }
+    }
+
+    #[inline(never)]
+    fn entry_slowly<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Entry<'b>>> {
+        let copied = self.use_entry(key, |seen| Ok((buffer.fill(seen.item)?, seen.info())))?;
         Ok(copied.map(|copied| buffer.entry(copied)))
     }
 
@@ -268,6 +206,14 @@ impl<'a> Cache<'a> {
     /// Whether `key` has a value.
     #[inline(always)]
     pub fn has(&self, key: &[u8]) -> Result<bool> {
+        match self.use_at_once(key) {
+            Some(hit) => Ok(hit.is_some()),
+            None => self.has_slowly(key),
+        }
+    }
+
+    #[inline(never)]
+    fn has_slowly(&self, key: &[u8]) -> Result<bool> {
         Ok(self.use_entry(key, |_| Ok(()))?.is_some())
     }
 }

@@ -1,9 +1,9 @@
 //! Storing and removing entries.
 
 use super::{Buffer, Cache, Encoded, Expiry, WriteOptions, check_len};
-use crate::memory::{Checked, Reservation, Step};
+use crate::memory::{Checked, PAGE_SIZE, Reservation, Step};
 use crate::os::clock;
-use crate::table::{Body, Draft, Editor, Found, Key, Table};
+use crate::table::{Body, Draft, Editor, Found, Key, NEVER, Table};
 use crate::{Error, ErrorKind, Result, value};
 
 /// What must hold, under the lock, for a write to happen.
@@ -23,7 +23,7 @@ impl Condition {
     pub(crate) fn holds(
         self,
         table: &Table,
-        editor: &Editor,
+        editor: Editor,
         key: &Key,
         old: Option<Found>,
     ) -> Checked<bool> {
@@ -56,7 +56,6 @@ impl<'r> Table<'r> {
         })
     }
 
-    #[inline(always)]
     fn put_if(
         &self,
         draft: &Draft,
@@ -64,32 +63,28 @@ impl<'r> Table<'r> {
         mut filled: Option<&mut Reservation>,
         now_ms: u64,
     ) -> Result<bool> {
-        self.edit(
-            &draft.key,
-            #[inline(always)]
-            |editor| -> Step<bool> {
-                let old = editor.find(&draft.key)?;
-                if !condition.holds(self, editor, &draft.key, old)? {
-                    return Ok(false);
-                }
-                // The holder's own lease must outlast a setback. Any other write voids the lease
-                // first, so that a death in between cannot let an older computation overwrite it.
-                if !matches!(condition, Condition::Leased(_)) {
-                    editor.void_lease(&draft.key)?;
-                }
-                editor.put(old, draft, filled.as_deref_mut(), now_ms)?;
-                if matches!(condition, Condition::Leased(_)) {
-                    editor.void_lease(&draft.key)?;
-                }
-                Ok(true)
-            },
-        )
+        self.edit(&draft.key, |editor| -> Step<bool> {
+            let old = editor.find(&draft.key)?;
+            if !condition.holds(self, editor, &draft.key, old)? {
+                return Ok(false);
+            }
+            // The holder's own lease must outlast a setback. Any other write voids the lease
+            // first, so that a death in between cannot let an older computation overwrite it.
+            if !matches!(condition, Condition::Leased(_)) {
+                editor.void_lease(&draft.key)?;
+            }
+            editor.put(old, draft, filled.as_deref_mut(), now_ms)?;
+            if matches!(condition, Condition::Leased(_)) {
+                editor.void_lease(&draft.key)?;
+            }
+            Ok(true)
+        })
     }
 
     #[inline(never)]
     fn put_large_if(self, draft: Draft, condition: Condition, now_ms: u64) -> Result<bool> {
         // Filling evicts, so first see whether the write would happen at all.
-        let would_write = |editor: &mut Editor<'r>| {
+        let would_write = |editor: Editor<'r>| {
             Ok(condition.holds(&self, editor, &draft.key, editor.find(&draft.key)?)?)
         };
         if !matches!(condition, Condition::Always) && !self.edit(&draft.key, would_write)? {
@@ -110,7 +105,45 @@ impl<'r> Table<'r> {
 }
 
 impl Cache<'_> {
+    /// Stores a small value with nothing but an expiry, unless that takes more than the usual steps.
     #[inline(always)]
+    fn write_at_once(
+        &self,
+        key: &[u8],
+        value: Encoded,
+        options: WriteOptions,
+        may_replace: bool,
+    ) -> Option<()> {
+        if options.version.is_some()
+            || options.stale_ms > 0
+            || value.head.len() | value.tail.len() >= PAGE_SIZE / 2
+        {
+            return None;
+        }
+        let (real_now_ms, expires_at_ms) = if options.expiry == Expiry::Never {
+            (clock::now_s() * 1000, NEVER)
+        } else {
+            let real_now_ms = clock::now_ms();
+            let now_ms = self.clock.0.unwrap_or(real_now_ms);
+            (real_now_ms, Some(options.expiry.time_ms(now_ms)).filter(|&time_ms| time_ms > now_ms)?)
+        };
+        let body = Body::Bytes(value.head, value.tail);
+        self.table_at_once(key)?.edit_at_once(
+            self.scope,
+            key,
+            #[inline(always)]
+            move |editor, key, old| {
+                let draft = Draft::new(key, body, expires_at_ms);
+                if may_replace { editor.put_at_once(Some(old), &draft, real_now_ms) } else { None }
+            },
+            #[inline(always)]
+            move |editor, key| {
+                editor.put_at_once(None, &Draft::new(key, body, expires_at_ms), real_now_ms)
+            },
+        )
+    }
+
+    #[inline(never)]
     pub(crate) fn write(
         &self,
         key: &[u8],
@@ -143,14 +176,23 @@ impl Cache<'_> {
     }
 
     /// Stores a value. If it does not fit, the error is [`ErrorKind::Full`] and the key has no value.
-    #[inline(always)]
+    #[inline]
     pub fn set<'v>(
         &self,
         key: &[u8],
         value: impl Into<Encoded<'v>>,
         options: impl Into<WriteOptions<'v>>,
     ) -> Result<()> {
-        self.write(key, value.into(), options.into(), Condition::Always).map(drop)
+        let (value, options) = (value.into(), options.into());
+        let slowly = || self.write(key, value, options, Condition::Always).map(drop);
+        self.write_at_once(key, value, options, true).map_or_else(slowly, Ok)
+    }
+
+    /// The usual case of [`Cache::set`], inlined, for a caller that has nothing to spare. It answers
+    /// false, having changed nothing, if it takes more than that.
+    #[inline(always)]
+    pub fn set_at_once(&self, key: &[u8], value: Encoded, expiry: Expiry) -> bool {
+        self.write_at_once(key, value, expiry.into(), true).is_some()
     }
 
     /// Stores a value if the key has none, and answers whether it did.
@@ -161,7 +203,9 @@ impl Cache<'_> {
         value: impl Into<Encoded<'v>>,
         options: impl Into<WriteOptions<'v>>,
     ) -> Result<bool> {
-        self.write(key, value.into(), options.into(), Condition::Absent)
+        let (value, options) = (value.into(), options.into());
+        let slowly = || self.write(key, value, options, Condition::Absent);
+        self.write_at_once(key, value, options, false).map_or_else(slowly, |()| Ok(true))
     }
 
     /// Stores a value if the key has one, and answers whether it did.

@@ -156,7 +156,7 @@ impl Attempt {
             (clock::now_ms(), self.subject.store.settings().wait.as_millis());
         let since_ms = now_ms.to_le_bytes();
         let draft = Draft::new(key.lease(), Body::Bytes(&me.0, &since_ms), NEVER);
-        table.edit(key, |editor: &mut Editor| -> Step<Claim> {
+        table.edit(key, |editor: Editor| -> Step<Claim> {
             if editor.find(key)?.is_some_and(|entry| self.is_usable(entry.item, 0)) {
                 return Ok(Claim::ReadAgain);
             }

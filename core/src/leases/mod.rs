@@ -60,7 +60,9 @@ struct Subject {
 
 impl Subject {
     fn cache(&self) -> Cache<'_> {
-        Cache { store: &self.store, clock: self.clock }
+        let mut cache = self.store.cache();
+        cache.clock = self.clock;
+        cache
     }
 
     fn locate(&self) -> Result<(Table<'_>, Key<'_>)> {

@@ -16,14 +16,10 @@ impl Cursor {
         Self { page: (address / PAGE_SIZE) as u32, offset: (address % PAGE_SIZE) as u32 }
     }
 
+    /// The position after a record that ends at `address`, which may be the end of a page.
     #[inline(always)]
-    pub(super) fn from_bits(bits: u64) -> Self {
-        Self { page: (bits >> 32) as u32, offset: (bits as u32).min(PAGE_SIZE as u32) }
-    }
-
-    #[inline(always)]
-    pub(super) fn bits(self) -> u64 {
-        u64::from(self.page) << 32 | u64::from(self.offset)
+    pub(super) fn ending_at(address: usize) -> Self {
+        Self::at(address.wrapping_sub(1)).plus(1)
     }
 
     #[inline(always)]
@@ -41,6 +37,15 @@ impl Cursor {
     #[inline(always)]
     pub fn plus(self, len: usize) -> Self {
         Self { offset: self.offset + len as u32, ..self }
+    }
+
+    #[inline]
+    pub(super) fn room_in_chain(self, region: &Region, enough: usize) -> usize {
+        let (mut room, mut cursor) = (self.room(), self);
+        while let Some(next) = (room < enough).then(|| cursor.next_page(region).ok()).flatten() {
+            (room, cursor) = (room + PAGE_SIZE, next);
+        }
+        room
     }
 
     #[inline]
@@ -106,10 +111,14 @@ impl Cursor {
         self.advance(region, bytes.len(), |at, run| region.mapping().write(at, &bytes[run]))
     }
 
-    #[inline(always)]
     pub fn equals(mut self, region: &Region, bytes: &[u8]) -> Checked<bool> {
-        if bytes.len() + 8 <= self.room() {
-            return region.mapping().equals(self.address(), bytes).ok_or(Damaged);
+        if let Some(equal) = region
+            .mapping()
+            .window(self.address())
+            .filter(|_| self.room() > 0)
+            .and_then(|window| window.equals(bytes))
+        {
+            return Ok(equal);
         }
         // Comparing by words could read into the next page, which may not be committed.
         let mut chunk = [0; 256];

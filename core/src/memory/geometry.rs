@@ -7,16 +7,15 @@
 use super::members::{MAX_PROCESSES, Process};
 use super::pool::PageEntry;
 use super::segment::LogState;
-use crate::os::{Word32, Word64, shared_struct};
+use crate::os::{PAGE_SIZE, Word32, Word64, shared_struct};
 
-pub const PAGE_SIZE: usize = 4096;
 pub const MIN_SIZE: u64 = 1 << 20;
 pub const MAX_SIZE: u64 = 128 << 30;
 
 shared_struct! {
     /// One independently locked part of the index, with the log that holds its items.
-    #[repr(align(64))]
-    pub struct Shard {
+    #[repr(align(128))]
+pub struct Shard {
         /// All that readers need, kept off the lines that writers dirty.
         pub shape: Word64,
         _padding: [Word64; 7],
@@ -25,9 +24,13 @@ shared_struct! {
         pub suspect: Word32,
         pub last_stamp: Word64,
         pub entries: Word32,
-        /// How many of the entries are never evicted.
-        pub kept_entries: Word32,
+        /// How many of the entries are leases or waits.
+pub leases: Word32,
         pub writes: Word64,
+/// Tells the holder of the lock to ring `lease_bell`.
+pub has_ended_lease: Word32,
+/// How many of the entries are volumes.
+pub volumes: Word32,
         pub log: LogState,
         pub index_pages: Word32,
         pub first_spare_bucket: Word32,

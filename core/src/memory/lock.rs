@@ -19,21 +19,22 @@ pub enum Acquired {
     FromTheDead,
 }
 
+#[inline(always)]
+pub fn try_acquire(word: &Word32, member: Member) -> bool {
+    word.replace_if(0, member.id.bits())
+}
+
 /// Answers `None` if a living holder kept the lock for all of `patience`.
 #[inline(always)]
 pub fn acquire(word: &Word32, member: Member, patience: Duration) -> Option<Acquired> {
-    if word.replace_if(0, member.id.bits()) {
-        Some(Acquired::Free)
-    } else {
-        contend(word, member, patience)
-    }
+    if try_acquire(word, member) { Some(Acquired::Free) } else { contend(word, member, patience) }
 }
 
 #[cold]
 fn contend(word: &Word32, member: Member, patience: Duration) -> Option<Acquired> {
     for _ in 0..SPINS {
         std::hint::spin_loop();
-        if word.get() == 0 && word.replace_if(0, member.id.bits()) {
+        if word.get() == 0 && try_acquire(word, member) {
             return Some(Acquired::Free);
         }
     }

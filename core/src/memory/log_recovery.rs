@@ -20,7 +20,7 @@ impl Log<'_> {
     ///
     /// Answers whether the old state had been right.
     pub fn rebuild(
-        &mut self,
+        self,
         pages: Vec<PageId>,
         mut tallies: RapidHashMap<PageId, Tally>,
     ) -> Checked<bool> {
@@ -58,7 +58,7 @@ impl Log<'_> {
         Ok(was_right)
     }
 
-    fn relink(&self, oldest_first: &[(Segment, Tally)]) -> Checked<()> {
+    fn relink(self, oldest_first: &[(Segment, Tally)]) -> Checked<()> {
         for queue in [Queue::Small, Queue::Main, Queue::Kept, Queue::Retired]
             .map(|queue| self.state.queue(queue))
         {

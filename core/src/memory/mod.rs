@@ -16,10 +16,12 @@ mod pool;
 mod region;
 mod reservation;
 mod segment;
+mod shortcuts;
 mod volume;
 
+pub use crate::os::PAGE_SIZE;
 pub use cursor::Cursor;
-pub use geometry::{Geometry, MAX_SIZE, MIN_SIZE, PAGE_SIZE, Shard};
+pub use geometry::{Geometry, MAX_SIZE, MIN_SIZE, Shard};
 pub use header::{Fate, mark};
 pub use log::{Log, Place};
 pub use log_recovery::Tally;
@@ -29,6 +31,7 @@ pub use pool::{Chain, Holder, PageId, Urgency};
 pub use region::Region;
 pub use reservation::Reservation;
 pub use segment::{Queue, RECORD_HEAD_ROOM, Segment};
+pub use shortcuts::Shortcut;
 pub use volume::{Control, MAX_VOLUME_LEN, VolumePages};
 
 use crate::{Error, ErrorKind};

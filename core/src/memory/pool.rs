@@ -93,6 +93,14 @@ impl Region {
         Holder::of(self.page(page).ok()?.holder.get())
     }
 
+    /// Whether `page` is `holder`'s, and a chain by itself.
+    #[inline(always)]
+    pub fn is_single_page_of(&self, page: PageId, holder: Holder) -> bool {
+        self.page_table()
+            .get(page as usize)
+            .is_some_and(|entry| entry.holder.get() == holder.word(page))
+    }
+
     /// The first page of the chain that holds `address`.
     #[inline(always)]
     pub fn chain_at(&self, address: usize) -> Checked<PageId> {
@@ -231,6 +239,20 @@ impl Region {
     pub fn restore_free_bits(&self) {
         let is_free = |&page: &PageId| self.page_table()[page as usize].holder.get() == FREE;
         self.offer_all(self.committed().filter(is_free));
+    }
+
+    /// After damage to the header, takes every page that is held back under `committed`.
+    pub fn restore_committed(&self) {
+        let is_held = |entry: &PageEntry| entry.holder.get() != FREE;
+        let (start, end) = (
+            self.committed().end as usize,
+            self.page_table().iter().rposition(is_held).map_or(0, |last| last + 1),
+        );
+        if end > start
+            && file::commit(&self.file, start * PAGE_SIZE, (end - start) * PAGE_SIZE).is_ok()
+        {
+            self.header().committed_pages.update(|pages| pages.max(end as u32));
+        }
     }
 
     /// False at `size`, and for a moment after the filesystem ran out.

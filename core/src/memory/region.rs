@@ -4,6 +4,7 @@ use super::geometry::Extent;
 use super::header::{self, Header, Preface};
 use super::members::Process;
 use super::pool::PageEntry;
+use super::shortcuts::Shortcuts;
 use super::{Checked, Damaged, Geometry, PAGE_SIZE, Shard};
 use crate::os::fork::{Presence, Unforked};
 use crate::os::{MappedArray, Mapping, Shared, Word32, Word64, file};
@@ -22,10 +23,17 @@ pub struct Region {
     free_summary: MappedArray<Word64>,
     mapping: Mapping,
     this: Weak<Self>,
-    pub(super) presence: Arc<Presence>,
+    pub(super) presence: Presence,
     pub secrets: RapidSecrets,
     pub geometry: Geometry,
     pub file: Arc<File>,
+    pub shortcuts: Shortcuts,
+}
+
+impl AsRef<Presence> for Region {
+    fn as_ref(&self) -> &Presence {
+        &self.presence
+    }
 }
 
 impl Region {
@@ -64,16 +72,19 @@ impl Region {
             free_bitmap: array(&mapping, geometry.free_bitmap)?,
             free_summary: array(&mapping, geometry.free_summary)?,
             mapping,
-            presence: unforked.new_presence(),
+            presence: Presence::default(),
             geometry,
             file,
+            shortcuts: Shortcuts::default(),
         };
-        Ok(Arc::new_cyclic(|this| {
+        let region = Arc::new_cyclic(|this| {
             let mut region = region;
             region.mapping.fence_off(geometry.first_page as usize * PAGE_SIZE);
             region.this = this.clone();
             region
-        }))
+        });
+        unforked.register(region.this.clone());
+        Ok(region)
     }
 
     /// Keeps the mapping for a pin or a reservation that outlasts a call.

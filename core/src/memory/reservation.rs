@@ -96,6 +96,13 @@ impl Region {
         self.used_slots().iter().for_each(|process| self.reap_reservations_of(process));
     }
 
+    /// Whether a write is under way with pages of its own.
+    pub fn has_reservations(&self) -> bool {
+        self.used_slots()
+            .iter()
+            .any(|process| process.reserving.get() as u32 > u32::from(process.pin_page.get() != 0))
+    }
+
     pub fn is_reserving(&self, id: ProcessId) -> bool {
         self.used_slots().iter().any(|process| reserver(process.reserving.get()) == Some(id))
     }

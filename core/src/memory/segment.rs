@@ -31,7 +31,9 @@ shared_struct! {
         /// The segment being appended to.
         pub(super) open: Word32,
         pub pages: Word32,
-        /// The oldest segment's sequence number, for comparing shards without their locks.
+/// Where its last record ends.
+pub(super) end: Word64,
+/// The oldest segment's sequence number, for comparing shards without their locks.
         pub oldest_sequence: Word64,
     }
 }
@@ -44,11 +46,18 @@ shared_struct! {
         pub garbage_bytes: Word64,
         /// No record expires before this.
         pub due_ms: Word64,
-        queues: [QueueState; 4],
+        /// Tells the holder of the lock to try freeing the retired segments.
+pub(super) has_retired: Word32,
+queues: [QueueState; 4],
     }
 }
 
 impl LogState {
+    #[inline(always)]
+    pub fn has_retired(&self) -> bool {
+        self.has_retired.get() != 0
+    }
+
     #[inline(always)]
     pub fn queue(&self, queue: Queue) -> &QueueState {
         &self.queues[queue as usize]
@@ -60,16 +69,15 @@ impl LogState {
 }
 
 shared_struct! {
-    /// `used_bytes`, `queue` and `sequence` survive recovery; the rest is derived.
+/// `used_bytes`, `queue` and `sequence` survive recovery; the rest is derived.
+#[repr(align(64))]
     pub struct SegmentHeader {
         pub(super) used_bytes: Word64,
         pub(super) live_bytes: Word64,
-        /// Where the next record goes.
-        pub(super) end: Word64,
+
         pub(super) due_ms: Word64,
         pub(super) sequence: Word64,
-        /// Bytes from `end` to the end of the chain.
-        pub(super) room: Word32,
+
         pub(super) pages: Word32,
         pub(super) last_page: Word32,
         pub(super) queue: Word32,
@@ -126,6 +134,17 @@ impl<'r> Segment<'r> {
     /// The part of its records' bytes that is garbage, in percent.
     pub fn garbage_percent(self) -> u64 {
         self.garbage_bytes().saturating_mul(100) / self.header.used_bytes.get().max(1)
+    }
+
+    /// Each record's position depends on the one before, so a walk would wait for memory at each.
+    pub fn prefetch(self, region: &Region) {
+        let pages =
+            region.holder(self.id).into_iter().flat_map(|holder| region.walk(self.id, holder));
+        let shared_pages =
+            if self.pages() <= 2 * region.geometry.segment_pages { self.pages() } else { 0 };
+        pages
+            .take(shared_pages as usize)
+            .for_each(|page| region.mapping().prefetch(page as usize * PAGE_SIZE, PAGE_SIZE));
     }
 
     pub fn records(self) -> Records {

@@ -1,7 +1,7 @@
 //! The coarse real-time clock: a few nanoseconds to read, and the same in every process.
 
 /// Milliseconds since the Unix epoch, advancing once per kernel tick.
-#[inline]
+#[inline(always)]
 pub fn now_ms() -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is a valid destination, and this clock always exists.
@@ -10,7 +10,7 @@ pub fn now_ms() -> u64 {
 }
 
 /// The same clock in whole seconds, which is cheaper still.
-#[inline]
+#[inline(always)]
 pub fn now_s() -> u64 {
     // SAFETY: a null destination is allowed.
     unsafe { libc::time(std::ptr::null_mut()) as u64 }

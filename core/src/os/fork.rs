@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, Weak};
 
 /// This process's identity in one store. A forked child finds it empty.
 #[derive(Default)]
@@ -33,9 +33,11 @@ impl Presence {
 }
 
 /// While this lives no thread forks. Every other process-local lock is taken inside it.
-pub struct Unforked(MutexGuard<'static, Vec<Weak<Presence>>>);
+pub struct Unforked(MutexGuard<'static, Presences>);
 
-static PRESENCES: Mutex<Vec<Weak<Presence>>> = Mutex::new(Vec::new());
+type Presences = Vec<Weak<dyn AsRef<Presence> + Send + Sync>>;
+
+static PRESENCES: Mutex<Presences> = Mutex::new(Vec::new());
 
 thread_local! {
     static FORKING: Cell<Option<Unforked>> = const { Cell::new(None) };
@@ -55,11 +57,10 @@ impl Unforked {
         Self(PRESENCES.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub fn new_presence(&mut self) -> Arc<Presence> {
-        let presence = Arc::default();
+    /// Has forked children forget the presence that `holder` contains.
+    pub fn register(&mut self, holder: Weak<dyn AsRef<Presence> + Send + Sync>) {
         self.0.retain(|other| other.strong_count() > 0);
-        self.0.push(Arc::downgrade(&presence));
-        presence
+        self.0.push(holder);
     }
 }
 
@@ -73,7 +74,7 @@ extern "C" fn in_parent() {
 
 extern "C" fn in_child() {
     let unforked = FORKING.try_with(Cell::take).ok().flatten().unwrap_or_else(Unforked::lock);
-    for presence in unforked.0.iter().filter_map(Weak::upgrade) {
-        presence.replace(0, None);
+    for holder in unforked.0.iter().filter_map(Weak::upgrade) {
+        (*holder).as_ref().replace(0, None);
     }
 }

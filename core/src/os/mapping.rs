@@ -1,13 +1,15 @@
 //! A file mapped into memory, reached only through bounds-checked offsets.
 
 use super::word::before_write;
-use super::{Shared, racy};
+use super::{Shared, Window, racy};
 use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::AsRawFd;
 use std::ptr::NonNull;
 
+/// The unit of a store's memory. The kernel's pages are this size or a multiple of it.
+pub const PAGE_SIZE: usize = 4096;
 const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 
 /// A byte of a copy's destination, initialised or not.
@@ -27,6 +29,7 @@ pub struct Mapping {
     len: usize,
     /// Offsets below this count as outside.
     floor: usize,
+    above_floor: usize,
 }
 
 // SAFETY: every access is atomic or goes through `racy`.
@@ -37,19 +40,23 @@ unsafe impl Sync for Mapping {}
 impl Mapping {
     /// Maps `len` bytes of `file`, at `preferred_address` if that is vacant.
     pub fn new(file: &File, len: usize, preferred_address: usize) -> io::Result<Self> {
+        let len = len.next_multiple_of(PAGE_SIZE);
         let hint = std::ptr::without_provenance_mut(preferred_address);
         // SAFETY: without `MAP_FIXED` the kernel replaces nothing.
         let base =
             unsafe { libc::mmap(hint, len, READ_WRITE, libc::MAP_SHARED, file.as_raw_fd(), 0) };
         match NonNull::new(base.cast()) {
-            Some(start) if base != libc::MAP_FAILED => Ok(Self { base: start, len, floor: 0 }),
+            Some(start) if base != libc::MAP_FAILED => {
+                Ok(Self { base: start, len, floor: 0, above_floor: len })
+            }
             _ => Err(io::Error::last_os_error()),
         }
     }
 
     /// From now on refuses offsets below `floor`, so that no stray one reaches the arrays there.
     pub fn fence_off(&mut self, floor: usize) {
-        self.floor = floor;
+        self.floor = floor.min(self.len);
+        self.above_floor = self.len - self.floor;
     }
 
     #[inline(always)]
@@ -58,11 +65,20 @@ impl Mapping {
         is_inside.then(|| self.base.as_ptr().wrapping_add(offset))
     }
 
+    /// From `offset` to the end of its page.
+    #[inline(always)]
+    pub fn window(&self, offset: usize) -> Option<Window<'_>> {
+        let is_inside = offset.wrapping_sub(self.floor) < self.above_floor;
+        // SAFETY: the mapping is whole pages, so the rest of this one is inside too.
+        is_inside.then(|| unsafe {
+            Window::new(self.base.as_ptr().add(offset), PAGE_SIZE - offset % PAGE_SIZE)
+        })
+    }
+
+    /// Something that lies within one page.
     #[inline(always)]
     pub fn get<T: Shared>(&self, offset: usize) -> Option<&T> {
-        let start = self.range(offset, size_of::<T>())?;
-        // SAFETY: in bounds, aligned (the base is page-aligned), and valid for any bits.
-        offset.is_multiple_of(align_of::<T>()).then(|| unsafe { &*start.cast() })
+        self.window(offset)?.get()
     }
 
     /// Checks the bounds of an array once, for use on hot paths.
@@ -71,7 +87,7 @@ impl Mapping {
     /// The array must not outlive the mapping.
     pub unsafe fn array<T: Shared>(&self, offset: usize, count: usize) -> Option<MappedArray<T>> {
         self.range(offset, count.checked_mul(size_of::<T>())?)?;
-        self.get::<T>(offset)?;
+        (count > 0 && offset.is_multiple_of(align_of::<T>())).then_some(())?;
         let first = NonNull::new(self.base.as_ptr().wrapping_add(offset).cast())?;
         Some(MappedArray(NonNull::slice_from_raw_parts(first, count)))
     }
@@ -113,21 +129,12 @@ impl Mapping {
         (from.abs_diff(to) >= len).then(|| unsafe { racy::copy(source, destination, len) })
     }
 
-    /// Whether the bytes at `offset` equal `bytes`. The answer needs validating, like a copy.
-    #[inline(always)]
-    pub fn equals(&self, offset: usize, bytes: &[u8]) -> Option<bool> {
-        let start = self.range(offset, bytes.len().max(8))?;
-        // SAFETY: each load below ends within the range just checked.
-        let stored = |at: usize| unsafe { racy::load(start.add(at)) };
-        let Some(last) = bytes.last_chunk::<8>() else {
-            let mask = (1 << (bytes.len() * 8)) - 1;
-            return Some(stored(0) & mask == short_word(bytes));
-        };
-        let mut difference = stored(bytes.len() - 8) ^ u64::from_le_bytes(*last);
-        for (index, word) in bytes.as_chunks::<8>().0.iter().enumerate() {
-            difference |= stored(index * 8) ^ u64::from_le_bytes(*word);
-        }
-        Some(difference == 0)
+    /// Starts loading a range into the processor's cache.
+    #[inline]
+    pub fn prefetch(&self, offset: usize, len: usize) {
+        (offset..offset + len)
+            .step_by(64)
+            .for_each(|line| racy::prefetch(self.base.as_ptr().wrapping_add(line)));
     }
 
     /// Faults a range in with one call rather than a trap per page. Older kernels refuse.
@@ -143,21 +150,6 @@ impl Mapping {
         let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: it replaces our own range only, whose users accept any bits at any time.
         unsafe { libc::mmap(self.base.as_ptr().cast(), self.len, READ_WRITE, flags, -1, 0) };
-    }
-}
-
-/// Fewer than eight bytes as a little-endian word, without a loop.
-#[inline(always)]
-fn short_word(bytes: &[u8]) -> u64 {
-    let len = bytes.len();
-    if let (Some(low), Some(high)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        u64::from(u32::from_le_bytes(*low))
-            | u64::from(u32::from_le_bytes(*high)) << ((len - 4) * 8)
-    } else if len > 0 {
-        let byte = |at: usize| u64::from(bytes[at]) << (at * 8);
-        byte(0) | byte(len / 2) | byte(len - 1)
-    } else {
-        0
     }
 }
 

@@ -15,9 +15,11 @@ pub mod futex;
 mod mapping;
 mod racy;
 pub mod users;
+mod window;
 mod word;
 
 pub use current::Current;
-pub use mapping::{Byte, MappedArray, Mapping};
+pub use mapping::{Byte, MappedArray, Mapping, PAGE_SIZE};
+pub use window::Window;
 pub(crate) use word::shared_struct;
 pub use word::{Shared, Word32, Word64};

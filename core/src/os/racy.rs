@@ -56,3 +56,30 @@ pub unsafe fn load(from: *const u8) -> u64 {
     }
     word
 }
+
+/// Writes eight bytes at any alignment.
+///
+/// # Safety
+/// The bytes must be mapped.
+#[inline(always)]
+pub unsafe fn store(to: *mut u8, word: u64) {
+    // SAFETY: one store, to memory that the caller vouches for.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("mov [{}], {}", in(reg) to, in(reg) word, options(nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("str {1}, [{0}]", in(reg) to, in(reg) word, options(nostack, preserves_flags));
+    }
+}
+
+/// Starts loading a cache line. Any address will do.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch neither faults nor changes anything.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("prefetcht0 [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}

@@ -25,6 +25,27 @@ pub struct Attachment {
     superseded: Mutex<Vec<(Arc<Region>, u64)>>,
 }
 
+/// The region that was current at some moment, which saves hot calls from looking it up.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    region: &'a Region,
+    checked_at_s: Option<&'a AtomicU64>,
+}
+
+impl<'a> View<'a> {
+    /// Answers `None` if the hold has to be renewed first, or the region has been superseded.
+    #[inline(always)]
+    pub fn member(self) -> Option<Member<'a>> {
+        if let Some(checked_at_s) = self.checked_at_s
+            && (self.region.header().has_met(Fate::Superseded)
+                || checked_at_s.load(Relaxed) != clock::now_s())
+        {
+            return None;
+        }
+        self.region.member()
+    }
+}
+
 impl Attachment {
     pub fn named(named: Named) -> Result<Arc<Self>> {
         let mut unforked = Unforked::enter();
@@ -69,14 +90,14 @@ impl Attachment {
 
     #[inline(always)]
     pub fn member(&self) -> Result<Member<'_>> {
-        let region = self.region.get();
-        let is_current = || {
-            !region.header().has_met(Fate::Superseded)
-                && self.checked_at_s.load(Relaxed) == clock::now_s()
-        };
-        match region.member() {
-            Some(member) if self.named.is_none() || is_current() => Ok(member),
-            _ => self.member_slowly(),
+        self.view().member().map_or_else(|| self.member_slowly(), Ok)
+    }
+
+    #[inline(always)]
+    pub fn view(&self) -> View<'_> {
+        View {
+            region: self.region.get(),
+            checked_at_s: self.named.as_ref().map(|_| &self.checked_at_s),
         }
     }
 

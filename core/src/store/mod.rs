@@ -15,6 +15,7 @@ use crate::settings::bad_size;
 use crate::table::{Clock, Table};
 use crate::{Cache, Result, Settings};
 use attachment::Attachment;
+pub(crate) use attachment::View;
 use named::{Access, Named};
 use std::path::Path;
 use std::sync::Arc;
@@ -24,7 +25,7 @@ const DEFAULT_SIZE: u64 = 256 << 20;
 /// A handle on a store. Clones share everything, and any thread or forked child may use one.
 #[derive(Clone)]
 pub struct Store {
-    attachment: Arc<Attachment>,
+    pub(crate) attachment: Arc<Attachment>,
     settings: Arc<Settings>,
     /// The hash of `release`, or zero for none.
     pub(crate) scope: u64,
@@ -83,6 +84,7 @@ impl Store {
     }
 
     /// The settings that this handle was opened with.
+    #[inline(always)]
     pub fn settings(&self) -> &Settings {
         &self.settings
     }

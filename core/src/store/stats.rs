@@ -108,8 +108,14 @@ impl Store {
         let bytes = |pages: u32| u64::from(pages) * PAGE_SIZE as u64;
         let (size, committed) = (region.geometry.size as u64, bytes(region.committed().end));
         let used = committed.saturating_sub(bytes(region.free_pages(u32::MAX)));
-        let cache_entries =
-            |shard: &Shard| shard.entries.get().saturating_sub(shard.kept_entries.get()).into();
+        let cache_entries = |shard: &Shard| {
+            shard
+                .entries
+                .get()
+                .saturating_sub(shard.leases.get())
+                .saturating_sub(shard.volumes.get())
+                .into()
+        };
         Ok(Stats {
             size,
             committed,

@@ -13,7 +13,7 @@ use crate::os::{Word32, Word64, shared_struct};
 use std::sync::atomic::{Ordering, fence};
 
 pub const SLOTS: usize = 7;
-const BUCKET_LEN: usize = size_of::<Bucket>();
+pub const BUCKET_LEN: usize = size_of::<Bucket>();
 pub const BUCKETS_PER_PAGE: u32 = (PAGE_SIZE / BUCKET_LEN) as u32;
 /// Items record this many bits of their hash, which bounds a shard's buckets.
 pub const BUCKET_BITS: u32 = 20;
@@ -193,11 +193,14 @@ impl<'r> Index<'r> {
 
     #[inline(always)]
     pub fn bucket(self, number: u32) -> Checked<&'r Bucket> {
+        self.region.get(self.address_of(number)?)
+    }
+
+    #[inline(always)]
+    pub fn address_of(self, number: u32) -> Checked<usize> {
         let page =
             self.region.directory_entry(self.number, (number / BUCKETS_PER_PAGE) as usize)?;
-        self.region.get(
-            page.get() as usize * PAGE_SIZE + (number % BUCKETS_PER_PAGE) as usize * BUCKET_LEN,
-        )
+        Ok(page.get() as usize * PAGE_SIZE + (number % BUCKETS_PER_PAGE) as usize * BUCKET_LEN)
     }
 
     /// The first bucket of the chain for `hash`, unless the shard has no buckets yet.

@@ -1,7 +1,7 @@
 //! Getting room for a write, and refusing what cannot fit.
 
-use super::editor::timed_out;
-use super::reclaim::Reclaimer;
+use super::guard::timed_out;
+use super::reclaim::{Reclaimer, Stuck};
 use super::{Draft, Table};
 use crate::memory::{PAGE_SIZE, Reservation};
 use crate::{Error, ErrorKind, Result};
@@ -18,14 +18,14 @@ impl<'r> Table<'r> {
     pub fn make_room(self, pages: u32) -> Result<()> {
         let (len, mut since) = (pages as usize * PAGE_SIZE, None);
         self.check_fits(len)?;
-        while !Reclaimer::free(self, pages) {
-            self.wait_for_room(len, *since.get_or_insert_with(Instant::now))?;
+        while let Err(stuck) = Reclaimer::free(self, pages) {
+            self.wait_for_room(stuck, len, *since.get_or_insert_with(Instant::now))?;
         }
         Ok(())
     }
 
     /// Nothing could be evicted, so the memory is in other processes' hands, or there is none.
-    fn wait_for_room(self, len: usize, since: Instant) -> Result<()> {
+    fn wait_for_room(self, stuck: Stuck, len: usize, since: Instant) -> Result<()> {
         let (region, waited) = (self.member.region, since.elapsed());
         region.reap_reservations();
         if waited < *self.timeout {
@@ -34,7 +34,7 @@ impl<'r> Table<'r> {
             return Ok(());
         }
         region.restore_free_bits();
-        if region.shards().iter().any(|shard| shard.lock.get() != 0) {
+        if stuck == Stuck::ShardsBusy || region.has_reservations() {
             return Err(timed_out(self.timeout));
         }
         Err(self.does_not_fit(len))
@@ -47,7 +47,7 @@ impl<'r> Table<'r> {
             (self.member.region, draft.key.bytes.len() + draft.body_len(), None);
         loop {
             let mut reservation = Reservation::new(self.member, draft.len());
-            loop {
+            let stuck = loop {
                 // Checked at every turn, since the filesystem may turn out to have less than `size`.
                 self.check_fits(len)?;
                 if reservation.gather() {
@@ -55,15 +55,13 @@ impl<'r> Table<'r> {
                     return Ok(reservation);
                 }
                 // Small steps spread a large request's evictions over all shards.
-                if !Reclaimer::free(
-                    self,
-                    reservation.missing_pages().min(region.geometry.segment_pages),
-                ) {
-                    break;
+                let step = reservation.missing_pages().min(region.geometry.segment_pages);
+                if let Err(stuck) = Reclaimer::free(self, step) {
+                    break stuck;
                 }
-            }
+            };
             drop(reservation);
-            self.wait_for_room(len, *since.get_or_insert_with(Instant::now))?;
+            self.wait_for_room(stuck, len, *since.get_or_insert_with(Instant::now))?;
         }
     }
 
@@ -102,7 +100,7 @@ impl<'r> Table<'r> {
             format!("a store of {size} bytes takes about {largest} in one entry; raise `size`")
         } else {
             format!(
-                "other processes' reads and writes hold the rest of the store's {size} bytes; raise `size`"
+                "lists and reads under way hold the rest of the store's {size} bytes; raise `size`"
             )
         };
         Error::new(ErrorKind::Full, format!("{len} bytes do not fit: {cause}"))

@@ -71,12 +71,45 @@ impl<'a> Draft<'a> {
     }
 
     /// Writes all but the stamp, which is given under the lock.
-    #[inline(always)]
     pub fn write(&self, region: &Region, start: Cursor) -> Checked<()> {
+        self.write_header(region.get(start.address())?, 0);
+        let mut cursor = start.plus(self.layout().header_len());
+        self.parts()
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .try_for_each(|part| cursor.write(region, part))
+    }
+
+    #[inline(always)]
+    pub(super) fn write_in_page(&self, region: &Region, start: Cursor, stamp: u64) -> Option<()> {
+        let window = region.mapping().window(start.address())?;
+        self.write_header(window.get()?, stamp);
+        let [key, version, head, tail] = self.parts();
+        window
+            .after(self.layout().header_len())?
+            .write(key)?
+            .write(version)?
+            .write(head)?
+            .write(tail)
+            .map(drop)
+    }
+
+    #[inline(always)]
+    fn parts(&self) -> [&'a [u8]; 4] {
+        match self.body {
+            Body::Bytes(head, tail) => {
+                [self.key.bytes, self.version.unwrap_or_default(), head, tail]
+            }
+            Body::Counter { .. } => [self.key.bytes, &[], &[], &[]],
+        }
+    }
+
+    #[inline(always)]
+    fn write_header(&self, words: &[Word64; RECORD_HEAD_ROOM / 8], stamp: u64) {
         let layout = self.layout();
-        let words: &[Word64; RECORD_HEAD_ROOM / 8] = region.get(start.address())?;
         words[0].set(layout.0);
         words[1].set(self.key.hash << EXPIRY_BITS | self.expires_at_ms.min(NEVER));
+        words[2].set(stamp);
         let mut next = FIXED_WORDS;
         let mut push = |word| {
             words[next].set(word);
@@ -93,16 +126,5 @@ impl<'a> Draft<'a> {
             push(created_at_ms);
             push(count as u64);
         }
-
-        let mut cursor = start.plus(layout.header_len());
-        cursor.write(region, self.key.bytes)?;
-        if let Body::Bytes(head, tail) = self.body {
-            if let Some(version) = self.version {
-                cursor.write(region, version)?;
-            }
-            cursor.write(region, head)?;
-            cursor.write(region, tail)?;
-        }
-        Ok(())
     }
 }

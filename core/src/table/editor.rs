@@ -2,23 +2,18 @@
 
 use super::bucket::{BUCKETS_PER_PAGE, Bucket, Index, Slot};
 use super::item::SEQUENCE_BITS;
-use super::recovery::Scrutiny;
 use super::{Draft, Item, Key, Space, Table};
-use crate::memory::lock::{self, Acquired};
-use crate::memory::{Checked, Log, Member, Place, Queue, Reservation, Setback, Step, Urgency};
-use crate::os::{Word32, Word64, clock, futex};
-use crate::{Error, ErrorKind, Result};
-use std::time::Duration;
+use crate::Result;
+use crate::memory::{Checked, Damaged, Log, Place, Queue, Reservation, Setback, Step, Urgency};
+use crate::os::{Word64, clock};
 
 /// The low bit of a shard's lease bell: somebody may be asleep on it.
 const LISTENING: u32 = 1;
 
-/// A shard's lock, and what may be done with it. Dropping it unlocks.
+/// What may be done to a shard while a guard holds its lock.
+#[derive(Clone, Copy)]
 pub struct Editor<'r> {
     pub(super) index: Index<'r>,
-    pub(super) log: Log<'r>,
-    member: Member<'r>,
-    ring_bell: bool,
 }
 
 /// A published item and its slot. Valid until the editor adds a key.
@@ -30,33 +25,27 @@ pub struct Found<'r> {
     pub(super) slot: Slot,
 }
 
+/// The slot that a new item will take, and how it starts out.
+#[derive(Clone, Copy)]
+struct Seat<'r> {
+    word: &'r Word64,
+    queue: Queue,
+    frequency: u8,
+}
+
 impl<'r> Editor<'r> {
-    /// Locks a shard, first rebuilding it if its last holder died. Answers `None` if it stayed busy.
     #[inline(always)]
-    pub(super) fn lock(member: Member<'r>, number: u32, patience: &Duration) -> Option<Self> {
-        let index = Index::new(member.region, number);
-        let acquired = lock::acquire(&index.shard.lock, member, *patience)?;
-        let mut editor = Self {
-            index,
-            log: Log::new(member.region, number, &index.shard.log),
-            member,
-            ring_bell: false,
-        };
-        let suspect = index.shard.suspect.get() != 0;
-        if suspect || acquired == Acquired::FromTheDead {
-            editor.recover(if suspect { Scrutiny::Thorough } else { Scrutiny::Quick });
-        }
-        Some(editor)
+    pub(super) fn log(self) -> Log<'r> {
+        Log::new(self.index.region, self.index.number, &self.index.shard.log)
     }
 
-    #[inline(always)]
-    pub fn find(&self, key: &Key) -> Checked<Option<Found<'r>>> {
+    pub fn find(self, key: &Key) -> Checked<Option<Found<'r>>> {
         self.search(key.hash, |slot| slot.may_hold(key.hash), |item| item.has_key(key))
     }
 
     /// The slot of an item met in the log, if it is published.
     #[inline]
-    pub(super) fn find_item(&self, item: Item) -> Checked<Option<Found<'r>>> {
+    pub(super) fn find_item(self, item: Item) -> Checked<Option<Found<'r>>> {
         self.search(
             item.low_hash(),
             |slot| slot.is_live() && slot.address() == item.address,
@@ -66,7 +55,7 @@ impl<'r> Editor<'r> {
 
     #[inline(always)]
     fn search(
-        &self,
+        self,
         hash: u64,
         candidate: impl Fn(Slot) -> bool,
         confirm: impl Fn(Item) -> Checked<bool>,
@@ -88,69 +77,89 @@ impl<'r> Editor<'r> {
 
     /// Publishes `draft` in place of `old`, and returns its stamp. A large value comes already
     /// written, in `filled`.
-    #[inline(always)]
     pub fn put(
-        &mut self,
+        self,
         old: Option<Found<'r>>,
         draft: &Draft,
         filled: Option<&mut Reservation>,
         now_ms: u64,
     ) -> Step<u64> {
-        let (region, shard, hash) = (self.index.region, self.index.shard, draft.key.hash);
-        let kept = draft.key.space != Space::Cache;
-        let (word, queue, frequency) = match old {
-            Some(old) => (old.word, old.item.segment()?.queue(), old.slot.frequency() + 1),
-            None => {
-                let (word, was_ghost) = self.vacancy(hash)?;
-                let queue = match draft.key.space {
-                    Space::Cache if !was_ghost => Queue::Small,
-                    Space::Volume => Queue::Kept,
-                    _ => Queue::Main,
-                };
-                (word, queue, 0)
-            }
-        };
+        let (region, seat) = (self.index.region, self.seat(old, &draft.key)?);
         let place = match filled {
-            Some(reservation) => self.log.adopt(reservation, queue)?,
-            None if draft.is_large(region) => self.write_long_key(*draft, queue)?,
+            Some(reservation) => self.log().adopt(reservation, seat.queue)?,
+            None if draft.is_large(region) => self.write_long_key(draft, seat.queue)?,
             None => {
-                let place = self.log.place(queue, draft.len(), Urgency::Ordinary)?;
+                let place = self.log().place(seat.queue, draft.len(), Urgency::Ordinary)?;
                 draft.write(region, place.start)?;
                 place
             }
         };
         let stamp = self.next_stamp(now_ms);
         Item::at(region, place.start.address())?.set_stamp(stamp);
-        self.log.commit(place, draft.due_ms())?;
-        word.set(Slot::live(hash, frequency, place.start.address()).0);
-
-        shard.writes.add(u64::from(!kept));
-        match old {
-            Some(old) => self.let_go(old)?,
-            None => {
-                shard.entries.add(1);
-                shard.kept_entries.add(u32::from(kept));
-                self.grow_if_crowded()?;
-            }
-        }
+        self.publish(old, draft, seat, place)?;
         Ok(stamp)
+    }
+
+    /// Like [`Self::put`], but gives up unless the draft fits in the page being filled.
+    #[inline(always)]
+    pub fn put_at_once(self, old: Option<Found<'r>>, draft: &Draft, now_ms: u64) -> Option<()> {
+        let seat = self.seat(old, &draft.key).ok()?;
+        let place = self.log().place_in_page(seat.queue, draft.len())?;
+        draft.write_in_page(self.index.region, place.start, self.next_stamp(now_ms))?;
+        if self.publish(old, draft, seat, place).is_err() {
+            self.index.shard.suspect.set(1);
+            return None;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn seat(self, old: Option<Found<'r>>, key: &Key) -> Step<Seat<'r>> {
+        // A change counts as a use, which ends probation as a ghost does.
+        let (word, is_proven, frequency) = match old {
+            Some(old) => (old.word, true, old.slot.frequency() + 1),
+            None => self.vacancy(key.hash).map(|(word, was_ghost)| (word, was_ghost, 0))?,
+        };
+        let queue = match key.space {
+            Space::Cache if !is_proven => Queue::Small,
+            Space::Volume => Queue::Kept,
+            _ => Queue::Main,
+        };
+        Ok(Seat { word, queue, frequency })
+    }
+
+    #[inline(always)]
+    fn publish(self, old: Option<Found>, draft: &Draft, seat: Seat, place: Place) -> Checked<()> {
+        let (shard, space) = (self.index.shard, draft.key.space);
+        self.log().commit(place, draft.due_ms())?;
+        seat.word.set(Slot::live(draft.key.hash, seat.frequency, place.start.address()).0);
+        shard.writes.add(u64::from(space == Space::Cache));
+        if let Some(old) = old {
+            return self.let_go(old);
+        }
+        shard.entries.add(1);
+        if space != Space::Cache {
+            (if space == Space::Volume { &shard.volumes } else { &shard.leases }).add(1);
+        }
+        self.grow_if_crowded()
     }
 
     /// For a counter or a lease, whose contents are known only under the lock.
     #[cold]
-    fn write_long_key(&mut self, draft: Draft, queue: Queue) -> Step<Place<'r>> {
-        let mut reservation = Reservation::new(self.member, draft.len());
+    fn write_long_key(self, draft: &Draft, queue: Queue) -> Step<Place<'r>> {
+        let mut reservation =
+            Reservation::new(self.index.region.member().ok_or(Damaged)?, draft.len());
         let pages = reservation.missing_pages();
         if !reservation.gather() {
             return Err(Setback::NeedsPages(pages));
         }
         draft.write(self.index.region, reservation.record())?;
-        Ok(self.log.adopt(&mut reservation, queue)?)
+        Ok(self.log().adopt(&mut reservation, queue)?)
     }
 
     /// Stamps follow the clock, so that they do not repeat in a store that replaces this one.
     #[inline(always)]
-    fn next_stamp(&self, now_ms: u64) -> u64 {
+    pub(super) fn next_stamp(self, now_ms: u64) -> u64 {
         let last = &self.index.shard.last_stamp;
         let stamp = last.get().wrapping_add(1).max(now_ms << SEQUENCE_BITS);
         last.set(stamp);
@@ -159,66 +168,74 @@ impl<'r> Editor<'r> {
 
     /// Lets go of an item whose slot has been overwritten.
     #[inline(always)]
-    pub(super) fn let_go(&mut self, old: Found) -> Checked<()> {
+    pub(super) fn let_go(self, old: Found) -> Checked<()> {
         old.home.advance_version();
         old.item.mark_unpublished();
-        self.log.discard(old.item.segment()?, old.item.len())
+        self.log().discard(old.item.segment()?, old.item.len())
     }
 
     #[inline]
-    pub fn remove(&mut self, found: Found) -> Checked<()> {
+    pub fn remove(self, found: Found) -> Checked<()> {
         self.remove_leaving(found, Slot(0))
     }
 
     #[inline]
-    pub(super) fn remove_leaving(&mut self, found: Found, remnant: Slot) -> Checked<()> {
+    pub(super) fn remove_leaving(self, found: Found, remnant: Slot) -> Checked<()> {
         let shard = self.index.shard;
         found.word.set(remnant.0);
         shard.entries.subtract(1);
-        if found.item.is_kept() {
-            let bell = shard.lease_bell.get();
-            shard.lease_bell.set((bell | LISTENING).wrapping_add(1));
-            shard.kept_entries.subtract(1);
-            self.ring_bell |= bell & LISTENING != 0;
+        if found.item.is_in(Space::Volume) {
+            shard.volumes.subtract(1);
+        } else if found.item.is_kept() {
+            shard.leases.subtract(1);
+            shard.has_ended_lease.set(1);
         }
         self.let_go(found)
     }
 
     /// Ends the lease on `key`, if any: what is being computed may predate this change.
-    #[inline(always)]
-    pub fn void_lease(&mut self, key: &Key) -> Checked<()> {
-        if self.index.shard.kept_entries.get() == 0 { Ok(()) } else { self.remove_lease(*key) }
-    }
-
-    #[inline(never)]
-    fn remove_lease(&mut self, key: Key) -> Checked<()> {
-        self.find(&key.lease())?.map_or(Ok(()), |lease| self.remove(lease))
+    pub fn void_lease(self, key: &Key) -> Checked<()> {
+        let lease =
+            if self.index.shard.leases.get() == 0 { None } else { self.find(&key.lease())? };
+        lease.map_or(Ok(()), |lease| self.remove(lease))
     }
 
     /// Asks to be woken when a lease in this shard ends. Returns the bell's value to sleep on.
-    pub fn listen_for_leases(&self) -> u32 {
-        let bell: &Word32 = &self.index.shard.lease_bell;
-        bell.set(bell.get() | LISTENING);
-        bell.get()
+    pub fn listen_for_leases(self) -> u32 {
+        self.index.shard.lease_bell.update(|bell| bell | LISTENING) | LISTENING
     }
 
-    pub fn set_expiry(&mut self, found: Found, expires_at_ms: u64) -> Checked<()> {
+    /// Answers whether anybody was listening.
+    pub(super) fn ring_lease_bell(self) -> bool {
+        self.index.shard.lease_bell.update(|bell| (bell | LISTENING).wrapping_add(1)) & LISTENING
+            != 0
+    }
+
+    pub fn set_expiry(self, found: Found, expires_at_ms: u64) -> Checked<()> {
         found.item.set_expires_at_ms(expires_at_ms);
         found.slot.note_use(found.word);
-        self.log.note_due(found.item.segment()?, found.item.due_ms());
+        self.log().note_due(found.item.segment()?, found.item.due_ms());
         Ok(())
     }
 
     /// Changes a counter in place. The stamp goes first: a death in between then leaves a needless
     /// new stamp, never a new count under the old one.
     #[inline(always)]
-    pub fn set_count(&mut self, found: Found, word: &Word64, count: i64) {
+    pub fn set_count(self, found: Found, word: &Word64, count: i64) {
         found.item.set_stamp(self.next_stamp(clock::now_s() * 1000));
         word.set(count as u64);
         found.slot.note_use(found.word);
     }
 
-    fn remove_in_page(&mut self, page: u32, doomed: &impl Fn(Item) -> bool) -> Step<u64> {
+    /// Like [`Self::set_count`], for a store: the entry counts as newly written.
+    #[inline(always)]
+    pub fn restart_count(self, found: Found, word: &Word64, count: i64) {
+        self.set_count(found, word, count);
+        found.item.mark_created();
+        self.index.shard.writes.add(1);
+    }
+
+    fn remove_in_page(self, page: u32, doomed: &impl Fn(Item) -> bool) -> Step<u64> {
         let (region, mut removed) = (self.index.region, 0);
         let end = self.index.shape().buckets().min((page + 1) * BUCKETS_PER_PAGE);
         for number in page * BUCKETS_PER_PAGE..end {
@@ -238,48 +255,7 @@ impl<'r> Editor<'r> {
     }
 }
 
-impl Drop for Editor<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        let shard = self.index.shard;
-        if std::thread::panicking() || self.log.has_retired() && self.log.free_retired().is_err() {
-            shard.suspect.set(1);
-        }
-        lock::release(&shard.lock);
-        if self.ring_bell {
-            futex::wake(&shard.lease_bell, i32::MAX);
-        }
-    }
-}
-
-impl<'r> Table<'r> {
-    /// Runs `change` with the shard of `key` locked. It runs again after a setback, so it must
-    /// publish only once nothing can fail for want of room.
-    #[inline(always)]
-    pub fn edit<R>(&self, key: &Key, change: impl FnMut(&mut Editor<'r>) -> Step<R>) -> Result<R> {
-        self.edit_shard(key.shard(self.member.region), change)
-    }
-
-    #[inline(always)]
-    pub(super) fn edit_shard<R>(
-        &self,
-        number: u32,
-        mut change: impl FnMut(&mut Editor<'r>) -> Step<R>,
-    ) -> Result<R> {
-        loop {
-            let mut editor = Editor::lock(self.member, number, self.timeout)
-                .ok_or_else(|| timed_out(self.timeout))?;
-            match change(&mut editor) {
-                Ok(result) => return Ok(result),
-                Err(Setback::Damaged) => return Err(editor.index.report_damage()),
-                Err(Setback::NeedsPages(pages)) => {
-                    drop(editor);
-                    self.make_room(pages)?;
-                }
-            }
-        }
-    }
-
+impl Table<'_> {
     /// Removes every `doomed` item, locking for one page of buckets at a time. Splits move slots
     /// only to later buckets, so none is missed. Returns how many cache entries went.
     pub fn remove_where(&self, doomed: impl Fn(Item) -> bool) -> Result<u64> {
@@ -293,13 +269,4 @@ impl<'r> Table<'r> {
         }
         Ok(removed)
     }
-}
-
-#[cold]
-pub fn timed_out(timeout: &Duration) -> Error {
-    let message = format!(
-        "another process has held part of the store for over {timeout:?} (`timeout`), so nothing \
-         was changed; resume or kill any process that is stopped"
-    );
-    Error::new(ErrorKind::Timeout, message)
 }

@@ -11,11 +11,13 @@ const ENTRIES_PER_TEN_BUCKETS: u64 = 42;
 
 impl<'r> Editor<'r> {
     /// An empty slot or the oldest ghost's, and whether the key was recently evicted on probation.
-    #[inline]
-    pub(super) fn vacancy(&mut self, hash: u64) -> Step<(&'r Word64, bool)> {
+    #[inline(never)]
+    pub(super) fn vacancy(self, hash: u64) -> Step<(&'r Word64, bool)> {
         if self.index.shape().buckets() == 0 {
             self.add_index_page(0)?;
             self.reshape(BUCKETS_PER_PAGE);
+            // Later than any stamp of a store that this one replaced within the second.
+            self.next_stamp(self.index.region.header().started_at_ms.get().wrapping_add(1));
         }
         let shard = self.index.shard;
         let home = self.index.home(self.index.shape(), hash)?.ok_or(Damaged)?;
@@ -44,7 +46,7 @@ impl<'r> Editor<'r> {
     }
 
     #[inline(always)]
-    pub(super) fn grow_if_crowded(&mut self) -> Checked<()> {
+    pub(super) fn grow_if_crowded(self) -> Checked<()> {
         let buckets = self.index.shape().buckets();
         if u64::from(self.index.shard.entries.get()) * 10
             <= u64::from(buckets) * ENTRIES_PER_TEN_BUCKETS
@@ -61,7 +63,7 @@ impl<'r> Editor<'r> {
     /// Adds bucket `new`. Readers find every key throughout: a slot is copied, then the shape
     /// changes, and only then is the original cleared.
     #[inline(never)]
-    fn split(&mut self, new: u32) -> Step<()> {
+    fn split(self, new: u32) -> Step<()> {
         let region = self.index.region;
         if new >= 1 << BUCKET_BITS
             || (new / BUCKETS_PER_PAGE) as usize >= region.geometry.directory_len
@@ -101,7 +103,7 @@ impl<'r> Editor<'r> {
     }
 
     /// Pulls live slots out of overflow buckets while the home bucket has room.
-    fn shorten(&mut self, home: &'r Bucket) -> Checked<()> {
+    fn shorten(self, home: &'r Bucket) -> Checked<()> {
         let buckets = self.index.shape().buckets();
         while let Some(next) = Bucket::linked(self.index.region, home.overflow.get())? {
             for word in next.slots.iter().filter(|word| Slot(word.get()).is_live()) {
@@ -120,11 +122,11 @@ impl<'r> Editor<'r> {
         Ok(())
     }
 
-    pub(super) fn reshape(&self, buckets: u32) {
+    pub(super) fn reshape(self, buckets: u32) {
         self.index.shard.shape.set(self.index.shape().with_buckets(buckets).0);
     }
 
-    fn claim_page(&self, holder: Holder) -> Step<PageId> {
+    fn claim_page(self, holder: Holder) -> Step<PageId> {
         let mut chain = Chain::default();
         if !self.index.region.extend(&mut chain, 1, holder, Urgency::Ordinary) {
             return Err(Setback::NeedsPages(1));
@@ -133,23 +135,28 @@ impl<'r> Editor<'r> {
         Ok(chain.first)
     }
 
-    fn add_index_page(&self, position: u32) -> Step<()> {
+    fn add_index_page(self, position: u32) -> Step<()> {
         let entry = self.index.region.directory_entry(self.index.number, position as usize)?;
         if entry.get() == 0 {
             let page = self.claim_page(Holder::Index(self.index.number))?;
-            let buckets: &[Bucket; BUCKETS_PER_PAGE as usize] =
-                self.index.region.get(page as usize * PAGE_SIZE)?;
-            for bucket in buckets {
-                bucket.empty();
-                // Not zero, which is what a reader finds in a store that has been given up.
-                bucket.version.set(1);
-            }
+            self.empty_index_page(page)?;
             entry.set(page);
         }
         Ok(())
     }
 
-    fn stock_spare_buckets(&self, needed: u32) -> Step<()> {
+    pub(super) fn empty_index_page(self, page: PageId) -> Checked<()> {
+        let buckets: &[Bucket; BUCKETS_PER_PAGE as usize] =
+            self.index.region.get(page as usize * PAGE_SIZE)?;
+        for bucket in buckets {
+            bucket.empty();
+            // Never zero, which is what a reader finds in a store that has been given up.
+            bucket.version.set(bucket.version.get() % (1 << 16) + 1);
+        }
+        Ok(())
+    }
+
+    fn stock_spare_buckets(self, needed: u32) -> Step<()> {
         while self.index.shard.spare_buckets.get() < needed {
             let page = self.claim_page(Holder::Overflow(self.index.number))?;
             links_in(page).try_for_each(|link| self.add_spare_bucket(link))?;
@@ -157,7 +164,7 @@ impl<'r> Editor<'r> {
         Ok(())
     }
 
-    pub(super) fn add_spare_bucket(&self, link: u32) -> Checked<()> {
+    pub(super) fn add_spare_bucket(self, link: u32) -> Checked<()> {
         let shard = self.index.shard;
         let bucket = Bucket::linked(self.index.region, link)?.ok_or(Damaged)?;
         bucket.empty();
@@ -168,7 +175,7 @@ impl<'r> Editor<'r> {
         Ok(())
     }
 
-    fn add_overflow(&self, last: &Bucket) -> Checked<&'r Bucket> {
+    fn add_overflow(self, last: &Bucket) -> Checked<&'r Bucket> {
         let shard = self.index.shard;
         let link = shard.first_spare_bucket.get();
         let bucket = Bucket::linked(self.index.region, link)?.ok_or(Damaged)?;

@@ -12,7 +12,7 @@
 
 use super::{Key, Space};
 use crate::memory::{Checked, Cursor, Damaged, ProcessId, RECORD_HEAD_ROOM, Region, Segment};
-use crate::os::Word64;
+use crate::os::{Window, Word64};
 
 pub(super) const EXPIRY_BITS: u32 = 44;
 /// The expiry of an item that has none: the year 2527.
@@ -58,7 +58,8 @@ impl Layout {
 
     #[inline(always)]
     pub fn header_len(self) -> usize {
-        self.word_of(COUNTER << 1) * 8
+        // One byte for each combination of the three flags.
+        usize::from((0x3830_3028_2820_2018_u64 >> ((self.0 / SCOPED) % 8 * 8)) as u8)
     }
 
     #[inline(always)]
@@ -80,7 +81,8 @@ impl Layout {
 /// What is known of an entry besides its key and value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Info {
-    /// When it was stored, in milliseconds since the Unix epoch.
+    /// When it was stored, in milliseconds since the Unix epoch. Without an expiry it may be up to a
+    /// second early.
     pub created_at_ms: u64,
     /// When it last changed. Only a counter changes after it is stored.
     pub modified_at_ms: u64,
@@ -100,16 +102,15 @@ pub struct Item<'r> {
     pub(super) address: usize,
     layout: Layout,
     words: &'r [Word64; RECORD_HEAD_ROOM / 8],
+    window: Window<'r>,
 }
 
 impl<'r> Item<'r> {
     #[inline(always)]
     pub(super) fn at(region: &'r Region, address: usize) -> Checked<Self> {
-        if Cursor::at(address).room() < RECORD_HEAD_ROOM {
-            return Err(Damaged);
-        }
-        let words: &[Word64; _] = region.get(address)?;
-        Ok(Self { region, address, layout: Layout(words[0].get()), words })
+        let window = region.mapping().window(address).ok_or(Damaged)?;
+        let words: &[Word64; _] = window.get().ok_or(Damaged)?;
+        Ok(Self { region, address, layout: Layout(words[0].get()), words, window })
     }
 
     #[inline(always)]
@@ -129,7 +130,7 @@ impl<'r> Item<'r> {
 
     #[inline(always)]
     fn optional(self, flag: u64) -> Option<u64> {
-        self.layout.has(flag).then(|| self.words[self.layout.word_of(flag)].get())
+        if self.layout.has(flag) { Some(self.words[self.layout.word_of(flag)].get()) } else { None }
     }
 
     #[inline(always)]
@@ -147,13 +148,40 @@ impl<'r> Item<'r> {
     }
 
     #[inline(always)]
+    fn may_have_key(self, key: &Key) -> bool {
+        self.layout.0 & Layout::IDENTITY == Layout::identity(key)
+            && (key.scope == 0 || self.words[FIXED_WORDS].get() == key.scope)
+    }
+
+    #[inline]
     pub(super) fn has_key(self, key: &Key) -> Checked<bool> {
-        if self.layout.0 & Layout::IDENTITY != Layout::identity(key)
-            || key.scope != 0 && self.words[FIXED_WORDS].get() != key.scope
-        {
-            return Ok(false);
+        Ok(self.may_have_key(key) && self.key_start().equals(self.region, key.bytes)?)
+    }
+
+    /// Answers `None` for another key, and for an item that goes on in another page.
+    #[inline(always)]
+    pub(super) fn body_in_page_if_key_is(self, key: &Key) -> Option<Window<'r>> {
+        if !self.may_have_key(key) {
+            return None;
         }
-        self.key_start().equals(self.region, key.bytes)
+        // Found by predictable branches, the key's position need not wait for the layout to load.
+        let stored_key = if self.layout.0 & (SCOPED | EXTRAS | COUNTER) == 0 {
+            self.window.after(FIXED_WORDS * 8)?
+        } else {
+            unlikely();
+            self.window.after(self.layout.header_len())?
+        };
+        let body = stored_key.after(key.bytes.len())?;
+        if self.body_len() + Window::SLACK <= body.len() && stored_key.equals(key.bytes)? {
+            Some(body)
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    pub fn body_len(self) -> usize {
+        self.layout.body_len()
     }
 
     pub fn append_key_to(self, bytes: &mut Vec<u8>) -> Checked<()> {
@@ -197,7 +225,11 @@ impl<'r> Item<'r> {
 
     #[inline(always)]
     pub fn count(self) -> Option<&'r Word64> {
-        self.layout.has(COUNTER).then(|| &self.words[self.layout.word_of(COUNTER) + 1])
+        if self.layout.has(COUNTER) {
+            Some(&self.words[self.layout.word_of(COUNTER) + 1])
+        } else {
+            None
+        }
     }
 
     #[inline(always)]
@@ -234,6 +266,12 @@ impl<'r> Item<'r> {
     #[inline(always)]
     pub fn created_at_ms(self) -> u64 {
         self.optional(COUNTER).unwrap_or(self.stamp() >> SEQUENCE_BITS)
+    }
+
+    /// Makes a counter's creation time that of its stamp.
+    #[inline(always)]
+    pub(super) fn mark_created(self) {
+        self.words[self.layout.word_of(COUNTER)].set(self.stamp() >> SEQUENCE_BITS);
     }
 
     #[inline(always)]
@@ -278,3 +316,7 @@ impl<'r> Item<'r> {
                 .is_some_and(|id| self.region.is_alive(id))
     }
 }
+
+#[cold]
+#[inline(always)]
+fn unlikely() {}

@@ -12,8 +12,8 @@ const WHILE_REPLACING_PERCENT: usize = 90;
 
 impl Editor<'_> {
     /// Adds pages to a volume, published or retired, which the caller has pinned.
-    pub fn lengthen(&mut self, volume: PageId, pages: u32) -> Step<()> {
-        self.log.lengthen(Segment::new(self.index.region, volume)?, pages, Urgency::Ordinary)
+    pub fn lengthen(self, volume: PageId, pages: u32) -> Step<()> {
+        self.log().lengthen(Segment::new(self.index.region, volume)?, pages, Urgency::Ordinary)
     }
 }
 
@@ -56,8 +56,8 @@ impl Table<'_> {
         let (now_ms, mut names) = (clock::now_ms().min(self.clock.now_ms()), Vec::new());
         for number in 0..self.member.region.shards().len() as u32 {
             self.edit_shard(number, |editor| {
-                editor.log.segments(Queue::Kept).try_for_each(|segment| {
-                    editor.sift(segment?, now_ms, |_, item| {
+                editor.log().segments(Queue::Kept).try_for_each(|segment| {
+                    editor.sift(segment?, now_ms, false, |_, item| {
                         let mut name = Vec::new();
                         item.append_key_to(&mut name)?;
                         names.push(name);

@@ -1,7 +1,7 @@
 //! A key, with its keyspace and its hash.
 
 use crate::memory::Region;
-use rapidhash::v3::rapidhash_v3_nano_inline;
+use rapidhash::v3::rapidhash_v3_inline;
 
 /// The longest key, in bytes.
 pub const MAX_KEY_LEN: usize = (1 << 20) - 1;
@@ -33,8 +33,14 @@ pub struct Key<'k> {
 impl<'k> Key<'k> {
     #[inline(always)]
     pub fn new(region: &Region, space: Space, scope: u64, bytes: &'k [u8]) -> Self {
-        let hash = rapidhash_v3_nano_inline::<true, false>(bytes, &region.secrets) ^ scope;
+        let hash = rapidhash_v3_inline::<true, true, false>(bytes, &region.secrets) ^ scope;
         Self { bytes, scope, space, hash }
+    }
+
+    /// A cache key that is good only for comparing with an item.
+    #[inline(always)]
+    pub(super) fn unhashed(scope: u64, bytes: &'k [u8]) -> Self {
+        Self { bytes, scope, space: Space::Cache, hash: 0 }
     }
 
     #[inline(always)]

@@ -10,9 +10,11 @@ mod draft;
 mod editor;
 mod eviction;
 mod growth;
+mod guard;
 mod item;
 mod kept;
 mod key;
+mod probe;
 mod read;
 mod reclaim;
 mod recovery;
@@ -20,9 +22,11 @@ mod walk;
 
 pub use bucket::index_slots;
 pub use draft::{Body, Draft};
-pub use editor::{Editor, Found, timed_out};
+pub use editor::{Editor, Found};
+pub use guard::timed_out;
 pub use item::{Info, Item, NEVER};
 pub use key::{Key, MAX_KEY_LEN, Space};
+pub use probe::Hit;
 pub use read::{Seen, Witness};
 pub use walk::{Batch, Walk};
 
@@ -48,13 +52,14 @@ impl Clock {
         self.0.unwrap_or_else(clock::now_ms)
     }
 
+    /// Most entries are far from expiring, which whole seconds show more cheaply.
+    #[inline(always)]
+    pub fn may_have_reached(self, time_ms: u64) -> bool {
+        time_ms < NEVER && time_ms <= self.0.unwrap_or_else(|| clock::now_s() * 1000 + 999)
+    }
+
     #[inline(always)]
     pub fn has_reached(self, time_ms: u64) -> bool {
-        // Most entries are far from expiring, which whole seconds show more cheaply.
-        time_ms < NEVER
-            && match self.0 {
-                Some(now_ms) => time_ms <= now_ms,
-                None => time_ms < (clock::now_s() + 1) * 1000 && time_ms <= clock::now_ms(),
-            }
+        self.may_have_reached(time_ms) && time_ms <= self.now_ms()
     }
 }

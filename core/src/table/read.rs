@@ -1,9 +1,9 @@
 //! Reading with no lock.
 
 use super::bucket::{Bucket, Index, Shape, Slot};
-use super::{Info, Item, Key, Table};
+use super::{Found, Hit, Info, Item, Key, Table};
 use crate::Result;
-use crate::memory::{Checked, Cursor, Damaged, Member, Pin};
+use crate::memory::{Checked, Damaged, Member, Pin};
 use crate::os::{Word32, Word64};
 use std::sync::atomic::{Ordering, fence};
 
@@ -19,7 +19,7 @@ pub struct Witness<'r> {
 
 impl<'r> Witness<'r> {
     #[inline(always)]
-    fn of(home: &'r Bucket) -> Self {
+    pub(super) fn of(home: &'r Bucket) -> Self {
         Self { version: &home.version, seen: home.version.get() }
     }
 
@@ -148,34 +148,18 @@ impl<'r> Table<'r> {
         key: &Key,
         mut visit: impl FnMut(Seen<'r>) -> Checked<R>,
     ) -> Result<Option<R>> {
-        match self.read_quickly(key, &mut visit) {
-            Some(outcome) => Ok(outcome),
-            None => self.read_patiently(*key, visit),
+        match self.probe(key) {
+            Some(None) => return Ok(None),
+            Some(Some(Hit { found: Found { item, word, slot, .. }, witness, .. })) => {
+                if let Some(result) =
+                    visit(Seen { item, witness, word, slot }).ok().filter(|_| witness.holds())
+                {
+                    return Ok(Some(result));
+                }
+            }
+            None => {}
         }
-    }
-
-    /// One try at the usual case: a first bucket, and an item within one page.
-    #[inline(always)]
-    fn read_quickly<R>(
-        &self,
-        key: &Key,
-        visit: &mut impl FnMut(Seen<'r>) -> Checked<R>,
-    ) -> Option<Option<R>> {
-        let region = self.member.region;
-        let index = Index::new(region, key.shard(region));
-        let shape = index.shape();
-        let Some(home) = index.home(shape, key.hash).ok()? else { return Some(None) };
-        let witness = Witness::of(home);
-        let mut slots = home.slots.iter().map(|word| (word, Slot(word.get())));
-        let Some((word, slot)) = slots.find(|(_, slot)| slot.may_hold(key.hash)) else {
-            return (home.overflow.get() == 0 && index.shape() == shape).then_some(None);
-        };
-        let item = Item::at(region, slot.address()).ok()?;
-        if item.len() > Cursor::at(item.address).room() || !item.has_key(key).ok()? {
-            return None;
-        }
-        let result = visit(Seen { item, witness, word, slot }).ok()?;
-        witness.holds().then_some(Some(result))
+        self.read_patiently(*key, visit)
     }
 
     #[inline(never)]

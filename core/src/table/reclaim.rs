@@ -6,8 +6,8 @@
 
 use super::Table;
 use super::bucket::MAX_FREQUENCY;
-use super::editor::Editor;
 use super::eviction::Pressure;
+use super::guard::Guard;
 use super::recovery::Scrutiny;
 use crate::memory::{PAGE_SIZE, Queue, Region, Setback, Shard};
 use crate::os::clock;
@@ -19,7 +19,7 @@ const SMALL_QUEUE_PERCENT: u64 = 10;
 /// Garbage is compacted above these shares of a shard: while memory can grow, and once it cannot.
 const GARBAGE_PERCENT_GROWING: u64 = 50;
 const GARBAGE_PERCENT_FULL: u64 = 10;
-/// Fruitless jobs in a row before expiry and compaction give way, and before each rise in pressure.
+/// Fruitless jobs in a row before each rise in pressure. After half as many, tidying gives way.
 const PATIENCE: u32 = 32;
 const REAP_INTERVAL_MS: u64 = 50;
 
@@ -29,6 +29,13 @@ enum Job {
     Expire,
     Compact,
     Evict(Queue),
+}
+
+/// Why no more pages could be freed for now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stuck {
+    ShardsBusy,
+    NothingToEvict,
 }
 
 /// One call's search for pages.
@@ -45,8 +52,8 @@ pub(super) struct Reclaimer<'r> {
 }
 
 impl<'r> Reclaimer<'r> {
-    /// Frees pages until `pages` are spare. Answers false when it cannot for now.
-    pub fn free(table: Table<'r>, pages: u32) -> bool {
+    /// Frees pages until `pages` are spare.
+    pub fn free(table: Table<'r>, pages: u32) -> Result<(), Stuck> {
         let (region, real_now_ms) = (table.member.region, clock::now_ms());
         if real_now_ms.abs_diff(region.header().reaped_at_ms.get()) >= REAP_INTERVAL_MS {
             region.header().reaped_at_ms.set(real_now_ms);
@@ -66,10 +73,15 @@ impl<'r> Reclaimer<'r> {
         };
         let turn = region.header().rotation.update(|turn| turn.wrapping_add(1)) as usize;
         let windows = region.shards().len().div_ceil(WINDOW);
-        (0..windows).any(|step| {
+        let mut stuck = Stuck::NothingToEvict;
+        for step in 0..windows {
             (this.first_shard, this.busy, this.asked) = ((turn + step) % windows * WINDOW, 0, 0);
-            this.free_in_window(pages)
-        })
+            if this.free_in_window(pages) {
+                return Ok(());
+            }
+            stuck = if this.busy == 0 { stuck } else { Stuck::ShardsBusy };
+        }
+        Err(stuck)
     }
 
     fn free_in_window(&mut self, pages: u32) -> bool {
@@ -105,7 +117,7 @@ impl<'r> Reclaimer<'r> {
         if let Some((position, _)) = self.window().find(has_retired) {
             return Some((position, Job::FreeRetired));
         }
-        if self.fruitless_tidying >= PATIENCE {
+        if self.fruitless_tidying >= PATIENCE / 2 {
             return None;
         }
         let holding = self.window().filter(|(_, shard)| shard.log.live_bytes.get() > 0);
@@ -143,7 +155,7 @@ impl<'r> Reclaimer<'r> {
 
     fn run(&mut self, position: usize, job: Job) {
         let number = (self.first_shard + position) as u32;
-        let Some(mut editor) = Editor::lock(self.table.member, number, &Duration::ZERO) else {
+        let Some(guard) = Guard::lock(self.table.member, number, Duration::ZERO) else {
             self.busy |= 1 << position;
             return;
         };
@@ -151,7 +163,7 @@ impl<'r> Reclaimer<'r> {
             cold_frequency: (self.fruitless_evictions / PATIENCE).min(MAX_FREQUENCY.into()) as u8,
             evict_stranded: self.fruitless_evictions >= PATIENCE / 2,
         };
-        let state = &editor.index.shard.log;
+        let (editor, state) = (guard.0, &guard.0.index.shard.log);
         let before = state.pages();
         let outcome = match job {
             Job::FreeRetired => Ok(()),
@@ -161,14 +173,16 @@ impl<'r> Reclaimer<'r> {
             Job::Compact => editor.compact(self.now_ms),
             Job::Evict(queue) => editor.evict(queue, self.now_ms, pressure),
         };
-        if matches!(outcome, Err(Setback::Damaged)) || editor.log.free_retired().is_err() {
+        if matches!(outcome, Err(Setback::Damaged)) || editor.log().free_retired().is_err() {
             editor.recover(Scrutiny::Thorough);
         }
+        let is_fruitful = state.pages() < before;
+        guard.unlock();
         let fruitless = match job {
             Job::FreeRetired => return self.asked |= 1 << position,
             Job::Evict(_) => &mut self.fruitless_evictions,
             Job::Expire | Job::Compact => &mut self.fruitless_tidying,
         };
-        *fruitless = if state.pages() < before { 0 } else { *fruitless + 1 };
+        *fruitless = if is_fruitful { 0 } else { *fruitless + 1 };
     }
 }

@@ -27,7 +27,8 @@ struct Census {
     /// Under thorough scrutiny, the items met by walking segments. Eviction can free no others.
     walkable: Option<RapidHashSet<usize>>,
     entries: u32,
-    kept_entries: u32,
+    leases: u32,
+    volumes: u32,
     problems: Vec<&'static str>,
 }
 
@@ -39,9 +40,9 @@ impl Census {
     }
 }
 
-impl Editor<'_> {
+impl<'r> Editor<'r> {
     #[cold]
-    pub(super) fn recover(&mut self, scrutiny: Scrutiny) {
+    pub(super) fn recover(self, scrutiny: Scrutiny) {
         let (region, shard) = (self.index.region, self.index.shard);
         shard.recoveries.add(1);
         let failed = self.rebuild(scrutiny).is_err();
@@ -50,10 +51,13 @@ impl Editor<'_> {
     }
 
     /// Returns what had been wrong.
-    fn rebuild(&mut self, scrutiny: Scrutiny) -> Checked<Vec<&'static str>> {
+    fn rebuild(self, scrutiny: Scrutiny) -> Checked<Vec<&'static str>> {
         let (region, number, shard) = (self.index.region, self.index.number, self.index.shard);
         let (mut log_pages, mut index_pages, mut census) =
             (Vec::new(), RapidHashSet::default(), Census::default());
+        if scrutiny == Scrutiny::Thorough {
+            region.restore_committed();
+        }
         for page in region.committed() {
             match region.holder(page) {
                 Some(Holder::Log(holder)) if holder == number => log_pages.push(page),
@@ -74,6 +78,8 @@ impl Editor<'_> {
         // Only now that every version has advanced may anything be freed.
         self.reshape(self.index.shape().buckets());
         census.expect(index_pages.is_empty(), "index pages had leaked");
+        // Processes may still have shortcuts into them.
+        index_pages.iter().try_for_each(|&page| self.empty_index_page(page))?;
         region.release(index_pages.into_iter());
         shard.index_pages.set(listed_pages + overflow_pages);
 
@@ -86,16 +92,22 @@ impl Editor<'_> {
         shard.spare_buckets.set(0);
         spare.into_iter().try_for_each(|link| self.add_spare_bucket(link))?;
 
-        let counted =
-            (shard.entries.swap(census.entries), shard.kept_entries.swap(census.kept_entries));
-        census.expect(counted == (census.entries, census.kept_entries), "entries were miscounted");
-        let log_was_right = self.log.rebuild(log_pages, std::mem::take(&mut census.segments))?;
+        let counted = (
+            shard.entries.swap(census.entries),
+            shard.leases.swap(census.leases),
+            shard.volumes.swap(census.volumes),
+        );
+        census.expect(
+            counted == (census.entries, census.leases, census.volumes),
+            "entries were miscounted",
+        );
+        let log_was_right = self.log().rebuild(log_pages, std::mem::take(&mut census.segments))?;
         census.expect(log_was_right, "the log's pages or bytes were miscounted");
         Ok(census.problems)
     }
 
     /// The published items of the segments that can be walked to their end.
-    fn walk_segments(&self, log_pages: &[PageId]) -> RapidHashSet<usize> {
+    fn walk_segments(self, log_pages: &[PageId]) -> RapidHashSet<usize> {
         let region = self.index.region;
         let walk = |&page: &PageId| -> Checked<Vec<usize>> {
             let (segment, mut addresses) =
@@ -113,11 +125,7 @@ impl Editor<'_> {
 
     /// Takes the listed pages out of `held`, and returns their number. An index that lacks a page
     /// is dropped whole.
-    fn check_directory(
-        &self,
-        held: &mut RapidHashSet<PageId>,
-        census: &mut Census,
-    ) -> Checked<u32> {
+    fn check_directory(self, held: &mut RapidHashSet<PageId>, census: &mut Census) -> Checked<u32> {
         let (region, shape) = (self.index.region, self.index.shape());
         let mut listed = 0;
         for position in 0..region.geometry.directory_len {
@@ -140,7 +148,7 @@ impl Editor<'_> {
         Ok(listed)
     }
 
-    fn check_chain(&self, number: u32, census: &mut Census) -> Checked<()> {
+    fn check_chain(self, number: u32, census: &mut Census) -> Checked<()> {
         let (region, shape, home) =
             (self.index.region, self.index.shape(), self.index.bucket(number)?);
         let mut next = Some(home);
@@ -164,7 +172,8 @@ impl Editor<'_> {
                 tally.live_bytes += item.len() as u64;
                 tally.due_ms = tally.due_ms.min(item.due_ms());
                 census.entries += 1;
-                census.kept_entries += u32::from(item.is_kept());
+                census.leases += u32::from(item.is_kept() && !item.is_in(Space::Volume));
+                census.volumes += u32::from(item.is_in(Space::Volume));
             }
             let link = bucket.overflow.get();
             if link != 0 && !census.unlinked_buckets.remove(&link) {
@@ -177,7 +186,7 @@ impl Editor<'_> {
         Ok(())
     }
 
-    fn sound_item(&self, slot: Slot, census: &Census) -> Checked<Item<'_>> {
+    fn sound_item(self, slot: Slot, census: &Census) -> Checked<Item<'r>> {
         let (region, ours) = (self.index.region, Some(Holder::Log(self.index.number)));
         let item = Item::at(region, slot.address())?;
         let mut sound = region.holder((item.address / PAGE_SIZE) as PageId) == ours

@@ -63,8 +63,9 @@ pub enum Language {
 /// A whole integer, or what precedes a string's bytes, encoded without a [`Writer`](super::Writer).
 #[derive(Clone, Copy, Debug)]
 pub struct Head {
-    bytes: [u8; Self::MAX_LEN],
-    len: u8,
+    /// Built as one number, so that reading part of it back need not wait for several stores.
+    bytes: [u8; 16],
+    len: usize,
 }
 
 impl Head {
@@ -75,10 +76,8 @@ impl Head {
     #[inline]
     pub fn integer(n: i64) -> Head {
         let width = integer_width(n);
-        let mut bytes = [0; Self::MAX_LEN];
-        bytes[0] = tag::INTEGER + width - 1;
-        bytes[1..9].copy_from_slice(&n.to_le_bytes());
-        Head { bytes, len: 1 + width }
+        let bytes = u128::from(n as u64) << 8 | u128::from(tag::INTEGER + width - 1);
+        Head { bytes: bytes.to_le_bytes(), len: 1 + usize::from(width) }
     }
 
     /// Encodes the start of a string of `len` bytes.
@@ -100,22 +99,22 @@ impl Head {
     /// A tag and a count in LEB128. Nine bytes hold any length that fits in memory.
     #[inline]
     pub(super) fn counted(tag: u8, mut count: usize) -> Head {
-        let mut bytes = [0; Self::MAX_LEN];
-        bytes[0] = tag;
-        let mut last = 1;
+        if count < 0x80 {
+            return Head { bytes: ((count as u128) << 8 | u128::from(tag)).to_le_bytes(), len: 2 };
+        }
+        let (mut bytes, mut last) = (u128::from(tag), 1);
         while count >= 0x80 && last < Self::MAX_LEN - 1 {
-            bytes[last] = count as u8 | 0x80;
+            bytes |= u128::from(count as u8 | 0x80) << (8 * last);
             count >>= 7;
             last += 1;
         }
-        bytes[last] = count as u8;
-        Head { bytes, len: last as u8 + 1 }
+        Head { bytes: (bytes | u128::from(count as u8) << (8 * last)).to_le_bytes(), len: last + 1 }
     }
 
     /// The encoded bytes.
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes[..usize::from(self.len)]
+        &self.bytes[..self.len.min(Self::MAX_LEN)]
     }
 }
 
@@ -194,4 +193,30 @@ pub fn as_string(encoded: &[u8]) -> Option<(StringKind, &[u8])> {
     let (kind, head_len, len) = string_head(encoded)?;
     let bytes = &encoded[head_len..];
     (bytes.len() == len).then_some((kind, bytes))
+}
+
+/// What the first word of a value tells.
+pub(crate) enum Glimpse {
+    Integer(i64),
+    /// With the length of its head.
+    String(StringKind, usize),
+    Other,
+}
+
+/// Recognises an integer of up to seven bytes and a string of under 16 KB, `len` bytes in all.
+#[inline(always)]
+pub(crate) fn glimpse(first_word: u64, len: usize) -> Glimpse {
+    let [tag, low, high, ..] = first_word.to_le_bytes();
+    let width = usize::from(tag.wrapping_sub(tag::INTEGER)) + 1;
+    if width < 8 && len == 1 + width {
+        return Glimpse::Integer(sign_extend(first_word as i64 >> 8, width));
+    }
+    let (head_len, count) = match low {
+        ..0x80 => (2, usize::from(low)),
+        _ => (3, usize::from(low & 0x7f) | usize::from(high) << 7),
+    };
+    let is_whole = count < 1 << 14 && len == head_len + count;
+    StringKind::from_tag(tag)
+        .filter(|_| is_whole)
+        .map_or(Glimpse::Other, |kind| Glimpse::String(kind, head_len))
 }

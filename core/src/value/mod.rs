@@ -37,6 +37,7 @@ mod writer;
 pub use deserialize::from_slice;
 pub use encoder::Encoder;
 pub use equal::equal;
+pub(crate) use format::{Glimpse, glimpse};
 pub use format::{Head, Language, StringKind, as_integer, as_string, string_head};
 pub use from_json::from_json;
 pub use portable::is_foreign;

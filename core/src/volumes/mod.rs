@@ -147,12 +147,12 @@ impl<'a> Volumes<'a> {
     fn change<R>(
         self,
         name: &[u8],
-        change: impl for<'r> Fn(&Table, &mut Editor<'r>, &Key, Option<Found<'r>>) -> Step<R>,
+        change: impl for<'r> Fn(&Table, Editor<'r>, &Key, Option<Found<'r>>) -> Step<R>,
     ) -> Result<R> {
         loop {
             let table = self.table()?;
             let key = key_of(&table, name)?;
-            let if_current = |editor: &mut _| {
+            let if_current = |editor| {
                 let found = Editor::find(editor, &key)?;
                 (!is_superseded(&table)).then(|| change(&table, editor, &key, found)).transpose()
             };

@@ -2,7 +2,8 @@
 
 #![allow(dead_code, reason = "each test program uses some of them")]
 
-use larder::{Buffer, Expiry, Settings, Store};
+use larder::value::Head;
+use larder::{Buffer, Cache, Expiry, Glance, Settings, Store};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, fork};
@@ -33,8 +34,29 @@ pub fn named(size: usize) -> (Settings, tempfile::TempDir) {
     )
 }
 
+/// The value, unless it takes more than a glance.
+pub fn glance(cache: Cache, key: &[u8]) -> Option<Option<Vec<u8>>> {
+    match cache.glance(key) {
+        Glance::Missing => Some(None),
+        Glance::Integer(integer) => Some(Some(Head::integer(integer).as_bytes().to_vec())),
+        Glance::Other(value) => {
+            value.copy_into(&mut Buffer::new()).map(|value| Some(value.to_vec()))
+        }
+        Glance::LongString(string) => {
+            let mut bytes = Box::new_uninit_slice(string.len());
+            // SAFETY: `copy_to` answered that it filled them.
+            let bytes = string.copy_to(&mut bytes).then(|| unsafe { bytes.assume_init() })?;
+            Some(Some([Head::string(string.kind(), bytes.len()).as_bytes(), &bytes].concat()))
+        }
+        Glance::Unsure => None,
+    }
+}
+
+/// Reads as a binding does: at a glance if it can.
 pub fn get(store: &Store, key: impl AsRef<[u8]>) -> Option<Vec<u8>> {
-    store.cache().get(key.as_ref(), &mut Buffer::new()).unwrap().map(<[u8]>::to_vec)
+    let (cache, key) = (store.cache(), key.as_ref());
+    glance(cache, key)
+        .unwrap_or_else(|| cache.get(key, &mut Buffer::new()).unwrap().map(<[u8]>::to_vec))
 }
 
 pub fn set(store: &Store, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) {

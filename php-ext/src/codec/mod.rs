@@ -76,16 +76,22 @@ impl Drop for Scratch {
     }
 }
 
+/// The encoding of an integer or a string, which needs no working memory.
+#[inline(always)]
+pub fn scalar(value: &Zval) -> Option<(Head, &[u8])> {
+    match value.scalar()? {
+        View::Integer(n) => Some((Head::integer(n), &[])),
+        View::String(string) => {
+            Some((Head::string(StringKind::Unlabelled, string.bytes().len()), string.bytes()))
+        }
+        _ => None,
+    }
+}
+
 /// Lends the encoding of `value` to `write`. Arrays and objects beyond `limit` bytes are refused as too large.
 #[inline(always)]
 pub fn encode<R>(value: &Zval, limit: usize, write: impl FnOnce(Encoded) -> R) -> Outcome<R> {
-    let (head, tail) = match value.view() {
-        View::Integer(n) => (Head::integer(n), &[][..]),
-        View::String(string) => {
-            (Head::string(StringKind::Unlabelled, string.bytes().len()), string.bytes())
-        }
-        _ => return encode_other(value, limit, write),
-    };
+    let Some((head, tail)) = scalar(value) else { return encode_other(value, limit, write) };
     Ok(Ok(write(Encoded { head: head.as_bytes(), tail })))
 }
 

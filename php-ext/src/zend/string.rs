@@ -142,7 +142,7 @@ impl OwnedStr {
     }
 
     /// A string that `fill` writes in place. It must write every byte, or return false.
-    #[inline]
+    #[inline(always)]
     pub fn filled(
         len: usize,
         fill: impl FnOnce(&mut [MaybeUninit<u8>]) -> bool,

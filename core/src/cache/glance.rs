@@ -1,0 +1,189 @@
+//! Reading a value with as little copying as its type allows, for a binding's hottest call.
+
+use super::{Buffer, Cache};
+use crate::Result;
+use crate::memory::{Checked, Cursor, PAGE_SIZE, Region};
+use crate::os::Window;
+use crate::table::{Hit, Seen, Witness};
+use crate::value::{self, Glimpse, Head, StringKind};
+use std::mem::MaybeUninit;
+
+/// Shorter strings are returned encoded: a language may have its own way to make them.
+const LONG_STRING_LEN: usize = 8;
+
+/// The outcome of [`Cache::fetch`].
+pub enum Fetched<'a, 'b> {
+    /// The encoded value.
+    Encoded(&'b [u8]),
+    /// A string that has not been copied yet.
+    LongString(LongString<'a>),
+}
+
+/// The outcome of [`Cache::glance`].
+pub enum Glance<'a> {
+    /// The key has no value.
+    Missing,
+    /// An integer.
+    Integer(i64),
+    /// A string that has not been copied yet.
+    LongString(LongString<'a>),
+    /// Any other value, not copied yet.
+    Other(Uncopied<'a>),
+    /// It takes more than a glance: call [`Cache::fetch`].
+    Unsure,
+}
+
+/// An encoded value still in shared memory.
+#[derive(Clone, Copy)]
+pub struct Uncopied<'a> {
+    window: Window<'a>,
+    witness: Witness<'a>,
+    len: usize,
+}
+
+impl Uncopied<'_> {
+    /// Answers `None` if the entry may have changed meanwhile; read it with [`Cache::get`] then.
+    #[inline(always)]
+    pub fn copy_into<'b>(&self, buffer: &'b mut Buffer) -> Option<&'b [u8]> {
+        // Whole words are quicker to copy, and the value has slack after it.
+        let room = buffer.room_for(self.len.max(Window::SLACK));
+        self.window.read(room)?;
+        self.witness.holds().then(|| &room[..self.len])
+    }
+}
+
+/// A string still in shared memory, for copying straight into a string of the host language. It
+/// holds no pin, so nothing is lost if allocating that string never returns.
+#[derive(Clone, Copy)]
+pub struct LongString<'a> {
+    source: Source<'a>,
+    witness: Witness<'a>,
+    len: usize,
+    kind: StringKind,
+}
+
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    InPage(Window<'a>),
+    Pages(&'a Region, Cursor),
+}
+
+#[expect(clippy::len_without_is_empty, reason = "it is never empty")]
+impl<'a> LongString<'a> {
+    #[inline(always)]
+    fn of(Seen { item, witness, .. }: Seen<'a>) -> Checked<Option<Self>> {
+        let (region, (mut start, body_len)) = (item.region(), item.body()?);
+        if body_len < PAGE_SIZE / 4 || !item.is_plain() {
+            return Ok(None);
+        }
+        let Some((kind, head_len, len)) =
+            value::string_head(item.read_prefix(&mut [0; Head::MAX_LEN])?)
+        else {
+            return Ok(None);
+        };
+        start.skip(region, head_len)?;
+        Ok((body_len - head_len == len).then_some(Self {
+            source: Source::Pages(region, start),
+            witness,
+            len,
+            kind,
+        }))
+    }
+
+    /// Its length in bytes.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// What is known of its encoding.
+    #[inline(always)]
+    pub fn kind(&self) -> StringKind {
+        self.kind
+    }
+
+    /// Fills `destination`, which must be as long. Answers false if the entry may have changed
+    /// meanwhile; read it with [`Cache::get`] then.
+    #[inline(always)]
+    pub fn copy_to(&self, destination: &mut [MaybeUninit<u8>]) -> bool {
+        let is_copied = match self.source {
+            Source::InPage(window) => window.read(destination).is_some(),
+            Source::Pages(region, mut start) => start.read(region, destination).is_ok(),
+        };
+        is_copied && destination.len() == self.len && self.witness.holds()
+    }
+}
+
+impl<'a> Cache<'a> {
+    /// The start of a read that counts, unless the entry is unusual or close to its expiry. The
+    /// lengths in a hit are within its page, and the rest needs validating.
+    #[inline(always)]
+    pub(super) fn use_at_once(&self, key: &[u8]) -> Option<Option<Hit<'a>>> {
+        let table = self.table_at_once(key)?;
+        let Some(hit) = table.read_at_once(self.scope, key)? else {
+            table.count_read(false);
+            return Some(None);
+        };
+        if self.clock.may_have_reached(hit.found.item.expires_at_ms()) || !hit.witness.holds() {
+            return None;
+        }
+        hit.note_use();
+        table.count_read(true);
+        Some(Some(hit))
+    }
+
+    /// The usual case of [`Cache::fetch`], inlined, for a caller that has nothing to spare.
+    #[inline(always)]
+    pub fn glance(&self, key: &[u8]) -> Glance<'a> {
+        let Some(hit) = self.use_at_once(key) else { return Glance::Unsure };
+        let Some(Hit { found, witness, body }) = hit else { return Glance::Missing };
+        let (len, Some(first_word)) = (found.item.body_len(), body.word()) else {
+            return Glance::Unsure;
+        };
+        let integer = if let Some(count) = found.item.count() {
+            count.get() as i64
+        } else if !found.item.is_plain() {
+            let version_len = found.item.version_len().unwrap_or(0);
+            let (Some(window), Some(len)) = (body.after(version_len), len.checked_sub(version_len))
+            else {
+                return Glance::Unsure;
+            };
+            return Glance::Other(Uncopied { window, witness, len });
+        } else {
+            match value::glimpse(first_word, len) {
+                Glimpse::Integer(integer) => integer,
+                Glimpse::String(kind, head_len) if len >= head_len + LONG_STRING_LEN => {
+                    let Some(source) = body.after(head_len).map(Source::InPage) else {
+                        return Glance::Unsure;
+                    };
+                    return Glance::LongString(LongString {
+                        source,
+                        witness,
+                        len: len - head_len,
+                        kind,
+                    });
+                }
+                _ => return Glance::Other(Uncopied { window: body, witness, len }),
+            }
+        };
+        if witness.holds() { Glance::Integer(integer) } else { Glance::Unsure }
+    }
+
+    /// Like [`Cache::get`], but leaves a long string for the caller to copy.
+    #[inline]
+    pub fn fetch<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Fetched<'a, 'b>>> {
+        let mut long_string = None;
+        let copied = self.use_entry(
+            key,
+            #[inline(always)]
+            |seen| {
+                long_string = LongString::of(seen)?;
+                long_string.is_none().then(|| buffer.fill(seen.item)).transpose()
+            },
+        )?;
+        Ok(copied.and_then(|copied| match copied {
+            Some(copied) => Some(Fetched::Encoded(buffer.value(copied))),
+            None => long_string.map(Fetched::LongString),
+        }))
+    }
+}
