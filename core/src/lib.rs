@@ -28,13 +28,13 @@ mod cache;
 mod crash_tests;
 mod error;
 mod leases;
+pub mod lists;
 mod memory;
 mod os;
 mod settings;
 mod store;
 mod table;
 pub mod value;
-#[allow(dead_code, unused_imports, reason = "lists are its only user")]
 mod volumes;
 
 pub use cache::{

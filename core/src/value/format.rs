@@ -1,7 +1,7 @@
 //! Tags, lengths and scalars: the parts of the format that the writer, the reader and the engine share.
 
 /// The first byte of a value.
-pub(super) mod tag {
+pub(crate) mod tag {
     pub const NULL: u8 = 0;
     pub const FALSE: u8 = 1;
     pub const TRUE: u8 = 2;
@@ -20,6 +20,7 @@ pub(super) mod tag {
     pub const SAME_OBJECT: u8 = 23;
     pub const FOREIGN_PHP: u8 = 24;
     pub const FOREIGN_RUBY: u8 = 25;
+    pub const STAND_IN: u8 = 26;
 }
 
 /// What a language knows about a string beyond its bytes. Nothing checks that the bytes agree.
@@ -98,7 +99,7 @@ impl Head {
 
     /// A tag and a count in LEB128. Nine bytes hold any length that fits in memory.
     #[inline]
-    pub(super) fn counted(tag: u8, mut count: usize) -> Head {
+    pub(crate) fn counted(tag: u8, mut count: usize) -> Head {
         if count < 0x80 {
             return Head { bytes: ((count as u128) << 8 | u128::from(tag)).to_le_bytes(), len: 2 };
         }
@@ -149,7 +150,7 @@ pub(super) fn sign_extend(word: i64, width: usize) -> i64 {
 
 /// Splits off a count in LEB128.
 #[inline(always)]
-pub(super) fn split_count(bytes: &[u8]) -> Option<(usize, &[u8])> {
+pub(crate) fn split_count(bytes: &[u8]) -> Option<(usize, &[u8])> {
     match bytes.split_first()? {
         (&count @ ..0x80, rest) => Some((count.into(), rest)),
         _ => long_count(bytes).map(|(count, len)| (count, &bytes[len..])),
@@ -164,7 +165,7 @@ fn long_count(bytes: &[u8]) -> Option<(usize, usize)> {
 
 /// Splits off a length and that many bytes.
 #[inline(always)]
-pub(super) fn split_bytes(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+pub(crate) fn split_bytes(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let (len, rest) = split_count(bytes)?;
     rest.split_at_checked(len)
 }

@@ -33,6 +33,14 @@ struct Definition {
     is_object: bool,
 }
 
+/// A place to which a [`Reader`] can return.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark<'a> {
+    pub rest: &'a [u8],
+    items_allowed: usize,
+    shapes: usize,
+}
+
 /// A cursor over one encoded value. Callers that recurse bound their depth with [`Depth`].
 #[derive(Debug)]
 pub struct Reader<'a, 't> {
@@ -111,6 +119,7 @@ impl<'a, 't> Reader<'a, 't> {
 
     /// Passes over one whole value.
     pub fn skip(&mut self, depth: Depth) -> Result<()> {
+        self.stand_in();
         let mut keys = match self.read()? {
             Token::List(len) => {
                 let inner = depth.nested()?;
@@ -125,6 +134,23 @@ impl<'a, 't> Reader<'a, 't> {
             self.skip(inner)?;
         }
         Ok(())
+    }
+
+    /// The place of the next value.
+    #[inline(always)]
+    pub(crate) fn mark(&self) -> Mark<'a> {
+        Mark { rest: self.rest, items_allowed: self.items_allowed, shapes: self.shapes.len() }
+    }
+
+    /// Goes to an earlier value, still knowing the shapes that came after it.
+    pub(crate) fn visit(&mut self, mark: Mark<'a>) {
+        (self.rest, self.items_allowed) = (mark.rest, mark.items_allowed);
+    }
+
+    /// Undoes all reading since `mark` was taken.
+    pub(crate) fn rewind(&mut self, mark: Mark<'a>) {
+        self.visit(mark);
+        self.shapes.truncate(mark.shapes);
     }
 
     /// Checks that nothing follows the value.
@@ -190,7 +216,7 @@ impl<'a, 't> Reader<'a, 't> {
 }
 
 #[inline(always)]
-fn split_scalar(bytes: &[u8]) -> Option<(Token<'_>, &[u8])> {
+pub(crate) fn split_scalar(bytes: &[u8]) -> Option<(Token<'_>, &[u8])> {
     let (&tag, rest) = bytes.split_first()?;
     if let tag::INTEGER..=tag::LAST_INTEGER = tag {
         split_integer(tag, rest).map(|(n, rest)| (Token::Integer(n), rest))

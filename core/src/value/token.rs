@@ -42,14 +42,14 @@ pub enum Key<'a> {
 
 impl<'a> Key<'a> {
     #[inline(always)]
-    fn take(source: &mut &'a [u8]) -> Option<Self> {
+    pub(crate) fn take(source: &mut &'a [u8]) -> Option<Self> {
         let (key, rest) = Self::split(source)?;
         *source = rest;
         Some(key)
     }
 
     #[inline(always)]
-    fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
+    pub(crate) fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let (&tag, rest) = bytes.split_first()?;
         match (StringKind::from_tag(tag), tag) {
             (Some(kind), _) => {

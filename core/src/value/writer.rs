@@ -171,28 +171,48 @@ impl Writer {
 
     /// Appends scalars that another writer encoded.
     #[inline]
-    pub(super) fn scalars(&mut self, encoded: &[u8]) {
+    pub(crate) fn scalars(&mut self, encoded: &[u8]) {
         self.bytes.extend_from_slice(encoded);
     }
 
-    /// Writes the definition, and takes it back if the value has it already.
+    /// Starts a map or object from the [`bytes`](super::Shape::bytes) of another value's shape.
+    #[inline]
+    pub(crate) fn copy_shape(
+        &mut self,
+        is_object: bool,
+        len: usize,
+        bytes: &[u8],
+    ) -> Result<ShapeId> {
+        self.define(is_object, len, |writer| writer.scalars(bytes))
+    }
+
     #[inline]
     fn shape<'k>(
         &mut self,
         class: Option<&[u8]>,
         keys: impl ExactSizeIterator<Item = Key<'k>>,
     ) -> Result<ShapeId> {
+        self.define(class.is_some(), keys.len(), |writer| {
+            if let Some(class) = class {
+                writer.name(class);
+            }
+            keys.for_each(|key| writer.key(key));
+        })
+    }
+
+    /// Writes the definition, and takes it back if the value has it already.
+    #[inline]
+    fn define(
+        &mut self,
+        is_object: bool,
+        len: usize,
+        write_keys: impl FnOnce(&mut Self),
+    ) -> Result<ShapeId> {
         let start = self.bytes.len();
-        self.counted(
-            if class.is_some() { tag::NEW_OBJECT_SHAPE } else { tag::NEW_MAP_SHAPE },
-            keys.len(),
-        );
+        self.counted(if is_object { tag::NEW_OBJECT_SHAPE } else { tag::NEW_MAP_SHAPE }, len);
         self.bytes.append(4, |room| *room = [0; 4]);
         let keys_start = self.bytes.len();
-        if let Some(class) = class {
-            self.name(class);
-        }
-        keys.for_each(|key| self.key(key));
+        write_keys(self);
         self.check_limit()?;
         let size = (self.bytes.len() - keys_start) as u32;
         self.bytes[keys_start - 4..keys_start].copy_from_slice(&size.to_le_bytes());

@@ -1,0 +1,193 @@
+//! Creating a list from a stream of records.
+
+use super::bits::Bits;
+use super::cell::{Cell, Detached, Input, MAX_RECORD_LEN, Value, push_item};
+use super::chunk::{Chunk, Shredder};
+use super::ids::{IdIndex, IdSet};
+use super::path::Path;
+use super::source::Extent;
+use super::tree::Tree;
+use super::version::Root;
+use super::{List, ListOptions, duplicate_id, invalid, out_of_positions};
+use crate::os::clock;
+use crate::value::{ShapeTable, Token};
+use crate::volumes::{Append, NewVolume};
+use crate::{Error, ErrorKind, Expiry, Lease, Result};
+
+const DEFAULT_CHUNK_SIZE: usize = 1000;
+const MAX_LIST_LEN: u64 = 2 << 30;
+
+/// A list that nobody sees until it is finished. Dropping it leaves the old list in place.
+pub struct ListBuilder {
+    list: List,
+    expiry: Expiry,
+    lease: Option<Lease>,
+    volume: Measured,
+    root: Root,
+    id_path: Option<Path>,
+    ids: IdSet,
+    shredder: Shredder,
+    chunks: Vec<(u32, Chunk)>,
+    shapes: ShapeTable,
+    failure: Option<Error>,
+}
+
+/// Goes on counting once the store is full, so that the error can name the size needed.
+struct Measured {
+    volume: Result<NewVolume>,
+    len: u64,
+}
+
+impl Append for Measured {
+    fn append(&mut self, bytes: &[u8]) -> Result<u64> {
+        match self.volume.as_mut().map(|volume| volume.append(bytes)) {
+            Ok(Ok(offset)) => self.len = offset,
+            Ok(Err(error)) if error.kind() == ErrorKind::Full => self.volume = Err(error),
+            Ok(Err(error)) => return Err(error),
+            Err(_) => {}
+        }
+        let offset = self.len.max(8);
+        self.len = offset + bytes.len().next_multiple_of(8) as u64;
+        if self.len > MAX_LIST_LEN {
+            return Err(Error::new(ErrorKind::Full, "a list may take 2 GB; split this one"));
+        }
+        Ok(offset)
+    }
+}
+
+impl ListBuilder {
+    pub(super) fn start(list: List, options: &ListOptions, lease: Option<Lease>) -> Result<Self> {
+        let chunk_size = match options.chunk_size.unwrap_or(DEFAULT_CHUNK_SIZE) {
+            0 => return Err(invalid("the chunk size is 0; give at least 1")),
+            size => size.min(Bits::CAPACITY) as u32,
+        };
+        let headers = options.headers.as_deref().map(Input::cell_of).transpose()?;
+        let (mut id_path, mut fields) = (Vec::new(), Vec::new());
+        options.id.iter().for_each(|path| push_item(&mut id_path, path));
+        if let Some(names) = &options.fields {
+            std::iter::once(&Vec::new()).chain(names).for_each(|name| push_item(&mut fields, name));
+        }
+        let mut volume = match list.store.volumes().create(&list.name) {
+            Err(error) if error.kind() != ErrorKind::Full => return Err(error),
+            volume => Measured { volume, len: 0 },
+        };
+        let root = Root {
+            chunk_size,
+            ids: IdIndex::new(),
+            id_path: Extent::append(&mut volume, &id_path)?,
+            fields: Extent::append(&mut volume, &fields)?,
+            headers: Extent::append(&mut volume, &headers.unwrap_or_default())?,
+            ..Root::default()
+        };
+        Ok(Self {
+            list,
+            expiry: options.expiry,
+            lease,
+            volume,
+            root,
+            id_path: options.id.as_deref().map(Path::new),
+            ids: IdSet::default(),
+            shredder: Shredder::default(),
+            chunks: Vec::new(),
+            shapes: ShapeTable::new(),
+            failure: None,
+        })
+    }
+
+    /// How many records it has accepted.
+    pub fn len(&self) -> u64 {
+        self.root.records.into()
+    }
+
+    /// Whether it has accepted none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Adds one encoded record. After an error, which names the record, every call fails.
+    pub fn push(&mut self, record: &[u8]) -> Result<()> {
+        self.reading(record, Self::add)
+    }
+
+    /// Adds the records of one encoded list, which is faster than adding them one by one.
+    pub fn push_all(&mut self, records: &[u8]) -> Result<()> {
+        self.reading(records, |builder, input| match input.reader.read()? {
+            Token::List(len) => (0..len).try_for_each(|_| builder.add(input)),
+            _ => Err(invalid("the records are not in a list")),
+        })
+    }
+
+    fn reading(
+        &mut self,
+        encoded: &[u8],
+        read: impl FnOnce(&mut Self, &mut Input) -> Result<()>,
+    ) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        let mut shapes = std::mem::take(&mut self.shapes);
+        let mut input = Input::new(encoded, &mut shapes);
+        let result = read(self, &mut input).and_then(|()| input.reader.finish());
+        self.shapes = shapes;
+        result.map_err(|error| {
+            let error = Error::new(error.kind(), format!("record {}: {error}", self.len() + 1));
+            self.failure.insert(error).clone()
+        })
+    }
+
+    fn add(&mut self, input: &mut Input) -> Result<()> {
+        let start = input.reader.mark();
+        input.allow(MAX_RECORD_LEN);
+        self.shredder.push(input, self.shredder.rows() as u16)?;
+        self.shredder.check_size()?;
+        if let Some(path) = &self.id_path {
+            let (mut id, mut whole) = (self.shredder.last_cell(path.hash), Vec::new());
+            if let Value::Null = id.value()? {
+                // The id is missing, or inside a value that was not given columns.
+                input.allow(usize::MAX);
+                input.revisit(start, |input| input.pack(&mut whole, 0))?;
+                id = path.follow(Cell::Stored(&whole), &Detached)?.or_null();
+            }
+            if let Some(earlier) = self.ids.add(self.root.ids.hash_to_store(id.value()?)?, id)? {
+                return Err(duplicate_id(id.value()?, format_args!("record {}", earlier + 1)));
+            }
+        }
+        if self.shredder.rows() == self.root.chunk_size as usize {
+            self.end_chunk()?;
+        }
+        self.root.records = self.root.records.checked_add(1).ok_or_else(out_of_positions)?;
+        Ok(())
+    }
+
+    fn end_chunk(&mut self) -> Result<()> {
+        let base = self.shredder.finish(&mut self.volume)?;
+        self.chunks.push((self.chunks.len() as u32, Chunk { base, ..Chunk::default() }));
+        Ok(())
+    }
+
+    /// Replaces any list of the same name, in one step.
+    pub fn finish(mut self) -> Result<List> {
+        self.failure.take().map_or(Ok(()), Err)?;
+        if self.shredder.rows() > 0 {
+            self.end_chunk()?;
+        }
+        let Self { list, mut volume, mut root, .. } = self;
+        root.ids = root.ids.write(&mut volume, self.ids.into_words())?;
+        root.chunks = Tree::build(&mut volume, &self.chunks)?;
+        (root.chunk_count, root.next_position) = (self.chunks.len() as u32, root.records);
+        (root.created_at_ms, root.modified_at_ms) = (clock::now_ms(), clock::now_ms());
+        root.allow_garbage(volume.len);
+        let root = root.append(&mut volume)?;
+        let Measured { volume, len } = volume;
+        match volume.and_then(|volume| volume.publish(root, self.expiry, list.stale_ms, self.lease))
+        {
+            Err(error) if error.kind() == ErrorKind::Full => Err(too_large(len, &error)),
+            result => result.map(|_| list),
+        }
+    }
+}
+
+fn too_large(len: u64, cause: &Error) -> Error {
+    let megabytes = len as f64 / f64::from(1 << 20);
+    let message =
+        format!("the list needs {len} bytes ({megabytes:.1} MB) and does not fit: {cause}");
+    Error::new(ErrorKind::Full, message)
+}

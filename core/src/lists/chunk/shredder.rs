@@ -1,0 +1,244 @@
+//! Takes records apart into the columns of one segment.
+
+use super::column::{Descriptor, flag};
+use super::column_builder::ColumnBuilder;
+use super::segment::{DIRECTORY_ENTRY_LEN, Header};
+use crate::lists::cell::{Cell, Fields, Input, Opened, tag, write_item};
+use crate::lists::path::Path;
+use crate::lists::source::Extent;
+use crate::value::Token;
+use crate::volumes::Append;
+use crate::{Error, ErrorKind, Result};
+use rapidhash::{RapidHashMap, RapidHashSet};
+
+const MAX_COLUMNS: usize = 2048;
+/// A map with more keys than this holds data, not fields, and stays in one cell.
+const MAX_FIELDS: usize = 512;
+/// So does a map in a place where keys keep changing, once they have made this many extra columns.
+const SPARE_COLUMNS: usize = 64;
+
+#[derive(Default)]
+struct Node {
+    builder: ColumnBuilder,
+    hash: u64,
+    parent: usize,
+    children: usize,
+    last_plan: Option<usize>,
+}
+
+/// Where the values of maps with these keys go, when the maps are in one particular column.
+struct Plan {
+    is_object: bool,
+    keys: Box<[u8]>,
+    /// The entry of their `SHAPE` cell.
+    entry: u16,
+    columns: std::ops::Range<usize>,
+}
+
+/// Reusable, so that one set of buffers serves every chunk of a list.
+#[derive(Default)]
+pub struct Shredder {
+    /// Those past `by_hash.len()` are spare.
+    nodes: Vec<Node>,
+    by_hash: RapidHashMap<u64, usize>,
+    plans: Vec<Plan>,
+    plan_columns: Vec<u16>,
+    /// By column and fields. `None` for maps that stay whole.
+    known_plans: RapidHashMap<Vec<u8>, Option<usize>>,
+    slots: Vec<u16>,
+    bytes_taken: usize,
+    keys: Vec<u8>,
+    cell: Vec<u8>,
+    segment: Vec<u8>,
+}
+
+impl Shredder {
+    pub fn rows(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Takes the next value of `input` as the record in `slot`. An error leaves the segment unusable.
+    #[inline]
+    pub fn push(&mut self, input: &mut Input, slot: u16) -> Result<()> {
+        if self.slots.is_empty() {
+            self.add_column(Path::ROOT, usize::MAX);
+        }
+        self.value(input, 0, 0)?;
+        self.slots.push(slot);
+        Ok(())
+    }
+
+    /// The last record's value in the column with this hash, or null.
+    #[inline]
+    pub fn last_cell(&self, hash: u64) -> Cell<'_> {
+        let cell = |&column: &usize| self.nodes[column].builder.cell(self.slots.len() - 1);
+        self.by_hash.get(&hash).map_or(Cell::NULL, cell)
+    }
+
+    #[inline(always)]
+    fn value(&mut self, input: &mut Input, column: usize, depth: usize) -> Result<()> {
+        let Some((token, encoded)) = input.scalar() else {
+            return self.compound(input, column, depth);
+        };
+        self.bytes_taken += encoded.len();
+        input.spend(encoded.len())?;
+        self.nodes[column].builder.push_scalar(self.slots.len(), token, encoded);
+        Ok(())
+    }
+
+    fn compound(&mut self, input: &mut Input, column: usize, depth: usize) -> Result<()> {
+        let (start, row) = (input.reader.mark(), self.slots.len());
+        match input.open()? {
+            Opened::Seen(mark) => {
+                return input.revisit(mark, |input| self.compound(input, column, depth));
+            }
+            Opened::Map(map) => match self.plan(input, map, column)? {
+                Some(plan) => {
+                    let Plan { entry, ref columns, .. } = self.plans[plan];
+                    self.nodes[column].builder.push_key(row, entry.into());
+                    let mut keys = input.enter(map, start, depth)?;
+                    for index in columns.clone() {
+                        input.pass_key(&mut keys)?;
+                        self.value(input, self.plan_columns[index].into(), depth + 1)?;
+                    }
+                    return Ok(());
+                }
+                None => input.reader.rewind(start),
+            },
+            Opened::Other => {}
+        }
+        self.cell.clear();
+        input.pack(&mut self.cell, depth)?;
+        self.bytes_taken += self.cell.len();
+        self.nodes[column].builder.push(row, Cell::Stored(&self.cell));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn plan<'a>(
+        &mut self,
+        input: &mut Input<'a, '_>,
+        map: Token<'a>,
+        column: usize,
+    ) -> Result<Option<usize>> {
+        let mut keys = std::mem::take(&mut self.keys);
+        let fields = input.fields(map, &mut keys)?;
+        let is_same = |&plan: &usize| {
+            self.plans[plan].is_object == fields.is_object
+                && *self.plans[plan].keys == *fields.bytes
+                && self.plans[plan].columns.len() == fields.len
+        };
+        let plan = match self.nodes[column].last_plan.filter(is_same) {
+            None => self.find_plan(fields, column),
+            last => last,
+        };
+        self.keys = keys;
+        Ok(plan)
+    }
+
+    #[inline(never)]
+    fn find_plan(&mut self, fields: Fields, column: usize) -> Option<usize> {
+        if fields.len > MAX_FIELDS || fields.is_indexed() {
+            return None;
+        }
+        self.cell.clear();
+        self.cell.extend_from_slice(&(column as u16).to_ne_bytes());
+        fields.append_to(&mut self.cell);
+        let plan = match self.known_plans.get(&self.cell) {
+            Some(&plan) => plan,
+            None => {
+                let (key, plan) = (self.cell.clone(), self.make_plan(fields, column));
+                *self.known_plans.entry(key).or_insert(plan)
+            }
+        };
+        self.nodes[column].last_plan = plan;
+        plan
+    }
+
+    fn make_plan(&mut self, fields: Fields, parent: usize) -> Option<usize> {
+        let hashes: Vec<u64> =
+            fields.names().map(|name| Path::child(self.nodes[parent].hash, &name)).collect();
+        let added = hashes.iter().filter(|hash| !self.by_hash.contains_key(hash)).count();
+        let has_room = self.by_hash.len() + added <= MAX_COLUMNS
+            && (added == 0
+                || self.nodes[parent].children + added <= 2 * fields.len + SPARE_COLUMNS);
+        // Two keys may read as the same path: `:a` and "a", or "a.b" and a "b" inside an "a".
+        let is_ours =
+            |hash| self.by_hash.get(hash).is_none_or(|&column| self.nodes[column].parent == parent);
+        let are_distinct = hashes.iter().collect::<RapidHashSet<_>>().len() == fields.len;
+        if !has_room || !are_distinct || !hashes.iter().all(is_ours) {
+            return None;
+        }
+        self.nodes[parent].children += added;
+        self.cell.clear();
+        self.cell.push(tag::SHAPE);
+        write_item(&mut self.cell, |out| fields.append_to(out));
+        let first = self.plan_columns.len();
+        for hash in hashes {
+            let known = self.by_hash.get(&hash).copied();
+            let column = known.unwrap_or_else(|| self.add_column(hash, parent)) as u16;
+            self.plan_columns.push(column);
+            self.cell.extend_from_slice(&column.to_le_bytes());
+        }
+        self.plans.push(Plan {
+            is_object: fields.is_object,
+            keys: fields.bytes.into(),
+            entry: self.nodes[parent].builder.entry(&self.cell),
+            columns: first..self.plan_columns.len(),
+        });
+        Some(self.plans.len() - 1)
+    }
+
+    fn add_column(&mut self, hash: u64, parent: usize) -> usize {
+        let column = self.by_hash.len();
+        self.nodes.resize_with(self.nodes.len().max(column + 1), Node::default);
+        let node = &mut self.nodes[column];
+        node.builder.clear();
+        (node.hash, node.parent, node.children, node.last_plan) = (hash, parent, 0, None);
+        self.by_hash.insert(hash, column);
+        column
+    }
+
+    /// Appends the segment, if it has any rows, and starts another.
+    pub fn finish(&mut self, volume: &mut dyn Append) -> Result<Extent> {
+        let (rows, columns) = (self.slots.len(), self.by_hash.len());
+        let Some(&last_slot) = self.slots.last() else { return Ok(Extent::default()) };
+        let has_slots = usize::from(last_slot) + 1 != rows;
+        let out = &mut self.segment;
+        out.clear();
+        out.resize(size_of::<Header>() + columns * DIRECTORY_ENTRY_LEN, 0);
+        if has_slots {
+            out.extend(self.slots.iter().flat_map(|slot| slot.to_le_bytes()));
+        }
+        let (mut reach, mut has_nested) = (0, false);
+        for (column, node) in self.nodes[..columns].iter_mut().enumerate() {
+            let descriptor = node.builder.finish(rows, out, &mut reach)?;
+            has_nested |= descriptor.flags & flag::NESTED != 0;
+            let at = size_of::<Header>() + 8 * columns + column * size_of::<Descriptor>();
+            out[at..][..size_of::<Descriptor>()].copy_from_slice(bytemuck::bytes_of(&descriptor));
+            out[size_of::<Header>() + 8 * column..][..8].copy_from_slice(&node.hash.to_ne_bytes());
+        }
+        out.resize(out.len().max(reach), 0);
+        let (rows, columns) = (rows as u16, columns as u16);
+        let header =
+            Header { rows, columns, has_slots: has_slots.into(), has_nested: has_nested.into() };
+        out[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
+
+        self.by_hash.clear();
+        self.plans.clear();
+        self.plan_columns.clear();
+        self.known_plans.clear();
+        self.slots.clear();
+        self.bytes_taken = 0;
+        Extent::append(volume, &self.segment)
+    }
+
+    /// Refuses to go on with a segment that could be larger than any list may be.
+    #[inline]
+    pub fn check_size(&self) -> Result<()> {
+        if self.bytes_taken < 1 << 30 {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Full, "one chunk's records take over 1 GB; lower the chunk size"))
+    }
+}

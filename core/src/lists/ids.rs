@@ -1,0 +1,237 @@
+//! The index from ids to positions: a tree of buckets, each holding `hash:32 | position:32` words.
+
+use super::cell::{Cell, Number, Value};
+use super::source::{Extent, Source};
+use super::tree::{Branch, Tree};
+use super::{damaged, invalid};
+use crate::Result;
+use crate::volumes::Append;
+use bytemuck::{Pod, Zeroable};
+use rapidhash::v3::rapidhash_v3;
+
+/// The most words in a bucket, on average, when the index is written.
+const BUCKET_WORDS: usize = 32;
+/// Pushes may fill the buckets this many times over before the index is written again.
+const OVERFILL: usize = 4;
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct IdIndex {
+    seed: u64,
+    buckets: Tree,
+    bucket_count: u64,
+}
+
+fn word(hash: u32, position: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(position)
+}
+
+/// Which of `count` equal parts of all hashes the word's falls in.
+#[inline(always)]
+fn part(word: u64, count: u64) -> usize {
+    ((word >> 32).wrapping_mul(count) >> 32) as usize
+}
+
+fn words_of(bucket: &[u8]) -> impl Iterator<Item = u64> {
+    bucket.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word))
+}
+
+impl IdIndex {
+    pub fn new() -> Self {
+        use std::hash::BuildHasher;
+        Self { seed: std::hash::RandomState::new().hash_one(0), ..Self::default() }
+    }
+
+    /// Equal ids have equal hashes. `None` for what cannot be an id.
+    #[inline]
+    pub fn hash(&self, id: Value) -> Option<u32> {
+        let of_number = |number: Number| number.as_integer().map_or(number, Number::Integer).key();
+        let key = match id {
+            Value::Number(number) => of_number(number),
+            Value::Bool(flag) => of_number(Number::Integer(flag.into())),
+            // Long runs of digits would all round to the same few floats.
+            Value::Text(text) => match id.number() {
+                Some(number @ Number::Integer(_)) => number.key(),
+                Some(number) if text.bytes.len() <= 24 && number.as_float().abs() < 9e18 => {
+                    of_number(number)
+                }
+                _ => id.instant().map_or_else(|| rapidhash_v3(text.bytes), |time| time as u64),
+            },
+            Value::Instant(time) => time as u64,
+            _ => return None,
+        };
+        Some(rapidhash_v3(&(key ^ self.seed).to_le_bytes()) as u32)
+    }
+
+    /// The same for an id that is to be stored.
+    #[inline]
+    pub fn hash_to_store(&self, id: Value) -> Result<u32> {
+        self.hash(id).ok_or_else(|| {
+            invalid(match id {
+                Value::Null => "its id is missing; give every record one".into(),
+                _ => format!("its id is {}; use a number or a string", id.describe()),
+            })
+        })
+    }
+
+    /// The positions of the records whose ids may have this hash.
+    #[inline]
+    pub fn candidates(&self, source: Source, hash: u32) -> Result<impl Iterator<Item = u32>> {
+        let bucket: Extent = self.buckets.get(source, self.bucket_of(hash))?;
+        let words = words_of(bucket.bytes(source)?);
+        Ok(words.filter(move |word| (word >> 32) as u32 == hash).map(|word| word as u32))
+    }
+
+    fn bucket_of(&self, hash: u32) -> u32 {
+        part(word(hash, 0), self.bucket_count) as u32
+    }
+
+    pub fn all_words(&self, source: Source) -> Result<Vec<u64>> {
+        let (mut words, mut buckets) = (Vec::new(), self.buckets.walk::<Extent>(source, 0));
+        while let Some((_, bucket)) = buckets.next()? {
+            words.extend(words_of(bucket.bytes(source)?));
+            if words.len() as u64 * 8 > source.volume.len() {
+                return Err(damaged());
+            }
+        }
+        Ok(words)
+    }
+
+    /// Writes a whole index with this one's seed.
+    pub fn write(self, out: &mut dyn Append, words: Vec<u64>) -> Result<Self> {
+        let bucket_count = words.len().div_ceil(BUCKET_WORDS).max(1) as u64;
+        let mut ends = vec![0; bucket_count as usize + 1];
+        words.iter().for_each(|&word| ends[part(word, bucket_count) + 1] += 1);
+        (1..ends.len()).for_each(|bucket| ends[bucket] += ends[bucket - 1]);
+        let mut sorted = vec![0; words.len()];
+        for word in words {
+            let end = &mut ends[part(word, bucket_count)];
+            (sorted[*end], *end) = (word, *end + 1);
+        }
+        let mut offset = Extent::append(out, bytemuck::cast_slice(&sorted))?.offset;
+        let buckets = sorted.chunk_by(|&a, &b| part(a, bucket_count) == part(b, bucket_count));
+        let extent = |bucket: &[u64]| {
+            let extent = Extent { offset, len: size_of_val(bucket) as u32 };
+            offset = offset.wrapping_add(extent.len);
+            (part(bucket[0], bucket_count) as u32, extent)
+        };
+        let buckets = Tree::build(out, &buckets.map(extent).collect::<Vec<_>>())?;
+        Ok(Self { buckets, bucket_count, ..self })
+    }
+
+    pub fn adding(
+        self,
+        source: Source,
+        hash: u32,
+        position: u32,
+        records: u32,
+    ) -> Result<IdChange> {
+        let is_crowded = u64::from(records) / (BUCKET_WORDS * OVERFILL) as u64 >= self.bucket_count;
+        let mut change = match is_crowded {
+            true => IdChange { index: self, branch: None, words: self.all_words(source)? },
+            false => self.changing(source, hash)?,
+        };
+        change.words.push(word(hash, position));
+        Ok(change)
+    }
+
+    pub fn removing(self, source: Source, hash: u32, position: u32) -> Result<IdChange> {
+        let mut change = self.changing(source, hash)?;
+        change.words.retain(|&other| other != word(hash, position));
+        Ok(change)
+    }
+
+    fn changing(self, source: Source, hash: u32) -> Result<IdChange> {
+        let bucket: Extent = self.buckets.get(source, self.bucket_of(hash))?;
+        let branch = Some(self.buckets.branch(source, self.bucket_of(hash))?);
+        Ok(IdChange { index: self, branch, words: words_of(bucket.bytes(source)?).collect() })
+    }
+}
+
+/// One bucket's new words, or with no branch the whole index's.
+pub struct IdChange {
+    index: IdIndex,
+    branch: Option<Branch<Extent>>,
+    words: Vec<u64>,
+}
+
+impl IdChange {
+    pub fn write(self, out: &mut dyn Append) -> Result<IdIndex> {
+        let Some(branch) = self.branch else { return self.index.write(out, self.words) };
+        let bucket = Extent::append(out, bytemuck::cast_slice(&self.words))?;
+        Ok(IdIndex { buckets: branch.set(out, bucket)?, ..self.index })
+    }
+}
+
+/// The ids of a list being created, in an open-addressed table that is nearly sorted by hash.
+#[derive(Default)]
+pub struct IdSet {
+    /// Inverted words, so that zero is free. A run may spill past the last home slot.
+    slots: Vec<u64>,
+    homes: usize,
+    cells: Vec<u8>,
+    /// Where each record's cell starts.
+    starts: Vec<usize>,
+}
+
+impl IdSet {
+    /// Adds the next record's id, or gives the position of the record that has it.
+    #[inline]
+    pub fn add(&mut self, hash: u32, id: Cell) -> Result<Option<u32>> {
+        if 2 * self.starts.len() >= self.homes {
+            self.grow();
+        }
+        let new = word(hash, self.starts.len() as u32);
+        let mut slot = part(new, self.homes as u64);
+        while let Some(other) = self.slots.get(slot).filter(|&&taken| taken != 0).map(|word| !word)
+        {
+            if other >> 32 == new >> 32 && self.id(other as u32).value()?.equals(id.value()?) {
+                return Ok(Some(other as u32));
+            }
+            slot += 1;
+        }
+        self.put(slot, !new);
+        self.starts.push(self.cells.len());
+        id.append_to(&mut self.cells);
+        Ok(None)
+    }
+
+    fn id(&self, position: u32) -> Cell<'_> {
+        let end = self.starts.get(position as usize + 1).copied().unwrap_or(self.cells.len());
+        Cell::Stored(&self.cells[self.starts[position as usize]..end])
+    }
+
+    #[inline(always)]
+    fn put(&mut self, slot: usize, inverted: u64) {
+        match self.slots.get_mut(slot) {
+            Some(free) => *free = inverted,
+            None => self.slots.push(inverted),
+        }
+    }
+
+    #[inline(never)]
+    fn grow(&mut self) {
+        self.homes = (self.homes * if self.homes < 1 << 18 { 4 } else { 2 }).max(512);
+        let old = Self::take_words(std::mem::replace(&mut self.slots, vec![0; self.homes + 64]));
+        for word in old {
+            let home = part(word, self.homes as u64);
+            let run = self.slots[home..].iter().take_while(|&&taken| taken != 0).count();
+            self.put(home + run, !word);
+        }
+    }
+
+    fn take_words(mut slots: Vec<u64>) -> Vec<u64> {
+        let mut len = 0;
+        for slot in 0..slots.len() {
+            let inverted = slots[slot];
+            slots[len] = !inverted;
+            len += usize::from(inverted != 0);
+        }
+        slots.truncate(len);
+        slots
+    }
+
+    pub fn into_words(self) -> Vec<u64> {
+        Self::take_words(self.slots)
+    }
+}

@@ -1,0 +1,162 @@
+//! A handle to a list, and the ways to read through it.
+
+use super::cell::{Audience, Cell, Detached, Input, Output, text};
+use super::path::Path;
+use super::query::Run;
+use super::version::Version;
+use super::{Aggregate, Cursor, ListInfo, Query};
+use crate::value::{Language, Writer};
+use crate::volumes::Volume;
+use crate::{Error, ErrorKind, Expiry, Result, Store};
+use bumpalo::Bump;
+use std::sync::Arc;
+
+/// Whichever list has this name at the time of each call. A call sees one version of it throughout.
+///
+/// Results are encoded in a [`Writer`] that the caller lends.
+#[derive(Clone)]
+pub struct List {
+    pub(super) store: Store,
+    pub(super) name: Arc<[u8]>,
+    pub(super) language: Option<Language>,
+    /// How long after its expiry this handle still reads it.
+    pub(super) stale_ms: u64,
+}
+
+#[allow(clippy::len_without_is_empty, reason = "bindings only count")]
+impl List {
+    /// The list's name.
+    pub fn name(&self) -> &[u8] {
+        &self.name
+    }
+
+    #[cold]
+    pub(super) fn gone(&self) -> Error {
+        let name = text::quote(&self.name);
+        let message = format!("the list {name} has expired or been dropped; create it again");
+        Error::new(ErrorKind::NotFound, message)
+    }
+
+    pub(super) fn output<'w>(&self, writer: &'w mut Writer) -> Output<'w> {
+        Output::new(writer, Audience::Reader(self.language))
+    }
+
+    fn volume(&self) -> Result<Volume> {
+        self.store.volumes().read_stale(&self.name, self.stale_ms)?.ok_or_else(|| self.gone())
+    }
+
+    #[inline]
+    fn read<T>(&self, read: impl FnOnce(&Version) -> Result<T>) -> Result<T> {
+        read(&Version::open(&self.volume()?, &Bump::new())?)
+    }
+
+    /// Runs a query, and gives what `write` encodes.
+    fn answer<'w>(
+        &self,
+        query: &Query,
+        out: &'w mut Writer,
+        write: impl FnOnce(&Run, &mut Output) -> Result<()>,
+    ) -> Result<&'w [u8]> {
+        let mut out = self.output(out);
+        self.read(|version| write(&Run::new(version, query)?, &mut out))?;
+        out.finish()
+    }
+
+    /// Its size, expiry and the like.
+    pub fn info(&self) -> Result<ListInfo> {
+        ListInfo::new(self.name.to_vec(), &self.volume()?)
+    }
+
+    /// How many records it has.
+    pub fn len(&self) -> Result<u64> {
+        self.read(|version| Ok(version.root.records.into()))
+    }
+
+    /// The headers that it was created with, or an empty map.
+    pub fn headers<'w>(&self, out: &'w mut Writer) -> Result<&'w [u8]> {
+        let mut out = self.output(out);
+        self.read(|version| match version.root.headers.bytes(version.source)? {
+            [] => out.writer.map(0),
+            cell => out.cell(Cell::Stored(cell), &Detached),
+        })?;
+        out.finish()
+    }
+
+    /// The record whose id equals the encoded `id`.
+    pub fn find<'w>(&self, id: &[u8], out: &'w mut Writer) -> Result<Option<&'w [u8]>> {
+        let (id, mut out) = (Input::comparable(id)?, self.output(out));
+        let found = self.read(|version| {
+            version
+                .find(Cell::Stored(&id).value()?)?
+                .map(|(_, row)| row.write(&mut out))
+                .transpose()
+        })?;
+        found.map(|()| out.finish()).transpose()
+    }
+
+    /// Whether a record's id equals the encoded `id`.
+    pub fn has(&self, id: &[u8]) -> Result<bool> {
+        let id = Input::comparable(id)?;
+        self.read(|version| Ok(version.find(Cell::Stored(&id).value()?)?.is_some()))
+    }
+
+    /// Sets a new expiry, and answers whether the list was there.
+    pub fn expire(&self, expiry: Expiry) -> Result<bool> {
+        self.store.volumes().touch(&self.name, expiry)
+    }
+
+    /// Deletes the list, and answers whether it was there.
+    pub fn delete(&self) -> Result<bool> {
+        self.store.volumes().delete(&self.name)
+    }
+
+    /// The query's rows, as a list.
+    pub fn rows<'w>(&self, query: &Query, out: &'w mut Writer) -> Result<&'w [u8]> {
+        self.answer(query, out, |run, out| run.write_list(&run.hits(query.window())?, out))
+    }
+
+    /// The first of the query's rows.
+    pub fn first<'w>(&self, query: &Query, out: &'w mut Writer) -> Result<Option<&'w [u8]>> {
+        let window = query.window();
+        let window = window.start..window.end.min(window.start.saturating_add(1));
+        let row = self.answer(query, out, |run, out| run.write_rows(&run.hits(window)?, out))?;
+        Ok(Some(row).filter(|row| !row.is_empty()))
+    }
+
+    /// How many records match, whatever the limit.
+    pub fn count(&self, query: &Query) -> Result<u64> {
+        self.read(|version| Run::new(version, query)?.count())
+    }
+
+    /// A `[value, count]` pair for each value of `field` among the records that match the criteria
+    /// on other fields, in the values' sort order.
+    pub fn facets<'w>(&self, query: &Query, field: &[u8], out: &'w mut Writer) -> Result<&'w [u8]> {
+        self.answer(query, out, |run, out| run.write_facets(&Path::new(field), None, out))
+    }
+
+    /// The list `[rows, count, [facets of each field]]`.
+    pub fn page<'w>(
+        &self,
+        query: &Query,
+        facets: &[&[u8]],
+        out: &'w mut Writer,
+    ) -> Result<&'w [u8]> {
+        self.answer(query, out, |run, out| run.write_page(facets, out))
+    }
+
+    /// One value worked out from `field` in all the records that match, whatever the limit.
+    pub fn aggregate<'w>(
+        &self,
+        query: &Query,
+        aggregate: Aggregate,
+        field: &[u8],
+        out: &'w mut Writer,
+    ) -> Result<&'w [u8]> {
+        self.answer(query, out, |run, out| run.write_aggregate(aggregate, &Path::new(field), out))
+    }
+
+    /// Starts going through the query's rows, a chunk's worth at a time.
+    pub fn cursor(&self, query: &Query) -> Result<Cursor> {
+        Cursor::new(self.clone(), self.volume()?, query.clone())
+    }
+}

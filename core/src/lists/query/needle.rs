@@ -1,0 +1,166 @@
+//! Searching text for a substring or a word, ignoring ASCII case.
+
+use crate::Result;
+use crate::lists::bits::Bits;
+use crate::lists::cell::Class;
+use crate::lists::cell::text::is_word_character;
+use crate::lists::chunk::Column;
+use crate::lists::damaged;
+use crate::lists::kernels::{Isa, Probe};
+use crate::value::string_head;
+
+#[derive(Clone, Debug)]
+pub struct Needle {
+    bytes: Box<[u8]>,
+    probe: Option<Probe>,
+    starts_word: bool,
+    ends_word: bool,
+}
+
+/// What to make of a place at which a cell's bytes resemble the needle.
+enum Verdict {
+    Match,
+    NotHere,
+    /// The cell is more than a string, so it has to be decoded.
+    Unsure,
+}
+
+impl Needle {
+    pub fn substring(folded: &[u8]) -> Self {
+        let bytes = folded.to_ascii_lowercase().into_boxed_slice();
+        Self { probe: Probe::new(&bytes), bytes, starts_word: false, ends_word: false }
+    }
+
+    /// One for each word, longest first since it is likely the rarest. The last may be a prefix.
+    pub fn words(plain: &[u8]) -> Vec<Self> {
+        let words =
+            plain.utf8_chunks().flat_map(|chunk| chunk.valid().split(|c| !is_word_character(c)));
+        let whole = |word: &str| Self {
+            starts_word: true,
+            ends_word: true,
+            ..Self::substring(word.as_bytes())
+        };
+        let mut needles: Vec<Self> = words.filter(|word| !word.is_empty()).map(whole).collect();
+        needles.iter_mut().rev().take(1).for_each(|last| last.ends_word = false);
+        needles.sort_by_key(|needle| std::cmp::Reverse(needle.bytes.len()));
+        needles
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    pub fn is_in(&self, text: &[u8]) -> bool {
+        let Some(&first) = self.bytes.first() else { return true };
+        let mut starts = memchr::memchr2_iter(first, first.to_ascii_uppercase(), text);
+        starts.any(|at| self.is_spelt_at(text, at) && self.is_bounded_at(text, at))
+    }
+
+    #[inline(always)]
+    fn is_spelt_at(&self, text: &[u8], at: usize) -> bool {
+        let same =
+            |text: &[u8]| text.iter().zip(&self.bytes).all(|(a, &b)| a.to_ascii_lowercase() == b);
+        text.get(at..at + self.bytes.len()).is_some_and(same)
+    }
+
+    #[inline(always)]
+    fn is_bounded_at(&self, text: &[u8], at: usize) -> bool {
+        !(self.starts_word && ends_in_word(&text[..at])
+            || self.ends_word && starts_in_word(&text[at + self.bytes.len()..]))
+    }
+
+    #[inline(always)]
+    fn judge(&self, cell: &[u8], at: usize) -> Verdict {
+        if !self.is_spelt_at(cell, at) {
+            return Verdict::NotHere;
+        }
+        match string_head(cell) {
+            Some((_, head, _)) if at >= head && self.is_bounded_at(&cell[head..], at - head) => {
+                Verdict::Match
+            }
+            Some(_) => Verdict::NotHere,
+            None => Verdict::Unsure,
+        }
+    }
+
+    /// The text entries of a table that match, found in one pass over all their bytes.
+    pub fn entries(&self, column: &Column, matches: impl Fn(u64) -> Result<bool>) -> Result<Bits> {
+        let (class, mut found) = (column.class(Class::Text), Bits::NONE);
+        let (Some(probe), false) = (&self.probe, class.is_empty()) else { return Ok(found) };
+        let offsets = &column.offsets()?[class.start as usize..=class.end as usize];
+        let offset = |entry: usize| {
+            offsets.get(entry).map_or(usize::MAX, |at| u32::from_ne_bytes(*at) as usize)
+        };
+        let start = offset(0);
+        let padded = column.bytes(start..offset(offsets.len() - 1), Probe::SLACK)?;
+        let (mut entry, mut unsure) = (0, Bits::NONE);
+        Isa::best().search(padded, probe, |at| {
+            while offset(entry + 8) <= start + at {
+                entry += 8;
+            }
+            entry += (1..8).filter(|step| offset(entry + step) <= start + at).count();
+            let place = offset(entry).wrapping_sub(start)..offset(entry + 1).wrapping_sub(start);
+            let code = class.start as usize + entry;
+            match padded
+                .get(place.clone())
+                .map(|cell| self.judge(cell, at.saturating_sub(place.start)))
+            {
+                Some(Verdict::Match) => found.add(code),
+                Some(Verdict::Unsure) | None => unsure.add(code),
+                Some(Verdict::NotHere) => {}
+            }
+        });
+        found |= unsure.filter(|code| matches(code as u64))?;
+        Ok(found)
+    }
+
+    /// Those of `rows` that match, for when they are few.
+    pub fn rows(
+        &self,
+        column: &Column,
+        rows: &Bits,
+        matches: impl Fn(u64) -> Result<bool>,
+    ) -> Result<Bits> {
+        let (class, isa) = (column.class(Class::Text), Isa::best());
+        let probe = self.probe.as_ref().ok_or_else(damaged)?;
+        rows.filter(|row| {
+            let code = column.code(row)?;
+            if !class.contains(&code) {
+                return matches(code);
+            }
+            let padded = column.bytes(column.place(code)?, Probe::SLACK)?;
+            let (cell, mut is_found, mut is_unsure) =
+                (&padded[..padded.len() - Probe::SLACK], false, false);
+            isa.search(padded, probe, |at| match self.judge(cell, at) {
+                Verdict::Match => is_found = true,
+                Verdict::Unsure => is_unsure = true,
+                Verdict::NotHere => {}
+            });
+            Ok(is_found || is_unsure && matches(code)?)
+        })
+    }
+}
+
+#[inline]
+fn ends_in_word(text: &[u8]) -> bool {
+    match text.last() {
+        Some(0x80..) => {
+            let last = text[text.len().saturating_sub(4)..].utf8_chunks().last();
+            last.is_some_and(|last| {
+                last.invalid().is_empty() && last.valid().ends_with(is_word_character)
+            })
+        }
+        last => last.is_some_and(u8::is_ascii_alphanumeric),
+    }
+}
+
+#[inline]
+fn starts_in_word(text: &[u8]) -> bool {
+    match text.first() {
+        Some(0x80..) => {
+            let first = text[..text.len().min(4)].utf8_chunks().next();
+            first.is_some_and(|first| first.valid().starts_with(is_word_character))
+        }
+        first => first.is_some_and(u8::is_ascii_alphanumeric),
+    }
+}

@@ -1,0 +1,142 @@
+//! The operands of `=` and `IN`, arranged so that a value or a column can be checked against many.
+
+use crate::Result;
+use crate::lists::bits::Bits;
+use crate::lists::cell::{Class, Number, Rank, Value};
+use crate::lists::chunk::Column;
+
+/// Up to this many numbers are each scanned for. More are looked up by the low bits of their codes.
+const FEW_NUMBERS: usize = 3;
+
+/// Each list is sorted. [`Value::equals`] says what must equal what.
+#[derive(Clone, Debug, Default)]
+pub struct Set {
+    has_null: bool,
+    booleans: [bool; 2],
+    /// With whether it was given as a number, and so equals numeric strings too.
+    numbers: Vec<(Number, bool)>,
+    /// With whether it was given as a time, and so equals ISO 8601 strings too.
+    instants: Vec<(i64, bool)>,
+    /// The bytes, and the form without case or accents where it differs.
+    texts: Vec<(Box<[u8]>, Option<Box<[u8]>>)>,
+}
+
+fn has<T: Ord + Copy>(sorted: &[(T, bool)], value: T, must_be_typed: bool) -> bool {
+    let found = sorted.binary_search_by_key(&value, |&(value, _)| value);
+    found.is_ok_and(|index| sorted[index].1 || !must_be_typed)
+}
+
+fn arrange<T: Ord + Copy>(values: &mut Vec<(T, bool)>) {
+    values.sort_unstable_by_key(|&(value, is_typed)| (value, !is_typed));
+    values.dedup_by_key(|&mut (value, _)| value);
+}
+
+impl Set {
+    pub fn new(values: &[Value]) -> Self {
+        let mut set = Self::default();
+        for &value in values {
+            set.has_null |= matches!(value, Value::Null);
+            for flag in [false, true] {
+                set.booleans[usize::from(flag)] |= value.equals(Value::Bool(flag));
+            }
+            set.numbers.extend(value.number().map(|n| (n, matches!(value, Value::Number(_)))));
+            set.instants
+                .extend(value.instant().map(|time| (time, matches!(value, Value::Instant(_)))));
+            match value {
+                Value::Text(text) => {
+                    let plain = Some(text.plain()).filter(|&plain| plain != text.bytes);
+                    set.texts.push((text.bytes.into(), plain.map(Box::from)));
+                }
+                Value::Bool(flag) => {
+                    set.numbers.push((Number::Integer(flag.into()), false));
+                    set.texts.push(([b'0' + u8::from(flag)].into(), None));
+                }
+                _ => {}
+            }
+        }
+        arrange(&mut set.numbers);
+        arrange(&mut set.instants);
+        set.texts.sort_unstable();
+        set
+    }
+
+    #[inline]
+    pub fn contains(&self, value: Value) -> bool {
+        match value {
+            Value::Null => self.has_null,
+            Value::Bool(flag) => self.booleans[usize::from(flag)],
+            Value::Number(number) => has(&self.numbers, number, false),
+            Value::Instant(time) => has(&self.instants, time, false),
+            Value::Text(text) => {
+                self.texts.binary_search_by(|(bytes, _)| (**bytes).cmp(text.bytes)).is_ok()
+                    || !self.numbers.is_empty()
+                        && value.number().is_some_and(|n| has(&self.numbers, n, true))
+                    || !self.instants.is_empty()
+                        && value.instant().is_some_and(|time| has(&self.instants, time, true))
+            }
+            _ => false,
+        }
+    }
+
+    /// Those of `rows` that a column of numbers has in the set.
+    #[inline]
+    pub fn rows_of_numbers(&self, column: &Column, rows: &Bits) -> Result<Bits> {
+        let nulls = if self.has_null { column.class(Class::Null) } else { 0..0 };
+        let mut found = column.rows_in(nulls, rows)?;
+        let codes = |&(number, _): &(Number, bool)| column.bounds(&Rank::Number(number));
+        if self.numbers.len() <= FEW_NUMBERS {
+            for number in &self.numbers {
+                found |= column.rows_in(codes(number)?, rows)?;
+            }
+            return Ok(found);
+        }
+        let mut low_bits = Bits::NONE;
+        // A set too large for the bits to tell anything leaves each row to be looked up.
+        if self.numbers.len() > 4 * Bits::CAPACITY {
+            low_bits = Bits::first(Bits::CAPACITY);
+        } else {
+            for number in &self.numbers {
+                codes(number)
+                    .map(|codes| low_bits.add_if(codes.start as usize, !codes.is_empty()))?;
+            }
+        }
+        let likely = column.rows_among(&low_bits, rows)?;
+        found |= match column.end() <= Bits::CAPACITY as u64
+            && self.numbers.len() <= 4 * Bits::CAPACITY
+        {
+            true => likely,
+            false => likely
+                .filter(|row| Ok::<_, crate::Error>(self.contains(column.cell(row)?.value()?)))?,
+        };
+        Ok(found)
+    }
+
+    /// Whether [`Set::entries`] beats checking each of this many rows or entries.
+    pub fn is_quicker_to_look_up(&self, rows: u64, entries: u64) -> bool {
+        let searches = (self.numbers.len() + self.instants.len() + self.texts.len()) as u64;
+        // A time equals strings that sort far from it.
+        searches * 8 <= rows.min(entries) && !self.instants.iter().any(|&(_, is_typed)| is_typed)
+    }
+
+    /// The entries of a table that are in the set, found by searching for each member.
+    pub fn entries(&self, column: &Column) -> Result<Bits> {
+        let numbers = self.numbers.iter().map(|&(number, _)| Rank::Number(number));
+        let instants = self.instants.iter().map(|&(time, _)| Rank::Instant(time));
+        let texts = self
+            .texts
+            .iter()
+            .map(|(bytes, plain)| Rank::of_text(bytes, plain.as_ref().unwrap_or(bytes)));
+        let mut entries = Bits::NONE;
+        let mut check = |codes: std::ops::Range<u64>| {
+            { codes }.try_for_each(|code| {
+                column
+                    .decode(code)?
+                    .value()
+                    .map(|value| entries.add_if(code as usize, self.contains(value)))
+            })
+        };
+        check(0..column.class(Class::Bool).end)?;
+        numbers.chain(instants).chain(texts).try_for_each(|rank| check(column.bounds(&rank)?))?;
+        Ok(entries)
+    }
+}

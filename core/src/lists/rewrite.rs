@@ -1,0 +1,122 @@
+//! Writing a chunk again after an edit, and a whole list again to drop its garbage.
+
+use super::bits::Bits;
+use super::cell::{Audience, Input, Output};
+use super::chunk::{Chunk, Row, Shredder};
+use super::damaged;
+use super::source::{Extent, Source};
+use super::tree::Tree;
+use super::version::Version;
+use crate::Result;
+use crate::value::{ShapeTable, Writer};
+use crate::volumes::{Append, NewVolume, VolumeEdit};
+use bumpalo::Bump;
+
+/// Every edit rewrites the patch, and one in this many rewrites the base.
+const MAX_PATCH_ROWS: usize = 32;
+
+pub struct ChunkChange {
+    /// What stays of the old chunk.
+    kept: Chunk,
+    dead: Option<Bits>,
+    /// The new patch, or the new base if none is kept.
+    shredder: Shredder,
+}
+
+impl ChunkChange {
+    /// Puts an encoded record in `slot`, or with none empties it.
+    pub fn new(
+        source: Source,
+        old: Chunk,
+        slot: u16,
+        record: Option<&[u8]>,
+        merge: bool,
+    ) -> Result<Self> {
+        let mut segments = Vec::with_capacity(2);
+        let (mut kept, mut dead) = (old, None);
+        old.each_segment(source, |segment, mut live| {
+            if let Some(row) = segment.row_in_slot(slot)?.filter(|&row| live.has(row)) {
+                live = live - Bits::range(row as u64..row as u64 + 1);
+                match segment.extent() == old.base {
+                    true => dead = Some(Bits::first(segment.rows()) - live),
+                    false => kept.patch = Extent::default(),
+                }
+            }
+            segments.push((segment, live));
+            Ok(())
+        })?;
+        let live = |index: usize| segments.get(index).map_or(0, |(_, live)| live.len());
+        let patch_rows = live(1) + usize::from(record.is_some());
+        let is_sparse = segments.first().is_some_and(|(base, _)| 2 * live(0) < base.rows());
+        if merge || is_sparse || patch_rows > MAX_PATCH_ROWS.min(live(0)) {
+            (kept, dead) = (Chunk::default(), None);
+        } else if record.is_some() {
+            kept.patch = Extent::default();
+        }
+
+        let mut rows = Vec::new();
+        for &(segment, live) in &segments {
+            if ![kept.base, kept.patch].contains(&segment.extent()) {
+                let slot_of = segment.slot_finder()?;
+                rows.extend(live.iter().map(|row| (slot_of(row), Some(Row { segment, row }))));
+            }
+        }
+        rows.extend(record.map(|_| (slot, None)));
+        rows.sort_by_key(|&(slot, _)| slot);
+        if rows.len() > Bits::CAPACITY {
+            return Err(damaged());
+        }
+        Ok(Self { kept, dead, shredder: shred(rows, record.unwrap_or_default())? })
+    }
+
+    pub fn write(mut self, out: &mut dyn Append) -> Result<Chunk> {
+        let (mut chunk, segment) = (self.kept, self.shredder.finish(out)?);
+        if chunk.base.len == 0 {
+            chunk.base = segment;
+        } else if chunk.patch.len == 0 {
+            chunk.patch = segment;
+        }
+        if let Some(dead) = self.dead {
+            chunk.dead = Extent::append(out, bytemuck::bytes_of(&dead))?;
+        }
+        Ok(chunk)
+    }
+}
+
+/// `record` takes the slot that has no row.
+fn shred(rows: Vec<(u16, Option<Row>)>, record: &[u8]) -> Result<Shredder> {
+    let (mut shredder, mut writer, mut shapes) =
+        (Shredder::default(), Writer::new(), ShapeTable::new());
+    for (slot, row) in rows {
+        let mut out = Output::new(&mut writer, Audience::List);
+        let encoded =
+            row.map_or(Ok(record), |row| row.write(&mut out).and_then(|()| out.finish()))?;
+        let mut input = Input::new(encoded, &mut shapes);
+        input.allow(usize::MAX);
+        shredder.push(&mut input, slot)?;
+        shredder.check_size()?;
+    }
+    Ok(shredder)
+}
+
+/// Copies what the current version uses into a new volume, and gives its root.
+pub fn compact(edit: &VolumeEdit) -> Result<(NewVolume, u64)> {
+    let (spill, mut scratch) = (Bump::new(), Bump::new());
+    let version = Version::open(edit.volume(), &spill)?;
+    let Version { source, mut root } = version;
+    let (mut out, mut chunks, mut walk) = (edit.successor()?, Vec::new(), version.chunks(0));
+    for extent in [&mut root.id_path, &mut root.fields, &mut root.headers] {
+        *extent = extent.copy(source, &mut out)?;
+    }
+    while let Some((number, mut chunk)) = walk.next()? {
+        scratch.reset();
+        for extent in [&mut chunk.base, &mut chunk.patch, &mut chunk.dead] {
+            *extent = extent.copy(Source { spill: &scratch, ..source }, &mut out)?;
+        }
+        chunks.push((number, chunk));
+    }
+    root.ids = root.ids.write(&mut out, root.ids.all_words(source)?)?;
+    root.chunks = Tree::build(&mut out, &chunks)?;
+    root.allow_garbage(out.len());
+    root.append(&mut out).map(|root| (out, root))
+}

@@ -1,0 +1,111 @@
+//! Reading a list's bytes, whose pages may or may not be adjacent.
+
+use super::damaged;
+use crate::Result;
+use crate::volumes::{Append, Volume};
+use bumpalo::Bump;
+use bytemuck::Pod;
+use std::borrow::Cow;
+
+/// A pinned volume, and room for copies of whatever straddles two distant pages.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub volume: &'a Volume,
+    pub spill: &'a Bump,
+}
+
+impl<'a> Source<'a> {
+    #[inline]
+    pub fn get(self, offset: usize, len: usize) -> Result<&'a [u8]> {
+        Ok(match self.volume.get(offset as u64, len)? {
+            Cow::Borrowed(bytes) => bytes,
+            Cow::Owned(bytes) => self.spill.alloc_slice_copy(&bytes),
+        })
+    }
+
+    /// The bytes, if no copy is needed.
+    #[inline]
+    fn borrow(self, Extent { offset, len }: Extent) -> Option<&'a [u8]> {
+        let lend = |offset: u32, len: u32| match self.volume.get(offset.into(), len as usize) {
+            Ok(Cow::Borrowed(bytes)) => Some(bytes),
+            _ => None,
+        };
+        let mut seams = ((offset + 1).next_multiple_of(4096)..offset + len).step_by(4096);
+        seams.all(|seam| lend(seam - 1, 2).is_some()).then(|| lend(offset, len))?
+    }
+
+    #[inline]
+    pub fn read<T: Pod>(self, offset: u32) -> Result<T> {
+        self.get(offset as usize, size_of::<T>()).map(bytemuck::pod_read_unaligned)
+    }
+
+    #[inline]
+    pub fn block(self, extent: Extent) -> Result<Block<'a>> {
+        let Extent { offset, len } = extent;
+        if u64::from(offset) + u64::from(len) > self.volume.len() {
+            return Err(damaged());
+        }
+        let whole = self.borrow(extent).unwrap_or_default();
+        Ok(Block { whole, extent, source: self })
+    }
+}
+
+/// Where a block is. A volume is small enough for 32 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Extent {
+    pub offset: u32,
+    pub len: u32,
+}
+
+impl Extent {
+    pub fn append(out: &mut dyn Append, bytes: &[u8]) -> Result<Self> {
+        let offset = if bytes.is_empty() { 0 } else { out.append(bytes)? as u32 };
+        Ok(Self { offset, len: bytes.len() as u32 })
+    }
+
+    pub fn bytes<'a>(self, source: Source<'a>) -> Result<&'a [u8]> {
+        if self.len == 0 { Ok(&[]) } else { source.get(self.offset as usize, self.len as usize) }
+    }
+
+    pub fn copy(self, source: Source, out: &mut dyn Append) -> Result<Self> {
+        Self::append(out, self.bytes(source)?)
+    }
+}
+
+/// A long run of bytes, of which only the parts asked for are ever copied.
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    /// Empty if the pages are scattered.
+    whole: &'a [u8],
+    pub extent: Extent,
+    pub source: Source<'a>,
+}
+
+impl<'a> Block<'a> {
+    /// Keeps bytes made by this process for as long as `source` is read.
+    pub fn temporary(source: Source<'a>, bytes: &[u8]) -> Self {
+        Self { whole: source.spill.alloc_slice_copy(bytes), extent: Extent::default(), source }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, offset: usize, len: usize) -> Result<&'a [u8]> {
+        match self.whole.get(offset..offset.wrapping_add(len)) {
+            Some(bytes) => Ok(bytes),
+            None => self.get_scattered(offset, len),
+        }
+    }
+
+    #[inline(never)]
+    fn get_scattered(&self, offset: usize, len: usize) -> Result<&'a [u8]> {
+        if offset.saturating_add(len) > self.extent.len as usize {
+            return Err(damaged());
+        }
+        self.source.get(self.extent.offset as usize + offset, len)
+    }
+
+    #[inline(always)]
+    pub fn read<T: Pod>(&self, offset: usize) -> Result<T> {
+        self.get(offset, size_of::<T>()).map(bytemuck::pod_read_unaligned)
+    }
+}
