@@ -6,7 +6,6 @@ use crate::cache::Condition;
 use crate::memory::{Control, VolumePages, lock};
 use crate::table::{NEVER, Table, timed_out};
 use crate::{Result, Store};
-use std::borrow::Cow;
 
 /// The latest version of a volume, with its writer lock. Dropping it unlocks.
 pub(super) struct Locked(pub Volume);
@@ -66,17 +65,6 @@ impl VolumeEdit {
 
     fn table(&self) -> Result<Table<'_>> {
         self.volume().table(&self.store.settings().timeout)
-    }
-
-    /// Reads old and newly appended bytes alike.
-    #[inline(always)]
-    pub fn get(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
-        Ok(VolumePages::pinned(&self.volume().pin)?.get(offset, len, self.len)?)
-    }
-
-    /// Bytes appended, by this edit too.
-    pub fn len(&self) -> u64 {
-        self.len
     }
 
     pub fn commit(self, root: u64) -> Result<()> {

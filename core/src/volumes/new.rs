@@ -6,7 +6,6 @@ use crate::memory::{Checked, Member, PAGE_SIZE, Reservation, VolumePages};
 use crate::os::clock;
 use crate::table::{Body, Clock, Draft, Key, NEVER, Table};
 use crate::{Expiry, Lease, Result, Store};
-use std::borrow::Cow;
 use std::time::Duration;
 
 /// When and whether a volume is to be published.
@@ -145,11 +144,6 @@ pub struct NewVolume {
 impl NewVolume {
     pub(super) fn start(store: &Store, table: Table, name: &[u8]) -> Result<Self> {
         Ok(Self { store: store.clone(), builder: Builder::start(table, name)? })
-    }
-
-    pub fn get(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
-        self.builder.table()?;
-        Ok(self.builder.pages()?.get(offset, len, self.builder.len)?)
     }
 
     /// Bytes appended.

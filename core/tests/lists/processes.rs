@@ -44,10 +44,10 @@ fn assert_one_version(records: &[Record]) {
 fn assert_consistent(list: &List) -> usize {
     let mut writer = Writer::new();
     let page = list.page(&Query::new(), &[b"version"], &mut writer).unwrap();
-    let (records, total, facets): (Vec<Record>, usize, Vec<Vec<(usize, usize)>>) =
+    let (records, total, facets): (Vec<Record>, usize, Vec<Vec<[usize; 2]>>) =
         from_slice(page).unwrap();
     assert_one_version(&records);
-    assert_eq!((total, facets), (RECORDS, vec![vec![(records[0].version, RECORDS)]]));
+    assert_eq!((total, facets), (RECORDS, vec![vec![[records[0].version, RECORDS]]]));
     records[0].version
 }
 
@@ -55,7 +55,7 @@ fn assert_consistent(list: &List) -> usize {
 fn queries_see_one_version_while_others_edit_and_replace() {
     let store = temporary(32 * MB);
     let list = replace(&store, 0);
-    let editor = Child::spawn(|| (1..).for_each(|step| edit(&list, step)));
+    let editor = Child::spawn(|| (1..usize::MAX).for_each(|step| edit(&list, step)));
     let replacer = Child::spawn(|| {
         for version in 1.. {
             replace(&store, version);

@@ -77,10 +77,15 @@ impl<'r, 'a> Run<'r, 'a> {
         Ok((total, next))
     }
 
-    fn parts(&self, enough: usize) -> Result<Vec<Part<'a>>> {
-        let mut parts = Vec::with_capacity((self.version.root.chunk_count as usize).min(64));
-        self.scan(&self.query.filters, 0, enough, |part| Ok(parts.push(part)))?;
-        Ok(parts)
+    /// Collects what [`Run::scan`] visits.
+    fn parts(&self, from: u32, enough: usize) -> Result<(Vec<Part<'a>>, usize, u32)> {
+        let mut parts =
+            Vec::with_capacity((self.version.root.chunk_count as usize).min(enough).min(64));
+        let (total, next) = self.scan(&self.query.filters, from, enough, |part| {
+            parts.push(part);
+            Ok(())
+        })?;
+        Ok((parts, total, next))
     }
 
     pub fn count(&self) -> Result<u64> {
@@ -93,7 +98,7 @@ impl<'r, 'a> Run<'r, 'a> {
     /// The matches in `window` of the query's order.
     pub fn hits(&self, window: Range<usize>) -> Result<Vec<Hit>> {
         let enough = if self.query.is_sorted() { usize::MAX } else { window.end };
-        self.order(self.parts(enough)?, window)
+        self.order(self.parts(0, enough)?.0, window)
     }
 
     fn order(&self, parts: Vec<Part<'a>>, window: Range<usize>) -> Result<Vec<Hit>> {
@@ -102,10 +107,8 @@ impl<'r, 'a> Run<'r, 'a> {
 
     /// The wanted matches of the next chunk that has any. It moves `chunk` and `window` past them.
     pub fn next_hits(&self, chunk: &mut u32, window: &mut Range<usize>) -> Result<Vec<Hit>> {
-        let mut parts = Vec::new();
         let enough = if window.start < window.end { window.start + 1 } else { 0 };
-        let (total, next) =
-            self.scan(&self.query.filters, *chunk, enough, |part| Ok(parts.push(part)))?;
+        let (parts, total, next) = self.parts(*chunk, enough)?;
         let hits = self.order(parts, window.clone())?;
         (*chunk, *window) =
             (next, 0..if hits.is_empty() { 0 } else { window.end.saturating_sub(total) });
@@ -113,8 +116,7 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     pub fn write_page(&self, facets: &[&[u8]], out: &mut Output) -> Result<()> {
-        let parts = self.parts(usize::MAX)?;
-        let total: usize = parts.iter().map(|part| part.count).sum();
+        let (parts, total, _) = self.parts(0, usize::MAX)?;
         let kept = if facets.is_empty() { Vec::new() } else { parts.clone() };
         out.writer.list(3)?;
         self.write_list(&self.order(parts, self.query.window())?, out)?;

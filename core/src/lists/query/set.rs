@@ -17,9 +17,11 @@ pub struct Set {
     numbers: Vec<(Number, bool)>,
     /// With whether it was given as a time, and so equals ISO 8601 strings too.
     instants: Vec<(i64, bool)>,
-    /// The bytes, and the form without case or accents where it differs.
-    texts: Vec<(Box<[u8]>, Option<Box<[u8]>>)>,
+    texts: Vec<OwnedText>,
 }
+
+/// The bytes, and the form without case or accents where it differs.
+type OwnedText = (Box<[u8]>, Option<Box<[u8]>>);
 
 fn has<T: Ord + Copy>(sorted: &[(T, bool)], value: T, must_be_typed: bool) -> bool {
     let found = sorted.binary_search_by_key(&value, |&(value, _)| value);

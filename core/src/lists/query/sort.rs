@@ -193,7 +193,7 @@ fn by_value(
     if !hits.is_sorted_by_key(|hit| hit.position) {
         order.sort_by_key(|&index| hits[index as usize].position);
     }
-    let mut ties = vec![0..order.len()];
+    let mut ties = Vec::from_iter(Some(0..order.len()));
     for (number, key) in keys.iter().enumerate() {
         let (all, mut next_ties) = (ranks(parts, key, hits.len())?, Vec::new());
         let is_descending = matches!(key, SortKey::Field(_, Direction::Descending));
