@@ -75,11 +75,15 @@ impl<'r> Editor<'r> {
         for bucket in 0..self.index.shape().buckets() {
             self.check_chain(bucket, &mut census)?;
         }
+        // Processes may still have shortcuts into buckets that are no longer counted.
+        for bucket in self.index.shape().buckets()..listed_pages * BUCKETS_PER_PAGE {
+            self.index.bucket(bucket)?.empty();
+        }
+        index_pages.iter().try_for_each(|&page| self.empty_index_page(page))?;
         // Only now that every version has advanced may anything be freed.
         self.reshape(self.index.shape().buckets());
         census.expect(index_pages.is_empty(), "index pages had leaked");
-        // Processes may still have shortcuts into them.
-        index_pages.iter().try_for_each(|&page| self.empty_index_page(page))?;
+
         region.release(index_pages.into_iter());
         shard.index_pages.set(listed_pages + overflow_pages);
 
