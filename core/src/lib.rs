@@ -27,6 +27,7 @@ mod cache;
 #[cfg(test)]
 mod crash_tests;
 mod error;
+mod images;
 mod leases;
 pub mod lists;
 mod memory;
@@ -42,6 +43,7 @@ pub use cache::{
     WriteOptions,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use images::{ImageOrder, ImageSet, Imaged};
 pub use leases::{Attempt, Begin, Lease, Owner};
 pub use settings::Settings;
 pub use store::{PrivateStores, Report, Stats, Store, derived_name};

@@ -42,6 +42,12 @@ pub struct Uncopied<'a> {
 }
 
 impl Uncopied<'_> {
+    /// The bytes of its encoding.
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        self.len
+    }
+
     /// Answers `None` if the entry may have changed meanwhile; read it with [`Cache::get`] then.
     #[inline(always)]
     pub fn copy_into<'b>(&self, buffer: &'b mut Buffer) -> Option<&'b [u8]> {

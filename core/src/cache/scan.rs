@@ -65,11 +65,11 @@ impl Cache<'_> {
         self.delete_where(|key| key.starts_with(prefix))
     }
 
-    /// Deletes every entry of this `release`, and returns how many.
+    /// Deletes every entry of this `release`, and returns how many. All images go too.
     pub fn clear(&self) -> Result<u64> {
-        self.store
-            .table(self.clock)?
-            .remove_where(|item| item.scope() == self.store.scope && is_entry_or_lease(item))
+        self.store.table(self.clock)?.remove_where(|item| {
+            item.is_in(Space::Image) || item.scope() == self.store.scope && is_entry_or_lease(item)
+        })
     }
 
     /// Drops expired entries now, rather than when their memory is needed. Returns how many.

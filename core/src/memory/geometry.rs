@@ -41,6 +41,9 @@ pub volumes: Word32,
         pub evictions: Word64,
         pub expirations: Word64,
         pub recoveries: Word64,
+/// How many of the entries are images, and their bytes.
+pub images: Word32,
+pub image_bytes: Word64,
     }
 }
 

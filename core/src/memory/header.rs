@@ -27,10 +27,9 @@ shared_struct! {
         value_version: Word32,
         size: Word64,
         pub seed: Word64,
-        /// Every process tries to map the store here, so that it can hold pointers.
-        address: Word64,
+
         pub started_at_ms: Word64,
-        _padding: Word64,
+        _padding: [Word64; 2],
         /// Pages below this number are backed by memory.
         pub committed_pages: Word32,
         /// Process slots below this number have been used.
@@ -40,6 +39,8 @@ shared_struct! {
         pub segments_made: Word64,
         pub growth_refused_at_s: Word64,
         pub reaped_at_ms: Word64,
+pub image_addresses_used: Word64,
+pub images_swept_at_s: Word64,
         /// The statistics at their last reset.
         pub counter_baseline: [Word64; COUNTERS],
     }
@@ -70,15 +71,13 @@ impl Header {
 pub fn format(file: &File, geometry: &Geometry) -> io::Result<()> {
     file::set_len(file, geometry.size as u64)?;
     file::commit(file, 0, geometry.first_page as usize * super::PAGE_SIZE)?;
-    let mapping = Mapping::new(file, size_of::<Header>(), 0)?;
+    let mapping = Mapping::new(file, size_of::<Header>())?;
     let header: &Header = mapping.get(0).ok_or(io::ErrorKind::InvalidData)?;
-    let random = || getrandom::u64().map_err(io::Error::other);
+
     header.layout_version.set(LAYOUT_VERSION);
     header.value_version.set(value::VERSION);
     header.size.set(geometry.size as u64);
-    header.seed.set(random()?);
-    // Gigabyte steps between 32 and 64 TB: far from the heap, the stack and the libraries.
-    header.address.set((1 << 45) | (random()? % (1 << 15)) << 30);
+    header.seed.set(getrandom::u64().map_err(io::Error::other)?);
     header.started_at_ms.set(clock::now_ms());
     header.committed_pages.set(geometry.first_page);
     header.magic.set(MAGIC);
@@ -98,10 +97,6 @@ impl Preface {
 
     fn field(&self, offset: usize) -> u64 {
         self.0[offset..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
-    }
-
-    pub fn address(&self) -> usize {
-        self.field(offset_of!(Header, address)) as usize
     }
 
     pub fn geometry(&self, file_len: u64, label: &str) -> Result<Geometry> {

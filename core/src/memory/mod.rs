@@ -7,12 +7,14 @@
 mod cursor;
 mod geometry;
 mod header;
+mod interest;
 pub mod lock;
 mod log;
 mod log_recovery;
 mod members;
 mod pins;
 mod pool;
+mod projections;
 mod region;
 mod reservation;
 mod segment;
@@ -30,7 +32,7 @@ pub use pins::Pin;
 pub use pool::{Chain, Holder, PageId, Urgency};
 pub use region::Region;
 pub use reservation::Reservation;
-pub use segment::{Queue, RECORD_HEAD_ROOM, Segment};
+pub use segment::{Queue, RECORD_HEAD_ROOM, SEGMENT_HEADER_LEN, Segment};
 pub use shortcuts::Shortcut;
 pub use volume::{Control, MAX_VOLUME_LEN, VolumePages};
 

@@ -2,11 +2,13 @@
 
 use super::geometry::Extent;
 use super::header::{self, Header, Preface};
+use super::interest::Interest;
 use super::members::Process;
 use super::pool::PageEntry;
+use super::projections::Projections;
 use super::shortcuts::Shortcuts;
 use super::{Checked, Damaged, Geometry, PAGE_SIZE, Shard};
-use crate::os::fork::{Presence, Unforked};
+use crate::os::fork::{Inherited, Presence, Unforked};
 use crate::os::{MappedArray, Mapping, Shared, Word32, Word64, file};
 use crate::{Error, ErrorKind, Result};
 use rapidhash::v3::RapidSecrets;
@@ -28,11 +30,17 @@ pub struct Region {
     pub geometry: Geometry,
     pub file: Arc<File>,
     pub shortcuts: Shortcuts,
+    pub projections: Projections,
+    pub interest: Interest,
 }
 
-impl AsRef<Presence> for Region {
-    fn as_ref(&self) -> &Presence {
+impl Inherited for Region {
+    fn presence(&self) -> &Presence {
         &self.presence
+    }
+
+    fn before_fork(&self, unforked: &Unforked) {
+        self.projections.make_private(unforked);
     }
 }
 
@@ -53,7 +61,7 @@ impl Region {
             Error::new(ErrorKind::Damaged, message)
         })?;
         let geometry = preface.geometry(file.metadata().map_err(failed)?.len(), label)?;
-        let mapping = Mapping::new(&file, geometry.size, preface.address()).map_err(failed)?;
+        let mapping = Mapping::new(&file, geometry.size).map_err(failed)?;
 
         #[allow(unsafe_code)]
         fn array<T: Shared>(mapping: &Mapping, extent: Extent) -> Checked<MappedArray<T>> {
@@ -76,6 +84,8 @@ impl Region {
             geometry,
             file,
             shortcuts: Shortcuts::default(),
+            projections: Projections::default(),
+            interest: Interest::default(),
         };
         let region = Arc::new_cyclic(|this| {
             let mut region = region;
@@ -94,6 +104,7 @@ impl Region {
 
     /// Gives up a superseded store's memory. Calls still running on it find it empty.
     pub fn hollow(&self, unforked: &Unforked) {
+        self.projections.drop_unused(unforked, |_| true);
         self.mapping.hollow();
         file::hollow(&self.file);
         self.presence.set(unforked, 0, None);

@@ -8,7 +8,7 @@
 use super::{Chain, Checked, Cursor, Damaged, PAGE_SIZE, PageId, Region};
 use crate::os::{Word32, Word64, shared_struct};
 
-pub(super) const SEGMENT_HEADER_LEN: usize = size_of::<SegmentHeader>();
+pub const SEGMENT_HEADER_LEN: usize = size_of::<SegmentHeader>();
 /// A record starts on the next page when this one has fewer bytes left.
 pub const RECORD_HEAD_ROOM: usize = 56;
 

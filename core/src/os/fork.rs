@@ -32,10 +32,16 @@ impl Presence {
     }
 }
 
+/// Something that a child must not take over as it is.
+pub trait Inherited: Send + Sync {
+    fn presence(&self) -> &Presence;
+    fn before_fork(&self, unforked: &Unforked);
+}
+
 /// While this lives no thread forks. Every other process-local lock is taken inside it.
 pub struct Unforked(MutexGuard<'static, Presences>);
 
-type Presences = Vec<Weak<dyn AsRef<Presence> + Send + Sync>>;
+type Presences = Vec<Weak<dyn Inherited>>;
 
 static PRESENCES: Mutex<Presences> = Mutex::new(Vec::new());
 
@@ -58,14 +64,16 @@ impl Unforked {
     }
 
     /// Has forked children forget the presence that `holder` contains.
-    pub fn register(&mut self, holder: Weak<dyn AsRef<Presence> + Send + Sync>) {
+    pub fn register(&mut self, holder: Weak<dyn Inherited>) {
         self.0.retain(|other| other.strong_count() > 0);
         self.0.push(holder);
     }
 }
 
 extern "C" fn before_fork() {
-    let _ = FORKING.try_with(|forking| forking.set(Some(Unforked::lock())));
+    let unforked = Unforked::lock();
+    unforked.0.iter().filter_map(Weak::upgrade).for_each(|holder| holder.before_fork(&unforked));
+    let _ = FORKING.try_with(|forking| forking.set(Some(unforked)));
 }
 
 extern "C" fn in_parent() {
@@ -75,6 +83,6 @@ extern "C" fn in_parent() {
 extern "C" fn in_child() {
     let unforked = FORKING.try_with(Cell::take).ok().flatten().unwrap_or_else(Unforked::lock);
     for holder in unforked.0.iter().filter_map(Weak::upgrade) {
-        (*holder).as_ref().replace(0, None);
+        holder.presence().replace(0, None);
     }
 }

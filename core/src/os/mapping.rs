@@ -38,13 +38,13 @@ unsafe impl Send for Mapping {}
 unsafe impl Sync for Mapping {}
 
 impl Mapping {
-    /// Maps `len` bytes of `file`, at `preferred_address` if that is vacant.
-    pub fn new(file: &File, len: usize, preferred_address: usize) -> io::Result<Self> {
+    pub fn new(file: &File, len: usize) -> io::Result<Self> {
         let len = len.next_multiple_of(PAGE_SIZE);
-        let hint = std::ptr::without_provenance_mut(preferred_address);
+
         // SAFETY: without `MAP_FIXED` the kernel replaces nothing.
-        let base =
-            unsafe { libc::mmap(hint, len, READ_WRITE, libc::MAP_SHARED, file.as_raw_fd(), 0) };
+        let base = unsafe {
+            libc::mmap(std::ptr::null_mut(), len, READ_WRITE, libc::MAP_SHARED, file.as_raw_fd(), 0)
+        };
         match NonNull::new(base.cast()) {
             Some(start) if base != libc::MAP_FAILED => {
                 Ok(Self { base: start, len, floor: 0, above_floor: len })

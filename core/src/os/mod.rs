@@ -13,6 +13,7 @@ pub mod file;
 pub mod fork;
 pub mod futex;
 mod mapping;
+mod projection;
 mod racy;
 pub mod users;
 mod window;
@@ -20,6 +21,7 @@ mod word;
 
 pub use current::Current;
 pub use mapping::{Byte, MappedArray, Mapping, PAGE_SIZE};
+pub use projection::Projection;
 pub use window::Window;
 pub(crate) use word::shared_struct;
 pub use word::{Shared, Word32, Word64};

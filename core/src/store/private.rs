@@ -41,7 +41,7 @@ impl PrivateStores {
                 (0..users).map(|_| file::anonymous().map(Arc::new)).collect::<io::Result<_>>()?;
             let (claims, len) = (file::anonymous()?, users * size_of::<Word64>());
             file::set_len(&claims, len as u64)?;
-            Ok(State { unclaimed: Some((files, Mapping::new(&claims, len, 0)?)), claimed: None })
+            Ok(State { unclaimed: Some((files, Mapping::new(&claims, len)?)), claimed: None })
         };
         let state =
             prepare().map_err(|cause| Error::system(format_args!("create {LABEL}"), cause))?;

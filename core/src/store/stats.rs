@@ -35,7 +35,9 @@ statistics! {
     entries,
     /// The bytes of those entries, with their headers.
     entry_bytes,
-    /// The bytes that lists take.
+    /// The bytes of images, which let PHP read values in place.
+image_bytes,
+/// The bytes that lists take.
  kept_bytes,
  /// The bytes of the index.
     index_bytes,
@@ -109,11 +111,9 @@ impl Store {
         let (size, committed) = (region.geometry.size as u64, bytes(region.committed().end));
         let used = committed.saturating_sub(bytes(region.free_pages(u32::MAX)));
         let cache_entries = |shard: &Shard| {
-            shard
-                .entries
-                .get()
-                .saturating_sub(shard.leases.get())
-                .saturating_sub(shard.volumes.get())
+            [&shard.leases, &shard.volumes, &shard.images]
+                .iter()
+                .fold(shard.entries.get(), |left, other| left.saturating_sub(other.get()))
                 .into()
         };
         Ok(Stats {
@@ -122,7 +122,10 @@ impl Store {
             used,
             available: size - used,
             entries: total(region.shards(), cache_entries),
-            entry_bytes: total(region.shards(), |shard| shard.log.live_bytes.get()),
+            entry_bytes: total(region.shards(), |shard| {
+                shard.log.live_bytes.get().saturating_sub(shard.image_bytes.get())
+            }),
+            image_bytes: total(region.shards(), |shard| shard.image_bytes.get()),
             kept_bytes: total(region.shards(), |shard| {
                 bytes(shard.log.queue(Queue::Kept).pages.get())
             }),

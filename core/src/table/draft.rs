@@ -59,6 +59,11 @@ impl<'a> Draft<'a> {
         self.layout().len()
     }
 
+    /// The bytes before its version and value.
+    pub fn body_offset(&self) -> usize {
+        self.layout().header_len() + self.key.bytes.len()
+    }
+
     /// Whether it needs a segment of its own.
     #[inline(always)]
     pub fn is_large(&self, region: &Region) -> bool {

@@ -134,12 +134,20 @@ impl<'r> Editor<'r> {
         self.log().commit(place, draft.due_ms())?;
         seat.word.set(Slot::live(draft.key.hash, seat.frequency, place.start.address()).0);
         shard.writes.add(u64::from(space == Space::Cache));
+        if space == Space::Image {
+            shard
+                .image_bytes
+                .add((draft.len() as u64).wrapping_sub(old.map_or(0, |old| old.item.len() as u64)));
+        }
         if let Some(old) = old {
             return self.let_go(old);
         }
         shard.entries.add(1);
-        if space != Space::Cache {
-            (if space == Space::Volume { &shard.volumes } else { &shard.leases }).add(1);
+        match space {
+            Space::Cache => {}
+            Space::Volume => shard.volumes.add(1),
+            Space::Image => shard.images.add(1),
+            Space::Lease | Space::VolumeLease | Space::Wait => shard.leases.add(1),
         }
         self.grow_if_crowded()
     }
@@ -186,7 +194,10 @@ impl<'r> Editor<'r> {
         shard.entries.subtract(1);
         if found.item.is_in(Space::Volume) {
             shard.volumes.subtract(1);
-        } else if found.item.is_kept() {
+        } else if found.item.is_in(Space::Image) {
+            shard.images.subtract(1);
+            shard.image_bytes.subtract(found.item.len() as u64);
+        } else if found.item.is_lease() {
             shard.leases.subtract(1);
             shard.has_ended_lease.set(1);
         }
@@ -246,7 +257,7 @@ impl<'r> Editor<'r> {
                     let item = Item::at(region, slot.address())?;
                     if doomed(item) {
                         self.remove(Found { item, home, word, slot })?;
-                        removed += u64::from(!item.is_kept());
+                        removed += u64::from(item.is_in(Space::Cache));
                     }
                 }
             }

@@ -7,7 +7,7 @@
 
 use super::bucket::Slot;
 use super::editor::{Editor, Found};
-use super::{Item, NEVER};
+use super::{Item, NEVER, Space};
 use crate::memory::{Checked, Cursor, Damaged, PAGE_SIZE, Queue, Segment, Setback, Step, Urgency};
 
 const BATCH: usize = 32;
@@ -143,7 +143,7 @@ impl<'r> Editor<'r> {
                 }
             }
             let shard = editor.index.shard;
-            shard.evictions.add(1);
+            shard.evictions.add(u64::from(found.item.is_in(Space::Cache)));
             shard.ghost_clock.add(u64::from(queue == Queue::Small));
             let ghost = Slot::ghost(found.slot.hash(), shard.ghost_clock.get());
             Ok(editor.remove_leaving(found, if queue == Queue::Small { ghost } else { Slot(0) })?)
@@ -167,7 +167,7 @@ impl<'r> Editor<'r> {
 
     fn relocate(self, found: Found<'r>, queue: Queue, frequency: u8) -> Step<()> {
         let (region, item) = (self.index.region, found.item);
-        if item.len() > region.geometry.largest_shared_record() {
+        if item.len() > region.geometry.largest_shared_record() || item.is_in(Space::Image) {
             found.word.set(Slot::live(found.slot.hash(), frequency, item.address).0);
             return Ok(self.log().requeue(item.segment()?, queue)?);
         }

@@ -300,15 +300,20 @@ impl<'r> Item<'r> {
     /// Kept items are never evicted.
     #[inline(always)]
     pub(super) fn is_kept(self) -> bool {
-        !self.is_in(Space::Cache)
+        !self.is_in(Space::Cache) && !self.is_in(Space::Image)
+    }
+
+    /// Whether it is a lease or a wait, which lasts no longer than its process.
+    #[inline(always)]
+    pub(super) fn is_lease(self) -> bool {
+        self.is_kept() && !self.is_in(Space::Volume)
     }
 
     /// Whether it is the lease or the wait of a process that has died.
     #[inline]
     pub fn is_orphan(self) -> bool {
         let holder = |id: &[u8]| ProcessId::new(u32::from_le_bytes(id.try_into().ok()?));
-        self.is_kept()
-            && !self.is_in(Space::Volume)
+        self.is_lease()
             && !self
                 .read_prefix(&mut [0; 4])
                 .ok()

@@ -19,6 +19,8 @@ pub enum Space {
     Volume = 3,
     /// Like `Lease`, for a volume's name.
     VolumeLease = 4,
+    /// The image of an entry or of a list's chunk, for one ABI.
+    Image = 5,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +49,11 @@ impl<'k> Key<'k> {
     pub fn lease(&self) -> Self {
         let is_volume = matches!(self.space, Space::Volume | Space::VolumeLease);
         Self { space: if is_volume { Space::VolumeLease } else { Space::Lease }, ..*self }
+    }
+
+    /// Tells this key at `version` from others, in this store or another, all but certainly.
+    pub fn fingerprint(&self, version: [u64; 2]) -> u64 {
+        self.hash ^ rapidhash::v3::rapidhash_v3(version.map(u64::to_le_bytes).as_flattened())
     }
 
     #[inline(always)]

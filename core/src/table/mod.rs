@@ -11,6 +11,7 @@ mod editor;
 mod eviction;
 mod growth;
 mod guard;
+mod image_budget;
 mod item;
 mod kept;
 mod key;

@@ -29,6 +29,8 @@ struct Census {
     entries: u32,
     leases: u32,
     volumes: u32,
+    images: u32,
+    image_bytes: u64,
     problems: Vec<&'static str>,
 }
 
@@ -100,9 +102,18 @@ impl<'r> Editor<'r> {
             shard.entries.swap(census.entries),
             shard.leases.swap(census.leases),
             shard.volumes.swap(census.volumes),
+            shard.images.swap(census.images),
+            shard.image_bytes.swap(census.image_bytes),
         );
         census.expect(
-            counted == (census.entries, census.leases, census.volumes),
+            counted
+                == (
+                    census.entries,
+                    census.leases,
+                    census.volumes,
+                    census.images,
+                    census.image_bytes,
+                ),
             "entries were miscounted",
         );
         let log_was_right = self.log().rebuild(log_pages, std::mem::take(&mut census.segments))?;
@@ -176,7 +187,11 @@ impl<'r> Editor<'r> {
                 tally.live_bytes += item.len() as u64;
                 tally.due_ms = tally.due_ms.min(item.due_ms());
                 census.entries += 1;
-                census.leases += u32::from(item.is_kept() && !item.is_in(Space::Volume));
+                census.leases += u32::from(item.is_lease());
+                if item.is_in(Space::Image) {
+                    census.images += 1;
+                    census.image_bytes += item.len() as u64;
+                }
                 census.volumes += u32::from(item.is_in(Space::Volume));
             }
             let link = bucket.overflow.get();

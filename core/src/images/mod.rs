@@ -1,0 +1,142 @@
+//! Images: a value laid out as a language's own objects, pointers and all, which every process of
+//! that language then uses in place.
+//!
+//! An image is an item of its own, derived from an entry or a list's chunk and evicted by itself.
+//! Its pages need not be adjacent: each process projects them, read-only, at the address that the
+//! image was built for. A process that cannot decodes as usual.
+
+mod order;
+mod set;
+
+pub use order::ImageOrder;
+pub use set::ImageSet;
+
+use crate::memory::{Checked, Damaged, Pin, Setback};
+use crate::table::{Clock, Item, Key, Seen, Space, Table};
+use crate::{Cache, Result, Store};
+
+/// Longer keys get no image, so that an image's item fits in its first page.
+const MAX_SUBJECT_LEN: usize = 2048;
+
+/// The answer to asking for an image.
+pub enum Imaged {
+    /// The image starts at this address, and stays until the [`ImageSet`] is released.
+    Ready(usize),
+    /// The value has proved popular and has no image: build one.
+    Wanted(ImageOrder),
+    /// Read the value in the ordinary way.
+    None,
+}
+
+/// Tells one state of a subject from every other.
+pub(crate) type Version = [u64; 2];
+
+/// The start of an image's item: `version:128 | address:64 | length:64`, then padding to a page.
+#[derive(Clone, Copy)]
+struct Label {
+    version: Version,
+    address: usize,
+    len: usize,
+}
+
+impl Label {
+    const LEN: usize = 32;
+
+    fn of(item: Item) -> Checked<Self> {
+        let mut bytes = [0; Self::LEN];
+        let &[first, second, address, len] = item.read_prefix(&mut bytes)?.as_chunks().0 else {
+            return Err(Damaged);
+        };
+        let [first, second, address, len] = [first, second, address, len].map(u64::from_le_bytes);
+        let label = Self { version: [first, second], address: address as usize, len: len as usize };
+        if (1..item.len()).contains(&label.len) { Ok(label) } else { Err(Damaged) }
+    }
+
+    fn bytes(self) -> [[u8; 8]; 4] {
+        [self.version[0], self.version[1], self.address as u64, self.len as u64]
+            .map(u64::to_le_bytes)
+    }
+}
+
+impl Cache<'_> {
+    /// The image of the value of `key`, if the entry takes at least `least_size` bytes. Only
+    /// [`Imaged::Ready`] counts as a read.
+    pub fn image(&self, key: &[u8], least_size: usize, set: &mut ImageSet) -> Result<Imaged> {
+        let (table, located) = self.locate(key)?;
+        let stamp_if_large = |seen: Seen| {
+            let is_large = seen.item.len() >= least_size;
+            is_large.then(|| seen.note_use());
+            Ok(is_large.then(|| seen.item.stamp()))
+        };
+        let Some(stamp) = table.read_live(&located, stamp_if_large)?.flatten() else {
+            return Ok(Imaged::None);
+        };
+        let imaged = find(self.store, table, located.scope, key, [stamp, 0], set)?;
+        if let Imaged::Ready(_) = imaged {
+            table.count_read(true);
+        }
+        Ok(imaged)
+    }
+}
+
+impl Store {
+    /// The image of something other than a cache entry. A new `version` replaces the old image.
+    #[allow(dead_code, reason = "lists are its only user")]
+    pub(crate) fn image_of(
+        &self,
+        subject: &[u8],
+        version: Version,
+        set: &mut ImageSet,
+    ) -> Result<Imaged> {
+        // No release hashes to this.
+        find(self, self.table(Clock::default())?, u64::MAX, subject, version, set)
+    }
+}
+
+fn find(
+    store: &Store,
+    table: Table,
+    scope: u64,
+    subject: &[u8],
+    version: Version,
+    set: &mut ImageSet,
+) -> Result<Imaged> {
+    let region = table.member.region;
+    let key = Key::new(region, Space::Image, scope ^ set.abi(), subject);
+    let identity = key.fingerprint(version);
+    if let Some(address) = set.address_of(identity, version) {
+        return Ok(Imaged::Ready(address));
+    }
+    let mut pin = None::<Pin>;
+    loop {
+        let locate = |seen: Seen| {
+            seen.note_use();
+            Ok((Label::of(seen.item)?, seen.item.segment()?.id, seen.item.stamp()))
+        };
+        let Some((label, segment, stamp)) =
+            table.read(&key, locate)?.filter(|(label, ..)| label.version == version)
+        else {
+            let is_wanted = subject.len() <= MAX_SUBJECT_LEN
+                && set.has_room(region, 0)
+                && region.interest.note(identity);
+            let order = || Imaged::Wanted(ImageOrder::new(store, &key, version));
+            return Ok(if is_wanted { order() } else { Imaged::None });
+        };
+        match pin.take() {
+            _ if !set.has_room(region, label.len) => return Ok(Imaged::None),
+            Some(pin) if pin.segment() == segment => {
+                let projection = pin.project(stamp, label.address, label.len)?;
+                return Ok(projection.map_or(Imaged::None, |projection| {
+                    set.hold(identity, label, pin, projection);
+                    Imaged::Ready(label.address)
+                }));
+            }
+            // A read never waits for memory, so with no pin to be had it copies instead.
+            _ => match Pin::lasting(table.member) {
+                Ok(Some(new)) => pin.insert(new).move_to(segment),
+                Ok(None) | Err(Setback::NeedsPages(_)) => return Ok(Imaged::None),
+                Err(Setback::Damaged) => return Err(Damaged.into()),
+            },
+        }
+    }
+}
