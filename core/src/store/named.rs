@@ -73,6 +73,9 @@ impl Named {
         let (owner, user) =
             (users::user_name(metadata.uid()), users::user_name(users::effective_user()));
         let sharing = match metadata.mode() & GROUP_ACCESS {
+            0 if metadata.uid() == users::ROOT => format!(
+                "have root destroy it and run `larder create --owner {user}`, or give both users the same `group` setting"
+            ),
             0 => "give both users the same `group` setting".to_owned(),
             _ => format!(
                 "join the group {} and name it in the `group` setting",
