@@ -33,7 +33,8 @@ final class FpmDeathTest extends FpmTestCase
             'apcu_entry("string", fn () => 1);',
             'apcu_entry("lease", fn () => str_repeat("x", 20 << 20));',
             'apcu_entry("outer", fn () => apcu_entry("lease", fn () => apcu_fetch("rows")));',
-            'apcu_store("lease", new ArrayObject(array_fill(0, 20, str_repeat("x", 1 << 20))));',
+            'class Greedy { function __serialize() { return [str_repeat("x", 20 << 20)]; } }
+                apcu_entry("lease", fn () => [1, new Greedy()]);',
         ];
         foreach ($deaths as $code) {
             self::assertStringContainsString('Allowed memory size', $fpm->begin('doomed', $code)->body(), $code);
