@@ -6,8 +6,9 @@ use larder::{Error, ErrorKind};
 
 use crate::zend::{Class, ClassCell, Held, Thrown, throw};
 
-const SUBCLASSES: [(&CStr, &[ErrorKind]); 8] = [
-    (c"Larder\\SettingException", &[ErrorKind::Setting, ErrorKind::NotFound]),
+const SUBCLASSES: [(&CStr, &[ErrorKind]); 9] = [
+    (c"Larder\\SettingException", &[ErrorKind::Setting]),
+    (c"Larder\\NotFoundException", &[ErrorKind::NotFound]),
     (c"Larder\\AccessException", &[ErrorKind::Denied, ErrorKind::Version]),
     (c"Larder\\TimeoutException", &[ErrorKind::Timeout]),
     (c"Larder\\FullException", &[ErrorKind::Full]),

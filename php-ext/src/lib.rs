@@ -6,6 +6,7 @@ mod apcu;
 mod cache;
 mod codec;
 mod exceptions;
+mod lists;
 mod request;
 mod settings;
 mod store_class;
@@ -24,6 +25,7 @@ impl Module for Larder {
         settings::register(startup);
         exceptions::register();
         store_class::register();
+        lists::register();
         stores::prepare_private();
         if zend::ini::flag(settings::APCU) {
             startup.add_module_if_absent::<apcu::Apcu>();

@@ -1,30 +1,27 @@
 //! `Larder\Store`. Its documentation is in `stubs/larder.stub.php`.
 
-use std::{cell::OnceCell, ffi::CStr, rc::Rc};
+use std::{ffi::CStr, rc::Rc};
 
 use larder::{Error, ErrorKind, Expiry, Settings, Store};
 
 use crate::cache::{Condition, PhpCache};
 use crate::request::Request;
-use crate::settings;
 use crate::stores::Handle;
 use crate::zend::{
-    Array, ArrayBuilder, Call, Class, Function, Held, NativeClass, OwnedStr, Result, Type, Value,
-    View, Zval, check_exception, runtime, throw,
+    self, Array, ArrayBuilder, Call, Class, Function, Held, OwnedStr, Result, SealedClass, Str,
+    Type, Value, View, Zval, check_exception, runtime, throw,
 };
+use crate::{lists, settings};
 
 const NAME: &CStr = c"Larder\\Store";
 
-static CLASS: NativeClass<OnceCell<Rc<Handle>>> = NativeClass::new();
+static CLASS: SealedClass<Rc<Handle>> = SealedClass::new();
 
 pub fn register() {
     let keyed = |method: Function| method.takes(c"key", Type::STRING);
-    let expiring =
-        |method: Function| method.optional(c"ttl", Type::INT | Type::FLOAT | Type::NULL, c"null");
     let writing = |method: Function| expiring(keyed(method).takes(c"value", Type::MIXED));
     let opening = |method: Function| method.optional(c"options", Type::ARRAY, c"[]").on_class();
-    let methods = vec![
-        Function::new(c"__construct", |_| Ok(Value::NULL), Type::UNTYPED).private(),
+    let mut methods = vec![
         Function::new(c"default", default, Type::class(NAME)).on_class(),
         opening(Function::new(c"open", open, Type::class(NAME)).takes(c"name", Type::STRING)),
         opening(Function::new(c"temporary", temporary, Type::class(NAME))),
@@ -56,14 +53,18 @@ pub fn register() {
         Function::new(c"stats", stats, Type::ARRAY),
         Function::new(c"verify", verify, Type::ARRAY),
     ];
-    let class = Class::register(NAME, None, methods);
-    class.seal();
-    CLASS.bind(class, || &CLASS);
+    methods.extend(lists::store_methods());
+    CLASS.register(NAME, methods, || &CLASS.0);
+}
+
+/// Adds the parameter that [`expiry`] reads.
+pub fn expiring(method: Function) -> Function {
+    method.optional(c"ttl", Type::INT | Type::FLOAT | Type::NULL, c"null")
 }
 
 #[inline(always)]
-fn handle(call: &Call) -> &Handle {
-    CLASS.this(call).get().expect("a Store comes from default(), open() or temporary()")
+pub fn handle(call: &Call) -> &Handle {
+    CLASS.this(call)
 }
 
 #[inline(always)]
@@ -72,13 +73,13 @@ fn cache(call: &Call) -> PhpCache<'_> {
 }
 
 #[inline(always)]
-fn expiry(call: &Call, index: u32) -> Result<Expiry> {
+pub fn expiry(call: &Call, index: u32) -> Result<Expiry> {
     Ok(Expiry::from_seconds(call.number(index)?)?)
 }
 
 fn instance(handle: Rc<Handle>) -> Result<Value> {
     let handle = Held::new(handle);
-    CLASS.instantiate(|state| drop(state.set(Rc::clone(&handle))))
+    CLASS.instantiate(|| Ok(Rc::clone(&handle)))
 }
 
 fn default(_: &Call) -> Result<Value> {
@@ -160,15 +161,15 @@ fn delete(call: &Call) -> Result<Value> {
 }
 
 /// Integers are keys too, since PHP turns the array key "12" into one.
+fn as_key(key: Value) -> Result<OwnedStr> {
+    match key.view() {
+        View::String(_) | View::Integer(_) => key.to_str(),
+        _ => Err(throw(Class::type_error(), "every key must be a string or an integer")),
+    }
+}
+
 fn for_each_key(call: &Call, mut action: impl FnMut(OwnedStr) -> Result<()>) -> Result<()> {
-    call.iterable(0, false, |keys| {
-        keys.values().map(Zval::to_value).try_for_each(|key| match key.view() {
-            View::String(_) | View::Integer(_) => {
-                action(key.to_str()?).and_then(|()| check_exception())
-            }
-            _ => Err(throw(Class::type_error(), "every key must be a string or an integer")),
-        })
-    })
+    zend::for_each(call.iterable(0)?, |_, key| action(as_key(key)?))
 }
 
 fn get_many(call: &Call) -> Result<Value> {
@@ -183,16 +184,14 @@ fn get_many(call: &Call) -> Result<Value> {
 }
 
 fn set_many(call: &Call) -> Result<Value> {
-    let expiry = expiry(call, 1)?;
-    call.iterable(0, true, |values| {
-        for (key, value) in values.pairs() {
-            let key = key.to_str();
-            value.to_value().with_zval(|value| {
-                cache(call).put(key.bytes(), value, expiry, Condition::Always)
-            })??;
-        }
-        Ok(Value::NULL)
-    })
+    let (values, expiry) = (call.iterable(0)?, expiry(call, 1)?);
+    zend::for_each(values, |key, value| {
+        let key = as_key(key)?;
+        value
+            .with_zval(|value| cache(call).put(key.bytes(), value, expiry, Condition::Always))??;
+        Ok(())
+    })?;
+    Ok(Value::NULL)
 }
 
 fn delete_many(call: &Call) -> Result<Value> {
@@ -216,7 +215,7 @@ fn compare_and_swap(call: &Call) -> Result<Value> {
 }
 
 fn keys(call: &Call) -> Result<Value> {
-    let prefix = if call.optional(0).is_some() { call.string(0)?.bytes() } else { b"" };
+    let prefix = call.optional_string(0)?.map_or(&[][..], Str::bytes);
     strings(cache(call).engine.keys(prefix)?)
 }
 

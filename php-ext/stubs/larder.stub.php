@@ -144,6 +144,56 @@ final class Store
     public function verify(): array
     {
     }
+
+    /**
+     * Makes a list, or replaces one atomically. If anything fails, the old list stays.
+     *
+     * @param iterable<mixed> $records Arrays, plain objects or scalars. A generator is read as it runs.
+     * @param string|null $id The field that identifies a record. Without one, ids are 0, 1, 2 and so on.
+     * @param array<array-key, mixed> $headers Anything to keep beside the records.
+     * @param list<string>|null $fields The only fields that queries may name.
+     * @throws \ValueError An id is missing or repeated.
+     * @throws FullException The list cannot fit.
+     */
+    public function createList(
+        string $name,
+        iterable $records,
+        ?string $id = null,
+        int|float|null $ttl = null,
+        array $headers = [],
+        int $chunkSize = 1000,
+        ?array $fields = null,
+    ): RecordList {
+    }
+
+    /**
+     * Finds a list, or has one process load it. The others wait, or use the old version if it expired at most `$stale`
+     * seconds ago.
+     *
+     * @param callable(): iterable<mixed> $load
+     * @param array<array-key, mixed> $headers
+     * @param list<string>|null $fields
+     */
+    public function rememberList(
+        string $name,
+        callable $load,
+        ?string $id = null,
+        int|float|null $ttl = null,
+        int|float|null $stale = null,
+        array $headers = [],
+        int $chunkSize = 1000,
+        ?array $fields = null,
+    ): RecordList {
+    }
+
+    public function list(string $name): ?RecordList
+    {
+    }
+
+    /** @return array<array-key, array<string, int|float|string|null>> Each list's size, id and times, by its name. */
+    public function lists(): array
+    {
+    }
 }
 
 /** The parent of all Larder's exceptions. */
@@ -153,6 +203,11 @@ class Exception extends \RuntimeException
 
 /** A setting or an option has an unknown name or a bad value. */
 class SettingException extends Exception
+{
+}
+
+/** The list has been dropped or has expired. */
+class NotFoundException extends Exception
 {
 }
 
@@ -166,7 +221,7 @@ class TimeoutException extends Exception
 {
 }
 
-/** The value cannot fit in the store. The key's old entry is gone. */
+/** There is no room. A key's old entry is gone; a list stays as it was. */
 class FullException extends Exception
 {
 }

@@ -197,6 +197,6 @@ fn entry(call: &Call) -> Result<Value> {
     let (key, callback, expiry) = (call.string(0)?, call.callable(1)?, expiry(call, 2)?);
     let Some(face) = face()? else { return Ok(Value::NULL) };
     let (value, stored) =
-        face.cache.get_or_compute(key.bytes(), expiry, || callback(call.any(0)))?;
+        face.cache.get_or_compute(key.bytes(), expiry, || callback(Some(call.any(0))))?;
     soften(stored).map(|_| value)
 }

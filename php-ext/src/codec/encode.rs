@@ -6,6 +6,7 @@ use larder::value::{Depth, Key, MAX_SHAPE_KEYS, ShapeId, StringKind, Writer};
 use rapidhash::RapidHashMap;
 
 use super::nesting;
+use super::record::{self, Opaques};
 use crate::zend::{Array, ArrayKey, Class, Object, Str, View, Zval};
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ impl Encoder {
     pub fn encode(&mut self, value: &Zval, limit: usize) -> larder::Result<Option<&[u8]>> {
         self.writer.reset(limit);
         self.objects.clear();
-        let mut walk = Walk { objects: &mut self.objects, recent: RecentShapes::new() };
+        let mut walk = Walk::new(Mode::Cache(&mut self.objects));
         let complete = walk.value(&mut self.writer, value, Depth::TOP).is_some();
         // Passing the limit also stops the walk, and `finish` reports it.
         let bytes = self.writer.finish()?;
@@ -61,15 +62,35 @@ impl<'v> RecentShapes<'v> {
     }
 }
 
+/// What the value is for, which decides how references and objects are treated.
+pub enum Mode<'e> {
+    /// With the number of each object written so far.
+    Cache(&'e mut RapidHashMap<u32, u32>),
+    Record(&'e mut Opaques),
+}
+
 /// Each step gives `None` when the value needs PHP's serializer or has passed the limit.
 ///
 /// The writer is an argument rather than a field, so that the compiler may keep its position in a register.
-struct Walk<'e, 'v> {
-    objects: &'e mut RapidHashMap<u32, u32>,
+pub struct Walk<'e, 'v> {
+    mode: Mode<'e>,
     recent: RecentShapes<'v>,
 }
 
-impl<'v> Walk<'_, 'v> {
+impl<'e, 'v> Walk<'e, 'v> {
+    #[inline(always)]
+    pub fn new(mode: Mode<'e>) -> Self {
+        Walk { mode, recent: RecentShapes::new() }
+    }
+
+    pub fn all(
+        &mut self,
+        writer: &mut Writer,
+        values: impl IntoIterator<Item = &'v Zval>,
+    ) -> Option<()> {
+        values.into_iter().try_for_each(|value| self.value(writer, value, Depth::TOP))
+    }
+
     #[inline(always)]
     fn value(&mut self, writer: &mut Writer, value: &'v Zval, depth: Depth) -> Option<()> {
         match value.scalar() {
@@ -92,8 +113,11 @@ impl<'v> Walk<'_, 'v> {
     /// A reference that nothing else is bound to is just its value.
     #[inline(never)]
     fn reference(&mut self, writer: &mut Writer, value: &'v Zval, depth: Depth) -> Option<()> {
-        let View::Reference(target, false) = value.view() else { return None };
-        self.value(writer, target, depth)
+        match (value.view(), &self.mode) {
+            (View::Reference(target, false), _)
+            | (View::Reference(target, true), Mode::Record(_)) => self.value(writer, target, depth),
+            _ => None,
+        }
     }
 
     #[inline(never)]
@@ -139,21 +163,29 @@ impl<'v> Walk<'_, 'v> {
             Some((Example::Instance(example), shape)) if example == class => Some(shape),
             _ => None,
         };
-        if !class.is_enum() && !(object.is_ordinary() && (known.is_some() || class.is_plain())) {
-            return None;
-        }
-
-        let number = self.objects.len() as u32;
-        match self.objects.entry(object.id()) {
-            Entry::Occupied(earlier) => {
-                writer.same_object(*earlier.get() as usize);
+        let plain = object.is_ordinary() && (known.is_some() || class.is_plain());
+        match &mut self.mode {
+            Mode::Cache(_) if !plain && !class.is_enum() => return None,
+            Mode::Cache(numbers) => {
+                let number = numbers.len() as u32;
+                match numbers.entry(object.id()) {
+                    Entry::Occupied(earlier) => {
+                        writer.same_object(*earlier.get() as usize);
+                        return Some(());
+                    }
+                    Entry::Vacant(entry) => entry.insert(number),
+                };
+                if class.is_enum() {
+                    writer.enum_case(class.name().bytes(), object.case_name()?.bytes());
+                    return Some(());
+                }
+            }
+            Mode::Record(_) if plain => {}
+            Mode::Record(_) if class.is_enum() => return record::write_case(writer, object),
+            Mode::Record(opaques) => {
+                opaques.write(writer, object);
                 return Some(());
             }
-            Entry::Vacant(entry) => entry.insert(number),
-        };
-        if class.is_enum() {
-            writer.enum_case(class.name().bytes(), object.case_name()?.bytes());
-            return Some(());
         }
 
         let depth = depth.nested().ok()?;

@@ -7,16 +7,18 @@ mod decode;
 mod encode;
 mod nesting;
 mod plan;
+mod record;
 mod transcode;
 
 use std::cell::{Cell, RefCell};
 
-use larder::value::{Head, Language, StringKind};
+use larder::value::{Head, Language, StringKind, Writer};
 use larder::{Buffer, Encoded, Error, ErrorKind};
 
-use self::decode::Decoder;
+pub use self::decode::Decoder;
 use self::encode::Encoder;
 use self::plan::PlanCache;
+use self::record::RecordEncoder;
 use crate::cache::Outcome;
 use crate::request::Request;
 use crate::zend::{Held, View, Zval, runtime};
@@ -40,6 +42,22 @@ struct Tools {
     buffer: Buffer,
     decoder: Decoder,
     encoder: Encoder,
+    record_encoder: RecordEncoder,
+    list_output: Writer,
+}
+
+/// What a call on a list uses. Dropping it gives back what a large value took.
+pub struct ListTools<'s> {
+    pub encoder: &'s mut RecordEncoder,
+    pub out: &'s mut Writer,
+    pub decoder: &'s mut Decoder,
+}
+
+impl Drop for ListTools<'_> {
+    fn drop(&mut self) {
+        self.encoder.trim();
+        self.out.trim();
+    }
 }
 
 /// Working memory for one call. PHP code that runs meanwhile (`__wakeup`, another fiber) gets its own.
@@ -55,6 +73,11 @@ impl Scratch {
     pub fn for_reading(&mut self) -> (&mut Buffer, &mut Decoder) {
         let tools = self.tools();
         (&mut tools.buffer, &mut tools.decoder)
+    }
+
+    pub fn for_lists(&mut self) -> ListTools<'_> {
+        let Tools { record_encoder, list_output, decoder, .. } = self.tools();
+        ListTools { encoder: record_encoder, out: list_output, decoder }
     }
 
     #[inline(always)]

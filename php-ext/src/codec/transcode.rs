@@ -6,7 +6,7 @@
 use std::fmt::Arguments;
 use std::io::Write;
 
-use larder::value::{Depth, Key, Keys, Reader, ShapeTable, Token};
+use larder::value::{Depth, Key, Keys, Language, Reader, ShapeTable, Token};
 
 use crate::zend::Held;
 
@@ -72,6 +72,12 @@ impl<'a> Transcoder<'a, '_> {
             Token::SameObject(number) => {
                 let place = *self.objects.get(number)?;
                 self.print(format_args!("r:{place};"))
+            }
+            // A field of a list's record. Its references count from its own start, so it cannot be moved if it has any.
+            Token::Foreign(Language::Php, [text @ .., 0])
+                if !text.windows(3).any(|part| part.eq_ignore_ascii_case(b";r:")) =>
+            {
+                self.text.write_all(text).ok()
             }
             Token::Foreign(..) => None,
         }

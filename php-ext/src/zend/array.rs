@@ -81,6 +81,14 @@ impl<'a> Array<'a> {
         })
     }
 
+    /// The value at a place, which in a list is its index.
+    #[inline(always)]
+    pub(super) fn nth(self, index: usize) -> Option<&'a Zval> {
+        // SAFETY: as in `places`.
+        (index < self.used())
+            .then(|| unsafe { &*self.data().add(index * self.stride()).cast::<Zval>() })
+    }
+
     /// A number that arrays with the same keys share, if this one is a map with no gaps left by `unset`.
     #[inline(always)]
     pub fn fingerprint(self) -> Option<u64> {
@@ -132,10 +140,14 @@ impl<'a> Array<'a> {
     /// Every value in use, with the undefined ones that `unset` leaves.
     #[inline(always)]
     fn places(self) -> impl Iterator<Item = &'a Zval> + Clone {
-        let (data, stride) =
-            (self.data(), if self.is_packed() { size_of::<Packed>() } else { size_of::<Bucket>() });
+        let (data, stride) = (self.data(), self.stride());
         // SAFETY: the first `used` entries are initialised, and each starts with a zval.
         (0..self.used()).map(move |index| unsafe { &*data.add(index * stride).cast::<Zval>() })
+    }
+
+    #[inline(always)]
+    fn stride(self) -> usize {
+        if self.is_packed() { size_of::<Packed>() } else { size_of::<Bucket>() }
     }
 
     #[inline(always)]

@@ -18,7 +18,10 @@ impl Call {
         // SAFETY: a running frame has a function.
         unsafe {
             let signature = &(*(*self.0.get()).func).common;
-            if (signature.required_num_args..=signature.num_args).contains(&self.count()) {
+            let variadic = || signature.fn_flags & sys::ZEND_ACC_VARIADIC != 0;
+            if self.count() >= signature.required_num_args
+                && (self.count() <= signature.num_args || variadic())
+            {
                 return Ok(());
             }
             sys::zend_wrong_parameters_count_error(signature.required_num_args, signature.num_args);
@@ -69,6 +72,17 @@ impl Call {
         thrown_unless(unsafe { sys::larder_parse_long(argument, index + 1, &mut n) }).map(|()| n)
     }
 
+    pub fn optional_string(&self, index: u32) -> Result<Option<Str<'_>>> {
+        self.optional(index).map(|_| self.string(index)).transpose()
+    }
+
+    pub fn float(&self, index: u32) -> Result<f64> {
+        let mut number = 0.0;
+        // SAFETY: the argument is valid.
+        thrown_unless(unsafe { sys::larder_parse_double(self.any(index), index + 1, &mut number) })
+            .map(|()| number)
+    }
+
     /// A `bool` that defaults to false.
     pub fn flag(&self, index: u32) -> Result<bool> {
         let Some(argument) = self.optional(index) else { return Ok(false) };
@@ -102,36 +116,45 @@ impl Call {
         Ok(if let View::Array(array) = argument.view() { Some(array) } else { None })
     }
 
-    /// Lends an `iterable` as an array. Without `with_keys`, a generator's keys may repeat.
-    pub fn iterable<R>(
-        &self,
-        index: u32,
-        with_keys: bool,
-        borrow: impl FnOnce(Array) -> Result<R>,
-    ) -> Result<R> {
-        let result = Zval::default();
-        // SAFETY: PHP writes an array either way.
-        let parsed =
-            unsafe { sys::larder_parse_iterable(self.any(index), index + 1, with_keys, &result) };
-        match result.take().as_ref().map(Value::view) {
-            Some(View::Array(array)) if parsed => borrow(array),
-            _ => Err(Thrown),
-        }
+    /// An `iterable`, for [`for_each`](super::for_each).
+    pub fn iterable(&self, index: u32) -> Result<&Zval> {
+        // SAFETY: the argument is valid.
+        thrown_unless(unsafe { sys::larder_expect_iterable(self.any(index), index + 1) })
+            .map(|()| self.any(index))
     }
 
-    /// A `callable`, to be called with one argument.
+    /// A `callable`, to be called with one argument or none.
     #[inline]
-    pub fn callable(&self, index: u32) -> Result<impl Fn(&Zval) -> Result<Value>> {
+    pub fn callable(&self, index: u32) -> Result<impl Fn(Option<&Zval>) -> Result<Value>> {
         let callable = self.any(index);
         // SAFETY: the argument is valid.
         thrown_unless(unsafe { sys::larder_expect_callable(callable, index + 1) })?;
-        Ok(move |argument: &Zval| {
+        Ok(move |argument: Option<&Zval>| {
             let result = Zval::default();
             // SAFETY: PHP copies the argument, and writes the result unless it throws.
             unsafe { sys::larder_call(callable, argument, &result) };
             let result = result.take().unwrap_or(Value::NULL);
             check_exception().map(|()| result)
         })
+    }
+
+    /// Reads an argument with `read`, unless it is null or left out.
+    pub fn nullable<'c, T>(
+        &'c self,
+        index: u32,
+        read: impl FnOnce(&'c Self, u32) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.optional(index)
+            .filter(|argument| !matches!(argument.view(), View::Null))
+            .map(|_| read(self, index))
+            .transpose()
+    }
+
+    /// The indexes of the arguments, when the only parameter is variadic.
+    pub fn variadic(&self) -> Result<std::ops::Range<u32>> {
+        // SAFETY: the frame is running.
+        thrown_unless(unsafe { sys::larder_expect_no_extra_names(self.0.get()) })
+            .map(|()| 0..self.count())
     }
 
     /// Assigns to a by-reference argument, if it was passed. A typed property may refuse, and PHP then throws.

@@ -35,7 +35,9 @@ impl Class {
         type_error = zend_ce_type_error,
         value_error = zend_ce_value_error,
         runtime_exception = spl_ce_RuntimeException,
-        iterator = zend_ce_iterator
+        countable = zend_ce_countable,
+        iterator = zend_ce_iterator,
+        iterator_aggregate = zend_ce_aggregate
     );
 
     /// Declares a class. Only at startup.
@@ -54,7 +56,7 @@ impl Class {
     }
 
     /// Makes the class final, with no dynamic properties. Only at startup.
-    pub fn seal(self) {
+    pub(super) fn seal(self) {
         // SAFETY: nothing else uses the class yet.
         unsafe {
             (*self.as_ptr()).ce_flags |= sys::ZEND_ACC_FINAL | sys::ZEND_ACC_NO_DYNAMIC_PROPERTIES

@@ -1,9 +1,9 @@
 //! PHP classes whose objects carry a Rust value.
 
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::{marker::PhantomData, ptr};
+use std::{cell::OnceCell, ffi::CStr, marker::PhantomData, ptr};
 
-use super::{Call, Class, ClassCell, NewObject, Object, Result, Value, sys};
+use super::{Call, Class, ClassCell, Function, NewObject, Object, Result, Type, Value, sys};
 
 /// PHP wants its object last, since the declared properties follow it.
 #[repr(C)]
@@ -47,13 +47,6 @@ impl<T: Default> NativeClass<T> {
             (*class.as_ptr()).__bindgen_anon_2.create_object = Some(Self::create::<F>);
         }
         self.class.set(class);
-    }
-
-    /// A new object, whose state `prepare` fills in.
-    pub fn instantiate(&self, prepare: impl FnOnce(&T)) -> Result<Value> {
-        let object = NewObject::new(self.class.get())?;
-        prepare(self.state(object.as_object()).expect("made from this class"));
-        Ok(object.into_value())
     }
 
     /// The object's state, if it is of this class.
@@ -101,5 +94,46 @@ impl<T: Default> NativeClass<T> {
             object.byte_sub(Self::OBJECT_AT).cast::<T>().drop_in_place();
             sys::zend_object_std_dtor(object);
         }
+    }
+}
+
+/// A final class whose objects only Rust makes, each with a `T` that never changes.
+pub struct SealedClass<T>(pub NativeClass<OnceCell<T>>);
+
+impl<T: 'static> SealedClass<T> {
+    pub const fn new() -> Self {
+        Self(NativeClass::new())
+    }
+
+    /// `this` must be a closure that returns the static's field. Only at startup.
+    pub fn register(
+        &self,
+        name: &CStr,
+        mut methods: Vec<Function>,
+        this: impl Fn() -> &'static NativeClass<OnceCell<T>> + Copy,
+    ) -> Class {
+        methods
+            .insert(0, Function::new(c"__construct", |_| Ok(Value::NULL), Type::UNTYPED).private());
+        let class = Class::register(name, None, methods);
+        class.seal();
+        self.0.bind(class, this);
+        class
+    }
+
+    /// A new object. `make` runs once PHP has allocated it, so a fatal error cannot strand the state.
+    pub fn instantiate(&self, make: impl FnOnce() -> Result<T>) -> Result<Value> {
+        let object = NewObject::new(self.0.class.get())?;
+        let state = make()?;
+        self.0.state(object.as_object()).expect("made from this class").get_or_init(|| state);
+        Ok(object.into_value())
+    }
+
+    pub fn state<'a>(&self, object: Object<'a>) -> Option<&'a T> {
+        self.0.state(object)?.get()
+    }
+
+    #[inline(always)]
+    pub fn this<'a>(&self, call: &'a Call) -> &'a T {
+        self.0.this(call).get().expect("only `instantiate` makes an object of this class")
     }
 }

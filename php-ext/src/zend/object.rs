@@ -80,6 +80,15 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// The seconds and microseconds since the Unix epoch, if this is a `DateTimeInterface`.
+    pub fn instant(self) -> Result<Option<(i64, u32)>> {
+        let (mut seconds, mut microseconds) = (0, 0);
+        // SAFETY: the object is valid.
+        let is_date =
+            unsafe { sys::larder_instant(self.as_ptr(), &mut seconds, &mut microseconds) };
+        check_exception().map(|()| is_date.then_some((seconds, microseconds)))
+    }
+
     /// Calls `__wakeup`.
     pub fn wake(self) -> Result<()> {
         assert!(self.class().has_wakeup());

@@ -3,8 +3,8 @@
 #include "php.h"
 
 #include "SAPI.h"
+#include "ext/date/php_date.h"
 #include "ext/pcre/php_pcre.h"
-#include "ext/spl/spl_iterators.h"
 #include "ext/standard/basic_functions.h"
 #include "ext/standard/php_var.h"
 #include "zend_enum.h"
@@ -76,6 +76,12 @@ bool larder_parse_long(zval *arg, uint32_t number, zend_long *result)
 	return expected(zend_parse_arg_long(arg, result, &is_null, false, number), Z_EXPECTED_LONG, arg, number);
 }
 
+bool larder_parse_double(zval *arg, uint32_t number, double *result)
+{
+	bool is_null;
+	return expected(zend_parse_arg_double(arg, result, &is_null, false, number), Z_EXPECTED_DOUBLE, arg, number);
+}
+
 bool larder_parse_bool(zval *arg, uint32_t number, bool *result)
 {
 	bool is_null;
@@ -100,41 +106,18 @@ bool larder_expect_callable(zval *arg, uint32_t number)
 	return callable;
 }
 
-static int collect_value(zend_object_iterator *iterator, void *array)
+bool larder_expect_iterable(zval *arg, uint32_t number)
 {
-	zval *value = iterator->funcs->get_current_data(iterator);
-	if (!value || EG(exception)) {
-		return ZEND_HASH_APPLY_STOP;
-	}
-	Z_TRY_ADDREF_P(value);
-	add_next_index_zval(array, value);
-	return ZEND_HASH_APPLY_KEEP;
+	return expected(zend_is_iterable(arg), Z_EXPECTED_ITERABLE, arg, number);
 }
 
-static int collect_pair(zend_object_iterator *iterator, void *array)
+bool larder_expect_no_extra_names(zend_execute_data *frame)
 {
-	zval key, *value = iterator->funcs->get_current_data(iterator);
-	if (!value || EG(exception) || !iterator->funcs->get_current_key) {
-		return collect_value(iterator, array);
+	if (ZEND_CALL_INFO(frame) & ZEND_CALL_HAS_EXTRA_NAMED_PARAMS) {
+		zend_unexpected_extra_named_error();
+		return false;
 	}
-	ZVAL_NULL(&key);
-	iterator->funcs->get_current_key(iterator, &key);
-	if (!EG(exception)) {
-		array_set_zval_key(Z_ARRVAL_P((zval *) array), &key, value);
-	}
-	zval_ptr_dtor(&key);
-	return ZEND_HASH_APPLY_KEEP;
-}
-
-bool larder_parse_iterable(zval *arg, uint32_t number, bool with_keys, zval *array)
-{
-	if (Z_TYPE_P(arg) == IS_ARRAY) {
-		ZVAL_COPY(array, arg);
-		return true;
-	}
-	array_init(array);
-	return expected(zend_is_iterable(arg), Z_EXPECTED_ITERABLE, arg, number)
-		&& spl_iterator_apply(arg, with_keys ? collect_pair : collect_value, array) == SUCCESS;
+	return true;
 }
 
 void larder_assign_bool(zval *reference, bool value)
@@ -146,9 +129,43 @@ void larder_assign_bool(zval *reference, bool value)
 
 void larder_call(zval *callable, zval *argument, zval *result)
 {
-	call_user_function(NULL, NULL, callable, result, 1, argument);
+	call_user_function(NULL, NULL, callable, result, argument != NULL, argument);
 	if (Z_ISREF_P(result)) {
 		zend_unwrap_reference(result);
+	}
+}
+
+zend_object_iterator *larder_open_iterator(zval *traversable)
+{
+	zend_class_entry *class = Z_OBJCE_P(traversable);
+	zend_object_iterator *iterator = class->get_iterator(class, traversable, false);
+	if (iterator) {
+		iterator->index = 0;
+	}
+	return iterator;
+}
+
+/* Copies the first or next pair. At the end, or after an exception, it leaves one of them undefined. */
+void larder_advance_iterator(zend_object_iterator *iterator, zval *key, zval *value)
+{
+	const zend_object_iterator_funcs *funcs = iterator->funcs;
+	if (iterator->index > 0) {
+		funcs->move_forward(iterator);
+	} else if (funcs->rewind) {
+		funcs->rewind(iterator);
+	}
+	bool valid = !EG(exception) && funcs->valid(iterator) == SUCCESS && !EG(exception);
+	zval *current = valid ? funcs->get_current_data(iterator) : NULL;
+	if (!current || EG(exception)) {
+		return;
+	}
+	ZVAL_COPY_DEREF(value, current);
+	ZVAL_LONG(key, iterator->index++);
+	if (funcs->get_current_key) {
+		funcs->get_current_key(iterator, key);
+	}
+	if (Z_ISREF_P(key)) {
+		zend_unwrap_reference(key);
 	}
 }
 
@@ -251,6 +268,23 @@ zend_object *larder_enum_case(zend_class_entry *class, zend_string *name)
 		return NULL;
 	}
 	return Z_OBJ(constant->value);
+}
+
+bool larder_instant(zend_object *object, zend_long *seconds, uint32_t *microseconds)
+{
+	if (!instanceof_function(object->ce, php_date_get_interface_ce())) {
+		return false;
+	}
+	zend_class_entry *base = php_date_get_date_ce();
+	zval timestamp;
+	zend_call_method_with_0_params(object, instanceof_function(object->ce, base) ? base : php_date_get_immutable_ce(),
+		NULL, "gettimestamp", &timestamp);
+	if (Z_TYPE(timestamp) != IS_LONG) {
+		return false;
+	}
+	*seconds = Z_LVAL(timestamp);
+	*microseconds = php_date_obj_from_obj(object)->time->us;
+	return true;
 }
 
 zend_class_entry *larder_register_class(const char *name, const zend_function_entry *methods, zend_class_entry *parent)

@@ -6,7 +6,7 @@ use std::{ops::BitOr, ptr};
 
 use ext_php_rs::zend::FunctionEntry;
 
-use super::{Call, Class, Held, Result, Value, Zval, sys, throw};
+use super::{Call, Class, Held, Result, Thrown, Value, Zval, sys, throw};
 
 /// A declared type. Unions are written with `|`.
 #[derive(Clone, Copy)]
@@ -101,6 +101,11 @@ impl Function {
         self
     }
 
+    /// The last parameter, which takes any number of arguments.
+    pub fn variadic(self, name: &'static CStr, kind: Type) -> Self {
+        self.optional(name, kind | Type::mask(sys::_ZEND_IS_VARIADIC_BIT), None)
+    }
+
     pub fn on_class(mut self) -> Self {
         self.entry.flags = sys::ZEND_ACC_PUBLIC | sys::ZEND_ACC_STATIC;
         self
@@ -138,18 +143,22 @@ unsafe extern "C" fn handler<F: Fn(&Call) -> Result<Value> + Copy>(
 ) {
     // SAFETY: PHP passes the running frame, and a null zval for the result.
     let (call, result) = unsafe { (&*frame.cast::<Call>(), &*result.cast::<Zval>()) };
-    let run = || {
-        if let Ok(value) = call.check_count().and_then(|()| conjure::<F>()(call)) {
-            result.init(value);
-        }
-    };
-    if let Err(panic) = catch_unwind(AssertUnwindSafe(run)) {
-        throw_panic(panic);
+    if let Ok(value) = contained(
+        #[inline(always)]
+        || call.check_count().and_then(|()| conjure::<F>()(call)),
+    ) {
+        result.init(value);
     }
 }
 
+/// Turns a panic into an `Error`, so that it never reaches PHP's frames.
+#[inline(always)]
+pub(super) fn contained<R>(run: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| Err(throw_panic(panic)))
+}
+
 #[cold]
-fn throw_panic(panic: Box<dyn std::any::Any + Send>) {
+fn throw_panic(panic: Box<dyn std::any::Any + Send>) -> Thrown {
     let panic = Held::new(panic);
     let cause = panic
         .downcast_ref::<String>()
@@ -158,5 +167,5 @@ fn throw_panic(panic: Box<dyn std::any::Any + Send>) {
     throw(
         Class::error(),
         format_args!("Larder has a bug; please report it: {}", cause.unwrap_or("unknown panic")),
-    );
+    )
 }

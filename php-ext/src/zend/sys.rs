@@ -21,6 +21,8 @@ unsafe extern "C" {
     pub static spl_ce_RuntimeException: *mut zend_class_entry;
     pub static mut module_registry: HashTable;
 
+    pub fn zend_iterator_init(iterator: *mut zend_object_iterator);
+    pub fn zend_create_internal_iterator_zval(result: *const Zval, object: *const Zval) -> c_int;
     pub fn rc_dtor_func(counted: *mut zend_refcounted_h);
     pub fn zval_try_get_string_func(value: *const Zval) -> *mut zend_string;
     pub fn zend_hash_real_init_packed(table: *mut HashTable);
@@ -56,14 +58,22 @@ unsafe extern "C" {
     pub fn larder_parse_bool(arg: *const Zval, number: u32, result: *mut bool) -> bool;
     pub fn larder_expect_array(arg: *const Zval, number: u32) -> bool;
     pub fn larder_expect_callable(arg: *const Zval, number: u32) -> bool;
-    pub fn larder_parse_iterable(
-        arg: *const Zval,
-        number: u32,
-        with_keys: bool,
-        array: *const Zval,
+    pub fn larder_expect_iterable(arg: *const Zval, number: u32) -> bool;
+    pub fn larder_expect_no_extra_names(frame: *mut zend_execute_data) -> bool;
+    pub fn larder_parse_double(arg: *const Zval, number: u32, result: *mut f64) -> bool;
+    pub fn larder_open_iterator(traversable: *const Zval) -> *mut zend_object_iterator;
+    pub fn larder_advance_iterator(
+        iterator: *mut zend_object_iterator,
+        key: *const Zval,
+        value: *const Zval,
+    );
+    pub fn larder_instant(
+        object: *mut zend_object,
+        seconds: *mut i64,
+        microseconds: *mut u32,
     ) -> bool;
     pub fn larder_assign_bool(reference: *const Zval, value: bool);
-    pub fn larder_call(callable: *const Zval, argument: *const Zval, result: *const Zval);
+    pub fn larder_call(callable: *const Zval, argument: Option<&Zval>, result: *const Zval);
     pub fn larder_handle_interrupts();
     pub fn larder_serialize(value: *const Zval) -> *mut zend_string;
     pub fn larder_unserialize(text: *const u8, len: usize, result: *const Zval) -> bool;

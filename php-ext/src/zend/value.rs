@@ -95,6 +95,11 @@ impl Zval {
         }
     }
 
+    pub fn is_iterable(&self) -> bool {
+        // SAFETY: the zval is valid.
+        unsafe { sys::zend_is_iterable(super::array_builder::raw(self)) }
+    }
+
     /// A copy of the value, behind its reference if it is one.
     pub fn to_value(&self) -> Value {
         if let View::Reference(target, _) | View::Indirect(target) = self.view() {
@@ -169,6 +174,12 @@ impl Value {
     pub fn view(&self) -> View<'_> {
         // SAFETY: the value owns its contents.
         unsafe { view(self.payload, self.type_info.get()) }
+    }
+
+    /// An item of a list.
+    #[inline(always)]
+    pub fn item(&self, index: usize) -> Option<&Zval> {
+        if let View::Array(list) = self.view() { list.nth(index) } else { None }
     }
 
     /// The value's bit in a type mask.
@@ -261,5 +272,11 @@ impl From<&[u8]> for Value {
 impl From<&str> for Value {
     fn from(text: &str) -> Value {
         text.as_bytes().into()
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Value {
+        value.map_or(Value::NULL, T::into)
     }
 }

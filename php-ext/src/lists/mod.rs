@@ -1,0 +1,96 @@
+//! Lists: `Larder\Store`'s methods for them, `Larder\RecordList` and `Larder\Query`.
+//! Their documentation is in `stubs/`.
+
+mod creation;
+mod query;
+mod record_list;
+
+use larder::lists::{Cursor, List, Query};
+use larder::value::Writer;
+use larder::{Error, ErrorKind};
+
+pub use self::creation::store_methods;
+use crate::codec::{Decoder, Scratch};
+use crate::zend::{Array, Batches, Class, Held, Result, Value, View, Zval, throw};
+
+pub fn register() {
+    record_list::register();
+    query::register();
+}
+
+/// Decodes what `fetch` puts in the writer.
+fn read(fetch: impl FnOnce(&mut Writer) -> larder::Result<&[u8]>) -> Result<Value> {
+    read_optional(|out| fetch(out).map(Some)).map(|value| value.unwrap_or(Value::NULL))
+}
+
+fn read_optional(
+    fetch: impl FnOnce(&mut Writer) -> larder::Result<Option<&[u8]>>,
+) -> Result<Option<Value>> {
+    let mut scratch = Scratch::take();
+    let tools = scratch.for_lists();
+    fetch(tools.out)?.map(|bytes| decode(tools.decoder, bytes)).transpose()
+}
+
+/// Unlike a cache, a list has no miss to fall back on.
+fn decode(decoder: &mut Decoder, bytes: &[u8]) -> Result<Value> {
+    let message =
+        "a record cannot be rebuilt, since one of its classes has changed; create the list again";
+    decoder.decode(bytes)?.ok_or_else(|| Error::new(ErrorKind::Value, message).into())
+}
+
+/// Lends the encoding of a record, an id or an operand.
+fn with_encoded<R>(value: &Zval, action: impl FnOnce(&[u8]) -> larder::Result<R>) -> Result<R> {
+    let mut scratch = Scratch::take();
+    let tools = scratch.for_lists();
+    Ok(action(tools.encoder.encode(value)??)?)
+}
+
+fn field_names(names: Array) -> Result<Held<Vec<Vec<u8>>>> {
+    let mut fields = Held::new(Vec::new());
+    for name in names.values().map(Zval::to_value) {
+        if !matches!(name.view(), View::String(_) | View::Integer(_)) {
+            return Err(throw(Class::type_error(), "every field's name must be a string"));
+        }
+        fields.push(name.to_str()?.bytes().to_vec());
+    }
+    Ok(fields)
+}
+
+/// A `foreach` over a list or a query. It pins one version, from its first row to its last.
+struct Rows {
+    list: List,
+    query: Query,
+    keyed_by_id: bool,
+    progress: Progress,
+}
+
+enum Progress {
+    NotStarted,
+    Reading(Cursor),
+    Finished,
+}
+
+impl Rows {
+    fn new(list: &List, query: Query, keyed_by_id: bool) -> Self {
+        Rows { list: list.clone(), query, keyed_by_id, progress: Progress::NotStarted }
+    }
+}
+
+impl Batches for Rows {
+    fn rewind(&mut self) {
+        self.progress = Progress::NotStarted;
+    }
+
+    fn next(&mut self) -> Result<Option<(Value, Option<Value>)>> {
+        if let Progress::NotStarted = self.progress {
+            self.progress = Progress::Reading(self.list.cursor(&self.query)?);
+        }
+        let Progress::Reading(cursor) = &mut self.progress else { return Ok(None) };
+        let Some(rows) = read_optional(|out| cursor.next(out))? else {
+            self.progress = Progress::Finished;
+            return Ok(None);
+        };
+        let ids = self.keyed_by_id.then(|| read(|out| cursor.ids(out))).transpose()?;
+        Ok(Some((rows, ids)))
+    }
+}

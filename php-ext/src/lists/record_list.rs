@@ -1,0 +1,87 @@
+//! `Larder\RecordList`.
+
+use std::ffi::CStr;
+
+use larder::lists::{List, Query};
+use larder::value::Writer;
+
+use super::{Rows, decode, query, read, with_encoded};
+use crate::codec::Scratch;
+use crate::store_class::expiry;
+use crate::zend::{Call, Class, Function, Held, Result, SealedClass, Type, Value};
+
+pub const NAME: &CStr = c"Larder\\RecordList";
+
+static CLASS: SealedClass<List> = SealedClass::new();
+
+pub fn register() {
+    let by_id = |method: Function| method.takes(c"id", Type::MIXED);
+    let methods = vec![
+        Function::new(c"name", |call| Ok(CLASS.this(call).name().into()), Type::STRING),
+        Function::new(c"count", |call| Ok(CLASS.this(call).len()?.into()), Type::INT),
+        Function::new(c"getIterator", Call::iterator_of_this, Type::class(c"Iterator")),
+        Function::new(
+            c"toArray",
+            |call| read(|out| CLASS.this(call).rows(&Query::new(), out)),
+            Type::ARRAY,
+        ),
+        by_id(Function::new(c"find", |call| exchange(call, List::find), Type::MIXED)),
+        by_id(Function::new(c"has", |call| ask(call, List::has), Type::BOOL)),
+        Function::new(c"push", push, Type::MIXED).takes(c"record", Type::MIXED),
+        by_id(Function::new(c"update", update, Type::BOOL)).takes(c"changes", Type::MIXED),
+        by_id(Function::new(c"remove", |call| ask(call, List::remove), Type::BOOL)),
+        Function::new(c"headers", |call| read(|out| CLASS.this(call).headers(out)), Type::ARRAY),
+        Function::new(
+            c"ttl",
+            |call| Ok(CLASS.this(call).info()?.ttl().into()),
+            Type::FLOAT | Type::NULL,
+        ),
+        Function::new(c"expire", expire, Type::BOOL)
+            .takes(c"ttl", Type::INT | Type::FLOAT | Type::NULL),
+        Function::new(c"drop", |call| Ok(CLASS.this(call).delete()?.into()), Type::BOOL),
+        Function::new(
+            c"query",
+            |call| query::instance(CLASS.this(call), Query::new),
+            Type::class(query::NAME),
+        ),
+    ];
+    let class = CLASS.register(NAME, methods, || &CLASS.0);
+    class.iterate_with(|object| {
+        Rows::new(CLASS.state(object).expect("a RecordList"), Query::new(), true)
+    });
+    class.implement(Class::countable());
+}
+
+pub fn instance(list: List) -> Result<Value> {
+    let list = Held::new(list);
+    CLASS.instantiate(|| Ok(list.clone()))
+}
+
+/// Passes the first argument to `method`.
+fn ask(call: &Call, method: fn(&List, &[u8]) -> larder::Result<bool>) -> Result<Value> {
+    with_encoded(call.any(0), |id| method(CLASS.this(call), id)).map(Value::from)
+}
+
+/// Passes the first argument to `method`, and decodes its answer.
+fn exchange(
+    call: &Call,
+    method: for<'w> fn(&List, &[u8], &'w mut Writer) -> larder::Result<Option<&'w [u8]>>,
+) -> Result<Value> {
+    let mut scratch = Scratch::take();
+    let tools = &mut scratch.for_lists();
+    let answer = method(CLASS.this(call), tools.encoder.encode(call.any(0))??, tools.out)?;
+    answer.map_or(Ok(Value::NULL), |bytes| decode(tools.decoder, bytes))
+}
+
+fn push(call: &Call) -> Result<Value> {
+    exchange(call, |list, record, out| list.push(record, out).map(Some))
+}
+
+fn update(call: &Call) -> Result<Value> {
+    let id = Held::new(with_encoded(call.any(0), |id| Ok(id.to_vec()))?);
+    with_encoded(call.any(1), |changes| CLASS.this(call).update(&id, changes)).map(Value::from)
+}
+
+fn expire(call: &Call) -> Result<Value> {
+    Ok(CLASS.this(call).expire(expiry(call, 0)?)?.into())
+}
