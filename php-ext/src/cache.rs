@@ -149,7 +149,10 @@ impl<'a> PhpCache<'a> {
         expiry: Expiry,
         compute: impl FnOnce() -> Result<Value>,
     ) -> Result<(Value, larder::Result<()>)> {
-        if let Some(value) = self.get(key)? {
+        // The attempt counts a miss itself, so the quick way is only taken for a likely hit.
+        if self.engine.info(key)?.is_some()
+            && let Some(value) = self.get(key)?
+        {
             return Ok((value, Ok(())));
         }
         let mut attempt = Held::new(self.engine.attempt(key, Request::current().lease_owner()));

@@ -43,7 +43,7 @@ impl Request {
 
     pub fn end(&self) {
         self.release_php_memory();
-        self.apcu.forget_settings();
+        self.apcu.end_request();
         self.stores.end_request();
         self.lease_owner.set(None);
     }

@@ -9,6 +9,8 @@ use crate::zend::{
     check_exception, warn,
 };
 
+const RESOURCE_REFUSED: &str = "Cannot store resources in apcu cache";
+
 pub fn all() -> Vec<Function> {
     let limited = |function: Function| function.optional(c"limited", Type::BOOL, c"false");
     let named = |function: Function| function.takes(c"key", Type::STRING);
@@ -83,7 +85,7 @@ fn store(call: &Call, condition: Condition) -> Result<Value> {
 fn store_one(key: &[u8], value: &Zval, expiry: Expiry, condition: Condition) -> Result<bool> {
     let Some(face) = face()? else { return Ok(false) };
     if let View::Resource = value.view() {
-        return warn("Cannot store resources in apcu cache").map(|()| false);
+        return warn(RESOURCE_REFUSED).map(|()| false);
     }
     if face.slam_defense && slam::is_slam(face, key)? {
         return Ok(false);
@@ -198,5 +200,9 @@ fn entry(call: &Call) -> Result<Value> {
     let Some(face) = face()? else { return Ok(Value::NULL) };
     let (value, stored) =
         face.cache.get_or_compute(key.bytes(), expiry, || callback(Some(call.any(0))))?;
+    if let View::Resource = value.view() {
+        drop(stored);
+        return warn(RESOURCE_REFUSED).map(|()| value);
+    }
     soften(stored).map(|_| value)
 }

@@ -60,7 +60,7 @@ impl Module for Apcu {
         startup.setting("apc.slam_defense", c"0");
         startup.setting("apc.preload_path", c"");
         startup.script_setting("apc.use_request_time", c"0", || {
-            Request::current().apcu.forget_settings()
+            Request::current().apcu.face.set(None)
         });
         for (name, default) in IGNORED_SETTINGS {
             startup.setting(name, default);
@@ -105,13 +105,16 @@ fn is_enabled() -> bool {
 pub struct State {
     /// Set by the request's first call, unless APCu is disabled.
     face: Cell<Option<&'static Face>>,
+    /// Without and with `apc.use_request_time`, which a long script may set any number of times.
+    faces: [Cell<Option<&'static Face>>; 2],
     preloaded: Cell<bool>,
     own_writes: RefCell<slam::OwnWrites>,
 }
 
 impl State {
-    pub fn forget_settings(&self) {
+    pub fn end_request(&self) {
         self.face.set(None);
+        self.faces.iter().for_each(|face| face.set(None));
     }
 }
 
@@ -150,7 +153,9 @@ fn open_face() -> Result<Option<&'static Face>> {
         request_time_ms,
         slam_defense: ini::flag("apc.slam_defense"),
     };
-    let face = Held::new(face).keep();
+    let known = &request.apcu.faces[usize::from(request_time_ms.is_some())];
+    let face = known.get().unwrap_or_else(|| Held::new(face).keep());
+    known.set(Some(face));
     request.apcu.face.set(Some(face));
     if !request.apcu.preloaded.replace(true) {
         preload::fill(face)?;
