@@ -132,7 +132,7 @@ final class Query implements \IteratorAggregate
     }
 
     /** `limit($length)` or `limit($offset, $length)`, as in SQL. */
-    public function limit(?int $offset = null, ?int $length = null): Query
+    public function limit(int $offsetOrLength, ?int $length = null): Query
     {
     }
 

@@ -13,7 +13,7 @@ final class StubTest extends TestCase
         $parameter = fn ($p) => [
             "{$p->getType()} {$p->name}",
             $p->isPassedByReference(),
-            $p->isOptional() ? [$p->getDefaultValue()] : 'required',
+            $p->isDefaultValueAvailable() ? [$p->getDefaultValue()] : $p->isVariadic(),
         ];
         $api = [];
         foreach (preg_grep('/^Larder/', get_declared_classes()) as $name) {
@@ -30,7 +30,8 @@ final class StubTest extends TestCase
 
     public function testTheStubDeclaresExactlyWhatTheExtensionDoes(): void
     {
-        $require = 'require ' . var_export(__DIR__ . '/../stubs/larder.stub.php', true) . ';';
+        $stubs = var_export(glob(__DIR__ . '/../stubs/*.php'), true);
+        $require = "foreach ($stubs as \$stub) { require \$stub; }";
         $stub = $this->evaluate($require . self::DESCRIBE, ['extension' => null]);
 
         self::assertArrayHasKey('Larder\Store::get', $stub);

@@ -66,7 +66,7 @@ struct Rows {
 
 enum Progress {
     NotStarted,
-    Reading(Cursor),
+    Reading(Box<Cursor>),
     Finished,
 }
 
@@ -83,7 +83,7 @@ impl Batches for Rows {
 
     fn next(&mut self) -> Result<Option<(Value, Option<Value>)>> {
         if let Progress::NotStarted = self.progress {
-            self.progress = Progress::Reading(self.list.cursor(&self.query)?);
+            self.progress = Progress::Reading(Box::new(self.list.cursor(&self.query)?));
         }
         let Progress::Reading(cursor) = &mut self.progress else { return Ok(None) };
         let Some(rows) = read_optional(|out| cursor.next(out))? else {

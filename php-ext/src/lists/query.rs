@@ -37,9 +37,11 @@ pub fn register() {
             Type::STRING,
             c"'ASC'",
         ),
-        Function::new(c"limit", limit, query)
-            .optional(c"offset", Type::INT | Type::NULL, c"null")
-            .optional(c"length", Type::INT | Type::NULL, c"null"),
+        Function::new(c"limit", limit, query).takes(c"offsetOrLength", Type::INT).optional(
+            c"length",
+            Type::INT | Type::NULL,
+            c"null",
+        ),
         Function::new(c"select", select, query).variadic(c"fields", Type::STRING),
         Function::new(c"getResults", results, Type::ARRAY),
         Function::new(c"getFirstResult", first_result, Type::MIXED),
@@ -129,12 +131,9 @@ fn order_by(call: &Call) -> Result<Value> {
 }
 
 fn limit(call: &Call) -> Result<Value> {
-    let integer = |call: &Call, index| call.integer(index, 0);
-    let (offset, length) = match (call.nullable(0, integer)?, call.nullable(1, integer)?) {
-        (offset, Some(length)) => (offset.unwrap_or(0), length),
-        (Some(length), None) if call.optional(1).is_none() => (0, length),
-        (offset, None) => (offset.unwrap_or(0), i64::MAX),
-    };
+    let first = call.integer(0, 0)?;
+    let second = call.nullable(1, |call, index| call.integer(index, 0))?;
+    let (offset, length) = second.map_or((0, first), |length| (first, length));
     let (Ok(offset), Ok(length)) = (offset.try_into(), length.try_into()) else {
         return Err(throw(
             Class::value_error(),

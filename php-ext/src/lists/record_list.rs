@@ -62,11 +62,10 @@ fn ask(call: &Call, method: fn(&List, &[u8]) -> larder::Result<bool>) -> Result<
     with_encoded(call.any(0), |id| method(CLASS.this(call), id)).map(Value::from)
 }
 
+type Exchange = for<'w> fn(&List, &[u8], &'w mut Writer) -> larder::Result<Option<&'w [u8]>>;
+
 /// Passes the first argument to `method`, and decodes its answer.
-fn exchange(
-    call: &Call,
-    method: for<'w> fn(&List, &[u8], &'w mut Writer) -> larder::Result<Option<&'w [u8]>>,
-) -> Result<Value> {
+fn exchange(call: &Call, method: Exchange) -> Result<Value> {
     let mut scratch = Scratch::take();
     let tools = &mut scratch.for_lists();
     let answer = method(CLASS.this(call), tools.encoder.encode(call.any(0))??, tools.out)?;
