@@ -1,6 +1,6 @@
 //! Whole runs of the `larder` command, from its start to its exit.
 
-use crate::{Bench, STORE, key, output_of, row_json};
+use crate::{Bench, STORE, key, output_of, row_csv, row_json};
 use larder::Expiry;
 use larder::value::Head;
 use serde_json::json;
@@ -8,44 +8,94 @@ use std::fs::{self, File};
 use std::process::Command;
 use std::time::Instant;
 
-const ROUNDS: usize = 5;
-
-/// A run's name, its arguments, its standard input, and the number of bytes that it prints.
-type Run<'a> = (&'a str, &'a [&'a str], &'a str, usize);
+const ROUNDS: usize = 3;
 
 pub fn run(bench: &Bench) {
-    let long = "x".repeat(50 << 20);
-    let rows = format!("[{}]", (0..100_000).map(row_json).collect::<Vec<_>>().join(","));
-    let stored = r#"{"stored":true}"#.len() + 1;
-    for (set, get) in [
-        (
-            ("set a short string", &["set", "k"][..], "hello", 0),
-            ("get a short string", &["get", "k"], "", 5),
-        ),
-        (("set 50 MB", &["set", "k"], &long, 0), ("get 50 MB", &["get", "k"], "", long.len())),
-        (
-            ("set 100,000 rows of JSON", &["set", "k", "--json"], &rows, stored),
-            ("get 100,000 rows of JSON", &["get", "k"], "", rows.len() + 1),
-        ),
+    values(bench);
+    keys(bench);
+    for (label, count) in [("1,000", 1000), ("1,000,000", 1_000_000)] {
+        lists(bench, label, count);
+    }
+}
+
+fn rows_json(count: usize, separator: &str) -> String {
+    (0..count).map(row_json).collect::<Vec<_>>().join(separator)
+}
+
+fn values(bench: &Bench) {
+    let rows = format!("[{}]\n", rows_json(100_000, ","));
+    for (what, value, options) in [
+        ("a short string", "hello", &[][..]),
+        ("50 MB", &"x".repeat(50 << 20), &[]),
+        ("100,000 rows of JSON", &rows, &["--json"]),
     ] {
-        if bench.wants(set.0) || bench.wants(get.0) {
+        let (set, get) = (format!("set {what}"), format!("get {what}"));
+        if bench.wants(&set) || bench.wants(&get) {
             bench.fresh_store();
-            time(bench, set);
-            time(bench, (get.0, get.1, get.2, get.3));
+            time(bench, &set, &[&["set", "k"], options].concat(), value, |printed| {
+                !printed.contains("false")
+            });
+            time(bench, &get, &["get", "k"], "", |printed| printed == value);
         }
     }
-    for (name, count) in [("list 1,000 keys", 1000), ("list 1,000,000 keys", 1_000_000)] {
+}
+
+fn keys(bench: &Bench) {
+    for (name, count) in [("show 1,000 keys", 1000), ("show 1,000,000 keys", 1_000_000)] {
         if bench.wants(name) {
             let (store, one) = (bench.fresh_store(), Head::integer(1));
             for number in 0..count {
                 store.cache().set(key(number).as_bytes(), one.as_bytes(), Expiry::Never).unwrap();
             }
-            time(bench, (name, &["keys"], "", count * (key(0).len() + 1)));
+            time(bench, name, &["keys"], "", |printed| {
+                printed.lines().map(String::from).eq((0..count).map(key))
+            });
         }
     }
 }
 
-fn time(bench: &Bench, (name, arguments, input, printed_len): Run) {
+fn lists(bench: &Bench, label: &str, count: usize) {
+    let names = ["import CSV", "import JSON Lines", "import JSON", "query", "print as JSON"]
+        .map(|action| format!("{action}, {label} records"));
+    if !names.iter().any(|name| bench.wants(name)) {
+        return;
+    }
+    bench.fresh_store();
+    let array = format!("[{}]\n", rows_json(count, ","));
+    let csv = format!(
+        "id,title,group_id,rate,city,open\n{}",
+        (0..count).map(row_csv).collect::<String>()
+    );
+    for (name, file) in names.iter().zip([&csv, &rows_json(count, "\n"), &array]) {
+        let import = ["list", "import", "l", "/dev/stdin", "--id", "id"];
+        time(bench, name, &import, file, |printed| {
+            printed.starts_with(&format!("Imported {label} "))
+        });
+    }
+    let query = [
+        "list",
+        "query",
+        "l",
+        "-w",
+        "title contains mario",
+        "-w",
+        "group_id = 10",
+        "--order",
+        "title",
+        "--limit",
+        "10",
+    ];
+    time(bench, &names[3], &query, "", |printed| printed.matches("Mario").count() == 10);
+    time(bench, &names[4], &["list", "query", "l", "--json"], "", |printed| printed == array);
+}
+
+fn time(
+    bench: &Bench,
+    name: &str,
+    arguments: &[&str],
+    input: &str,
+    is_right: impl Fn(&str) -> bool,
+) {
     let input_path = format!("{}/input", bench.directory);
     fs::write(&input_path, input).unwrap();
     let round = |_| {
@@ -53,8 +103,9 @@ fn time(bench: &Bench, (name, arguments, input, printed_len): Run) {
         command.args(["--store", STORE, "--directory", &bench.directory]).args(arguments);
         command.stdin(File::open(&input_path).unwrap());
         let started = Instant::now();
-        assert_eq!(output_of(&mut command).len(), printed_len, "{name}");
-        started.elapsed().as_nanos() as f64
+        let (printed, elapsed) = (output_of(&mut command), started.elapsed());
+        assert!(is_right(&printed), "{name}");
+        elapsed.as_nanos() as f64
     };
     let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
     println!(

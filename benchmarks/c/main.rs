@@ -38,13 +38,22 @@ fn key(number: usize) -> String {
     format!("key:{number:08}")
 }
 
+/// A title, a group, a rate and a city.
+fn row(id: usize) -> (String, usize, usize, String) {
+    let name = if id.is_multiple_of(10) { "Mario" } else { "Luigi" };
+    (format!("Trattoria da {name} {id}"), id % 50, id % 5, format!("City {}", id * 7 % 200))
+}
+
 fn row_json(id: usize) -> String {
-    let (name, group, rate) =
-        (if id.is_multiple_of(10) { "Mario" } else { "Luigi" }, id % 50, id % 5);
-    let city = id * 7 % 200;
+    let (title, group, rate, city) = row(id);
     format!(
-        r#"{{"id":{id},"title":"Trattoria da {name} {id}","group_id":{group},"rate":{rate},"city":"City {city}","open":true}}"#
+        r#"{{"id":{id},"title":"{title}","group_id":{group},"rate":{rate},"city":"{city}","open":true}}"#
     )
+}
+
+fn row_csv(id: usize) -> String {
+    let (title, group, rate, city) = row(id);
+    format!("{id},{title},{group},{rate},{city},true\n")
 }
 
 fn main() {

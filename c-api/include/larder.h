@@ -52,8 +52,17 @@ typedef enum larder_status {
     LARDER_ERROR_INTERNAL = -13,
 } larder_status;
 
+// A list that is being filled.
+typedef struct larder_builder larder_builder;
+
 // A walk over keys.
 typedef struct larder_keys larder_keys;
+
+// An open list. It follows its name, and each call sees one version.
+typedef struct larder_list larder_list;
+
+// A walk over a query's results.
+typedef struct larder_rows larder_rows;
 
 // The memory behind a buffer.
 typedef struct larder_scratch larder_scratch;
@@ -71,6 +80,20 @@ typedef struct larder_buffer {
     // Larder's own.
     struct larder_scratch *scratch;
 } larder_buffer;
+
+// How to create a list. Pass NULL, or leave a member 0, for the default.
+typedef struct larder_list_options {
+    // The field that identifies a record. Without one, ids are 0, 1, 2 and so on.
+    const char *id;
+    // JSON to keep beside the records.
+    const char *headers;
+    // The only fields that queries may name, followed by NULL.
+    const char *const *fields;
+    // Records in a chunk.
+    size_t chunk_size;
+    // For larder_list_remember(): how long an expired list is served while another loads it.
+    uint64_t stale_ms;
+} larder_list_options;
 
 #ifdef __cplusplus
 extern "C" {
@@ -103,6 +126,131 @@ enum larder_status larder_clear(const struct larder_store *store, uint64_t *dele
 
 // Drops expired entries now, rather than when their memory is needed. `deleted` may be NULL.
 enum larder_status larder_cleanup(const struct larder_store *store, uint64_t *deleted);
+
+// Opens a list, or is LARDER_MISS. The handle may outlive the store's.
+enum larder_status larder_list_open(const struct larder_store *store,
+                                    const char *name,
+                                    struct larder_list **list);
+
+// Closes a handle. The list stays.
+void larder_list_close(struct larder_list *list);
+
+// Deletes a list, and is LARDER_MISS if there was none.
+enum larder_status larder_list_drop(const struct larder_store *store, const char *name);
+
+// A JSON array with what larder_list_info() gives for each list.
+enum larder_status larder_list_index(const struct larder_store *store, struct larder_buffer *json);
+
+// The list's name, number of records, size and times, as a JSON object.
+enum larder_status larder_list_info(const struct larder_list *list, struct larder_buffer *json);
+
+// The headers that the list was created with.
+enum larder_status larder_list_headers(const struct larder_list *list, struct larder_buffer *json);
+
+// Gives the list a new expiry, and is LARDER_MISS if it has gone.
+enum larder_status larder_list_expire(const struct larder_list *list, int64_t ttl_ms);
+
+// The record with an id, or LARDER_MISS. An id is JSON: `7`, or `"ab"` with its quotes.
+enum larder_status larder_list_find(const struct larder_list *list,
+                                    const char *id,
+                                    struct larder_buffer *json);
+
+// LARDER_OK if a record has the id, and LARDER_MISS if not.
+enum larder_status larder_list_has(const struct larder_list *list, const char *id);
+
+// Appends a record. `id` receives its id, and may be NULL.
+enum larder_status larder_list_push(const struct larder_list *list,
+                                    const char *record,
+                                    struct larder_buffer *id);
+
+// Merges the fields of a JSON object into a record, or is LARDER_MISS.
+enum larder_status larder_list_update(const struct larder_list *list,
+                                      const char *id,
+                                      const char *changes);
+
+// Removes a record, or is LARDER_MISS.
+enum larder_status larder_list_remove(const struct larder_list *list, const char *id);
+
+// Creates a list from a JSON array of records.
+enum larder_status larder_list_create(const struct larder_store *store,
+                                      const char *name,
+                                      const struct larder_list_options *options,
+                                      int64_t ttl_ms,
+                                      const char *records);
+
+// Starts a list whose records come one at a time. End with larder_builder_finish() or
+// larder_builder_abandon().
+enum larder_status larder_list_begin(const struct larder_store *store,
+                                     const char *name,
+                                     const struct larder_list_options *options,
+                                     int64_t ttl_ms,
+                                     struct larder_builder **builder);
+
+// Lets one process load a missing or expired list while the others wait. LARDER_OK gives `list`.
+// LARDER_MISS gives `builder`: it is your turn to fill and finish it.
+enum larder_status larder_list_remember(const struct larder_store *store,
+                                        const char *name,
+                                        const struct larder_list_options *options,
+                                        int64_t ttl_ms,
+                                        struct larder_list **list,
+                                        struct larder_builder **builder);
+
+// Adds one record, given as JSON. After an error the builder cannot be finished.
+enum larder_status larder_builder_push(struct larder_builder *builder, const char *record);
+
+// Publishes the list. It frees the builder, whatever the status.
+enum larder_status larder_builder_finish(struct larder_builder *builder);
+
+// Frees a builder, and leaves the old list.
+void larder_builder_abandon(struct larder_builder *builder);
+
+// The matching records, as a JSON array. A query is NULL for all records, or JSON such as
+// `{"where": [["rate", ">", 3]], "orderBy": ["title"], "limit": 30}`.
+enum larder_status larder_list_query(const struct larder_list *list,
+                                     const char *query,
+                                     struct larder_buffer *json);
+
+// The first matching record, or LARDER_MISS.
+enum larder_status larder_list_first(const struct larder_list *list,
+                                     const char *query,
+                                     struct larder_buffer *json);
+
+// The number of matches, whatever the limit.
+enum larder_status larder_list_count(const struct larder_list *list,
+                                     const char *query,
+                                     uint64_t *count);
+
+// `[[value, count], ...]` for a field among the matches, ignoring that field's own criteria.
+enum larder_status larder_list_facets(const struct larder_list *list,
+                                      const char *query,
+                                      const char *field,
+                                      struct larder_buffer *json);
+
+// `[records, total, [facets, ...]]`, from one version of the list. `facets` is NULL, or fields
+// followed by NULL.
+enum larder_status larder_list_page(const struct larder_list *list,
+                                    const char *query,
+                                    const char *const *facets,
+                                    struct larder_buffer *json);
+
+// The "sum", "min", "max" or "avg" of a field among the matches.
+enum larder_status larder_list_aggregate(const struct larder_list *list,
+                                         const char *query,
+                                         const char *function,
+                                         const char *field,
+                                         struct larder_buffer *json);
+
+// Starts on results too many to hold at once. They all come from one version of the list, whose
+// memory stays in use until the walk ends.
+enum larder_status larder_rows_open(const struct larder_list *list,
+                                    const char *query,
+                                    struct larder_rows **rows);
+
+// The next records, as a JSON array of at most a chunk's worth, or LARDER_MISS at the end.
+enum larder_status larder_rows_next(struct larder_rows *rows, struct larder_buffer *json);
+
+// Ends a walk.
+void larder_rows_close(struct larder_rows *rows);
 
 // Reads a string's bytes. A value of another type is LARDER_ERROR_VALUE.
 enum larder_status larder_get(const struct larder_store *store,

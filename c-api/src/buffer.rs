@@ -1,7 +1,8 @@
 //! Where results of any length go.
 
 use crate::arguments::{Bytes, Len, bad};
-use larder::value::Writer;
+use crate::status::Status;
+use larder::value::{self, Writer};
 use larder::{Error, ErrorKind, Result};
 use serde::Serialize;
 use std::ffi::c_char;
@@ -22,8 +23,8 @@ pub struct Buffer {
 #[derive(Default)]
 pub struct Scratch {
     pub entry: larder::Buffer,
-    pub writer: Writer,
-    text: Vec<u8>,
+    writer: Writer,
+    pub text: Vec<u8>,
 }
 
 impl Buffer {
@@ -37,41 +38,51 @@ impl Buffer {
         Ok(key)
     }
 
-    /// Shows the bytes that `produce` leaves in the scratch space, and answers whether it left any.
+    /// Shows the bytes that `produce` leaves in the scratch space, or is a miss.
     #[inline(always)]
     pub fn fill(
         &mut self,
         produce: impl FnOnce(&mut Scratch) -> Result<Option<&[u8]>>,
-    ) -> Result<bool> {
+    ) -> Result<Status> {
         (self.data, self.len) = (std::ptr::null(), 0);
         let Some(bytes) = produce(self.scratch.get_or_insert_with(new_scratch))? else {
-            return Ok(false);
+            return Ok(Status::LarderMiss);
         };
         (self.data, self.len) = (bytes.as_ptr().cast(), bytes.len());
-        Ok(true)
+        Ok(Status::LarderOk)
     }
 
     /// Shows the text that `write` appends, if it answers true.
+    #[inline]
     pub fn fill_text(
         &mut self,
-        write: impl FnOnce(&mut larder::Buffer, &mut Writer, &mut Vec<u8>) -> Result<bool>,
-    ) -> Result<bool> {
-        self.fill(|Scratch { entry, writer, text }| {
-            text.clear();
-            let is_written = write(entry, writer, text)?;
-            text.push(0);
-            Ok(is_written.then(|| &text[..text.len() - 1]))
+        write: impl FnOnce(&mut Scratch) -> Result<bool>,
+    ) -> Result<Status> {
+        self.fill(|scratch| {
+            scratch.text.clear();
+            let is_written = write(scratch)?;
+            scratch.text.push(0);
+            Ok(is_written.then(|| &scratch.text[..scratch.text.len() - 1]))
         })
     }
 
-    pub fn fill_serialized(&mut self, value: &impl Serialize) -> Result<()> {
-        self.fill_text(|_, _, text| serialize(value, text).map(|()| true)).map(drop)
+    /// Shows as JSON the value that `produce` encodes, if any.
+    pub fn fill_json(
+        &mut self,
+        produce: impl FnOnce(&mut Writer) -> Result<Option<&[u8]>>,
+    ) -> Result<Status> {
+        self.fill_text(|Scratch { writer, text, .. }| match produce(writer)? {
+            Some(encoded) => value::write_json(encoded, text).map(|()| true),
+            None => Ok(false),
+        })
     }
-}
 
-pub fn serialize(value: &impl Serialize, text: &mut Vec<u8>) -> Result<()> {
-    serde_json::to_writer(text, value)
-        .map_err(|cause| Error::new(ErrorKind::Value, cause.to_string()))
+    pub fn fill_serialized(&mut self, value: &impl Serialize) -> Result<Status> {
+        self.fill_text(|scratch| match serde_json::to_writer(&mut scratch.text, value) {
+            Ok(()) => Ok(true),
+            Err(cause) => Err(Error::new(ErrorKind::Value, cause.to_string())),
+        })
+    }
 }
 
 #[cold]

@@ -1,7 +1,7 @@
 //! Going through many keys, and deleting many.
 
 use crate::arguments::{Bytes, Len, give, handle, required};
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, Scratch};
 use crate::status::{Status, guard};
 use crate::store::{StoreHandle, cache, close};
 use larder::{Scan, Store};
@@ -40,7 +40,7 @@ pub unsafe extern "C" fn larder_keys_next(
 ) -> Status {
     guard(|| {
         let Keys { store, scan, prefix } = required("keys", keys)?;
-        let found = required("key", key)?.fill_text(|_, _, text| {
+        required("key", key)?.fill_text(|Scratch { text, .. }| {
             while let Some((key, _)) = scan.next(&store.cache())? {
                 if key.starts_with(prefix) {
                     text.extend_from_slice(key);
@@ -48,8 +48,7 @@ pub unsafe extern "C" fn larder_keys_next(
                 }
             }
             Ok(false)
-        });
-        found.map(Status::found)
+        })
     })
 }
 

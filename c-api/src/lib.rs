@@ -6,6 +6,9 @@
 mod arguments;
 mod buffer;
 mod keys;
+mod list;
+mod list_create;
+mod list_query;
 mod read;
 mod status;
 mod store;

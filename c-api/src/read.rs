@@ -1,7 +1,7 @@
 //! Reading the cache. What only PHP or only Ruby can read is a miss.
 
 use crate::arguments::{Bytes, Len, required};
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, Scratch};
 use crate::status::{Status, guard};
 use crate::store::{StoreHandle, cache};
 use crate::write::ttl_until;
@@ -19,14 +19,13 @@ pub unsafe extern "C" fn larder_get(
     guard(|| {
         let buffer = required("value", value)?;
         let key = buffer.key_apart(&key, key_len)?;
-        let found = buffer.fill(|scratch| {
+        buffer.fill(|scratch| {
             let Some(encoded) = cache(store)?.get(key, &mut scratch.entry)? else {
                 return Ok(None);
             };
             value::as_string(encoded)
                 .map_or_else(|| no_string(encoded), |(_, bytes)| Ok(Some(bytes)))
-        });
-        found.map(Status::found)
+        })
     })
 }
 
@@ -76,14 +75,13 @@ pub unsafe extern "C" fn larder_get_json(
     guard(|| {
         let buffer = required("json", json)?;
         let key = buffer.key_apart(&key, key_len)?;
-        let found = buffer.fill_text(|entry, _, text| {
+        buffer.fill_text(|Scratch { entry, text, .. }| {
             let Some(encoded) = cache(store)?.get(key, entry)? else { return Ok(false) };
             match value::write_json(encoded, text) {
                 Err(_) if value::is_foreign(encoded) => Ok(false),
                 written => written.map(|()| true),
             }
-        });
-        found.map(Status::found)
+        })
     })
 }
 

@@ -14,6 +14,7 @@
 #define UNCHANGED(call) CHECK((call) == LARDER_UNCHANGED)
 #define FAILS(status, cause, call) \
     CHECK((call) == LARDER_ERROR_##status && strstr(larder_error_message(), cause))
+#define REFUSED(argument, call) FAILS(ARGUMENT, "`" argument "`", call)
 #define HOLDS(literal) CHECK(holds(TEXT(literal)))
 
 // Registers a test, which gets an empty `store` of 8 MB and an empty `result`.

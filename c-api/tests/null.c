@@ -1,8 +1,6 @@
 // Every pointer that a call needs may be NULL without a crash.
 #include "check.h"
 
-#define REFUSED(name, call) FAILS(ARGUMENT, "`" name "`", call)
-
 // Tries a call without its store, and without its key.
 #define KEYED(function, ...)                                       \
     REFUSED("store", function(NULL, TEXT("k"), __VA_ARGS__)); \

@@ -1,7 +1,7 @@
 //! The commands. Their doc comments are the help.
 
 use crate::settings::SettingArguments;
-use crate::{cache, keys};
+use crate::{cache, keys, lists};
 use clap::{Parser, Subcommand};
 use std::time::Duration;
 
@@ -12,6 +12,8 @@ Examples:
   export LARDER_STORE=shop
   larder set greeting hello --ttl 5m
   larder get product:1 --json
+  larder list import places places.csv --id id
+  larder list query places --where 'rate > 3' --order title --limit 30
 
 Exit status:
   0  done
@@ -58,6 +60,9 @@ pub enum Command {
     Keys(keys::Keys),
     /// Delete the cache's entries; lists stay
     Clear(cache::Clear),
+    /// Import, query and drop lists
+    #[command(subcommand)]
+    List(Box<lists::ListCommand>),
     /// Check and repair a store while it stays in use
     Verify,
     /// Remove a store and all that it holds

@@ -6,8 +6,12 @@ mod arguments;
 mod cache;
 mod escape;
 mod failure;
+mod import;
 mod keys;
+mod lists;
 mod output;
+mod query;
+mod records;
 mod settings;
 mod stores;
 
@@ -47,6 +51,7 @@ fn run(arguments: Arguments, output: &mut Output) -> Outcome {
         Command::Delete(delete) => delete.run(&store()?, output),
         Command::Keys(keys) => keys.run(&store()?, output),
         Command::Clear(clear) => clear.run(&store()?, output),
+        Command::List(command) => command.run(&store()?, output),
         Command::Completions { shell } => {
             // The generator panics if a write fails.
             let mut script = Vec::new();

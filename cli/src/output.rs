@@ -14,6 +14,8 @@ const WIDEST_COLUMN: usize = 60;
 
 pub struct Output {
     stdout: BufWriter<StdoutLock<'static>>,
+    /// Kept, so that a table printed in parts stays aligned.
+    widths: Vec<usize>,
     pub wants_json: bool,
     pub is_terminal: bool,
 }
@@ -22,7 +24,8 @@ impl Output {
     pub fn new(wants_json: bool) -> Self {
         let stdout = io::stdout().lock();
         let is_terminal = stdout.is_terminal();
-        Self { stdout: BufWriter::with_capacity(64 << 10, stdout), wants_json, is_terminal }
+        let stdout = BufWriter::with_capacity(64 << 10, stdout);
+        Self { stdout, widths: Vec::new(), wants_json, is_terminal }
     }
 
     /// One line of JSON, or nothing if part of `value` has no JSON.
@@ -43,21 +46,26 @@ impl Output {
         &mut self,
         rows: impl Iterator<Item = Row> + Clone,
     ) -> Outcome {
-        let mut widths = Vec::new();
+        let Self { stdout, widths, .. } = self;
         for (column, cell) in rows.clone().flat_map(|row| row.into_iter().enumerate()) {
             widths.resize(widths.len().max(column + 1), 0);
             widths[column] = widths[column].max(cell.as_ref().width().min(WIDEST_COLUMN));
         }
         for row in rows {
             let mut gap = 0;
-            for (cell, width) in row.into_iter().zip(&widths) {
+            for (cell, width) in row.into_iter().zip(&*widths) {
                 let cell = cell.as_ref();
                 if !cell.is_empty() {
-                    write!(self, "{:gap$}{cell}", "", gap = std::mem::take(&mut gap).min(1 << 15))?;
+                    write!(
+                        stdout,
+                        "{:gap$}{cell}",
+                        "",
+                        gap = std::mem::take(&mut gap).min(1 << 15)
+                    )?;
                 }
                 gap += width.saturating_sub(cell.width()) + 2;
             }
-            writeln!(self)?;
+            writeln!(stdout)?;
         }
         Ok(())
     }

@@ -165,7 +165,7 @@ impl<'a> Cache<'a> {
     }
 
     /// The encoded value of `key`.
-    #[inline]
+    #[inline(always)]
     pub fn get<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<&'b [u8]>> {
         Ok(self.entry(key, buffer)?.map(|entry| entry.value))
     }

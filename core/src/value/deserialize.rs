@@ -31,7 +31,7 @@ struct Deserializer<'r, 'a, 't> {
 impl<'r, 'a, 't> Deserializer<'r, 'a, 't> {
     #[inline]
     fn next(reader: &'r mut Reader<'a, 't>, depth: Depth) -> Result<Self> {
-        Ok(Self { token: Portable::read(reader)?, reader, depth })
+        Ok(Self { token: Portable::of(reader.read()?)?, reader, depth })
     }
 
     #[inline]

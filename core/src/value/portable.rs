@@ -18,8 +18,8 @@ pub(super) enum Portable<'a> {
 impl<'a> Portable<'a> {
     /// PHP's `stdClass` has no behaviour to lose, so it counts as a map.
     #[inline]
-    pub fn read(reader: &mut Reader<'a, '_>) -> Result<Self> {
-        Ok(match reader.read()? {
+    pub fn of(token: Token<'a>) -> Result<Self> {
+        Ok(match token {
             Token::Null => Self::Null,
             Token::Bool(value) => Self::Bool(value),
             Token::Integer(n) => Self::Integer(n),

@@ -1,7 +1,7 @@
 //! The encoding as JSON. What JSON cannot hold is an error, never a substitute.
 
 use super::portable::Portable;
-use super::{Depth, Key, Reader, ShapeTable};
+use super::{Depth, Key, Reader, ShapeTable, Token};
 use crate::{Error, ErrorKind};
 use serde::ser::{self, Serialize, SerializeMap, SerializeSeq, Serializer};
 use std::cell::RefCell;
@@ -28,22 +28,45 @@ pub fn to_json(encoded: &[u8]) -> Result<String, Error> {
         .map_err(|cause| Error::new(ErrorKind::Value, cause.to_string()))
 }
 
-impl Serialize for Json<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut shapes = ShapeTable::new();
-        let reader = RefCell::new(Reader::new(self.0, &mut shapes));
-        let written = Next(&reader, Depth::TOP).serialize(serializer)?;
-        passed(reader.into_inner().finish()).map(|()| written)
+impl Json<'_> {
+    /// The same for one value inside another, whose first token `reader` has just given.
+    /// Serializing it, once, reads the rest.
+    pub fn started<'a>(token: Token<'a>, reader: &mut Reader<'a, '_>) -> impl Serialize {
+        Started(token, RefCell::new(reader))
     }
 }
 
-struct Next<'r, 'a, 't>(&'r RefCell<Reader<'a, 't>>, Depth);
-
-impl Serialize for Next<'_, '_, '_> {
+impl Serialize for Json<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let token = passed(Portable::read(&mut self.0.borrow_mut()))?;
+        let mut shapes = ShapeTable::new();
+        let mut reader = Reader::new(self.0, &mut shapes);
+        let written = Next(&RefCell::new(&mut reader), Depth::TOP).serialize(serializer)?;
+        passed(reader.finish()).map(|()| written)
+    }
+}
+
+struct Started<'r, 'a, 't>(Token<'a>, RefCell<&'r mut Reader<'a, 't>>);
+
+impl Serialize for Started<'_, '_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Next(&self.1, Depth::TOP).write(self.0, serializer)
+    }
+}
+
+struct Next<'c, 'r, 'a, 't>(&'c RefCell<&'r mut Reader<'a, 't>>, Depth);
+
+impl Serialize for Next<'_, '_, '_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let token = passed(self.0.borrow_mut().read())?;
+        self.write(token, serializer)
+    }
+}
+
+impl<'a> Next<'_, '_, 'a, '_> {
+    #[inline(always)]
+    fn write<S: Serializer>(&self, token: Token<'a>, serializer: S) -> Result<S::Ok, S::Error> {
         let inner = || passed(self.1.nested()).map(|depth| Next(self.0, depth));
-        match token {
+        match passed(Portable::of(token))? {
             Portable::Null => serializer.serialize_unit(),
             Portable::Bool(value) => serializer.serialize_bool(value),
             Portable::Integer(n) => serializer.serialize_i64(n),
