@@ -97,12 +97,18 @@ fn a_cycle_of_waits_is_broken() {
 }
 
 #[test]
-fn a_slow_computer_is_replaced_after_wait_and_its_value_voided() {
+fn a_slow_computer_is_replaced_after_wait_and_its_value_serves_until_the_successors() {
     let store =
         Store::temporary(&Settings { wait: Duration::from_millis(40), ..settings(MB) }).unwrap();
-    let (slow, successor) = (lease(&store, "key"), lease(&store, "key"));
-    assert_eq!((commit(slow, "slow"), commit(successor, "successor")), (false, true));
+    let [slow, slower, successor] = [(); 3].map(|()| lease(&store, "key"));
+    assert!(commit(slow, "slow") && get(&store, "key").unwrap() == b"slow");
+    assert_eq!((commit(successor, "successor"), commit(slower, "slower")), (true, false));
     assert_eq!(get(&store, "key").unwrap(), b"successor");
+
+    let before_deletion = lease(&store, "other");
+    store.cache().delete(b"other").unwrap();
+    let _after_deletion = [(); 2].map(|()| lease(&store, "other"));
+    assert!(!commit(before_deletion, "outdated"));
 }
 
 #[test]

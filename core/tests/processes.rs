@@ -281,3 +281,24 @@ fn slots_of_dead_processes_are_used_again() {
     (0..300).for_each(|_| Child::spawn(|| assert!(bump(&store, "visits") > 0)).join());
     assert_eq!((count(&store, "visits"), store.processes().unwrap()), (300, 1));
 }
+
+#[test]
+fn swaps_lose_no_increment() {
+    let store = temporary(4 * MB);
+    bump(&store, "n");
+    let incrementer = Child::spawn(|| (0..300_000).for_each(|_| assert!(bump(&store, "n") > 0)));
+    let swap = |_: &u32| {
+        let seen = count(&store, "n");
+        store
+            .cache()
+            .compare_and_swap(
+                b"n",
+                Head::integer(seen).as_bytes(),
+                Head::integer(seen + 1).as_bytes(),
+            )
+            .unwrap()
+    };
+    let swapped = (0..300_000).filter(swap).count() as i64;
+    incrementer.join();
+    assert_eq!(count(&store, "n"), 300_001 + swapped);
+}

@@ -1,5 +1,6 @@
 //! The cache keyspace: values by key, with expiry, evicted entry by entry when memory is full.
 
+mod condition;
 mod counters;
 mod glance;
 mod options;
@@ -8,11 +9,11 @@ mod scan;
 mod typed;
 mod write;
 
+pub(crate) use condition::Condition;
 pub use glance::{Fetched, Glance, LongString, Uncopied};
 pub use options::{Encoded, Expiry, WriteOptions};
 pub use read::{Buffer, Entry};
 pub use scan::Scan;
-pub(crate) use write::Condition;
 
 use crate::memory::PAGE_SIZE;
 use crate::store::View;

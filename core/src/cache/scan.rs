@@ -2,6 +2,7 @@
 
 use super::Cache;
 use crate::Result;
+use crate::os::clock;
 use crate::table::{Batch, Info, Item, Space, Walk};
 
 /// A resumable walk over a cache's keys, in no order and in constant memory. It takes no lock, and
@@ -74,7 +75,11 @@ impl Cache<'_> {
 
     /// Drops expired entries now, rather than when their memory is needed. Returns how many.
     pub fn cleanup(&self) -> Result<u64> {
-        let now_ms = self.clock.now_ms();
-        self.store.table(self.clock)?.remove_where(|item| item.due_ms() <= now_ms)
+        // The caller's clock speaks only for its own entries.
+        let (own_ms, others_ms) = (self.clock.now_ms(), self.clock.now_ms().min(clock::now_ms()));
+        let is_own = |item: Item| item.is_in(Space::Cache) && item.scope() == self.store.scope;
+        self.store
+            .table(self.clock)?
+            .remove_where(|item| item.due_ms() <= if is_own(item) { own_ms } else { others_ms })
     }
 }

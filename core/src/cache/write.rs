@@ -1,44 +1,11 @@
 //! Storing and removing entries.
 
-use super::{Buffer, Cache, Encoded, Expiry, WriteOptions, check_len};
-use crate::memory::{Checked, PAGE_SIZE, Reservation, Step};
+use super::condition::Observed;
+use super::{Buffer, Cache, Condition, Encoded, Expiry, WriteOptions, check_len};
+use crate::memory::{PAGE_SIZE, Reservation, Step};
 use crate::os::clock;
-use crate::table::{Body, Draft, Editor, Found, Key, NEVER, Table};
+use crate::table::{Body, Draft, Editor, Key, NEVER, Seen, Table};
 use crate::{Error, ErrorKind, Result, value};
-
-/// What must hold, under the lock, for a write to happen.
-#[derive(Clone, Copy)]
-pub(crate) enum Condition {
-    Always,
-    Absent,
-    Present,
-    /// The entry still has this stamp. It keeps its expiry.
-    Unchanged(u64),
-    /// The key's lease still has this stamp.
-    Leased(u64),
-}
-
-impl Condition {
-    #[inline(always)]
-    pub(crate) fn holds(
-        self,
-        table: &Table,
-        editor: Editor,
-        key: &Key,
-        old: Option<Found>,
-    ) -> Checked<bool> {
-        let live = || old.filter(|old| !table.clock.has_reached(old.item.expires_at_ms()));
-        let has_stamp =
-            |found: Option<Found>, stamp| found.is_some_and(|found| found.item.stamp() == stamp);
-        Ok(match self {
-            Self::Always => true,
-            Self::Absent => live().is_none(),
-            Self::Present => live().is_some(),
-            Self::Unchanged(stamp) => has_stamp(live(), stamp),
-            Self::Leased(stamp) => has_stamp(editor.find(&key.lease())?, stamp),
-        })
-    }
-}
 
 impl<'r> Table<'r> {
     /// Removes the entry of `key` if `condition` holds. Answers whether it held, and whether
@@ -50,8 +17,7 @@ impl<'r> Table<'r> {
             if !condition.holds(&self, editor, &key, old)? {
                 return Ok((false, was_live));
             }
-            editor.void_lease(&key)?;
-            old.map_or(Ok(()), |old| editor.remove(old))?;
+            condition.apply(editor, &key, || old.map_or(Ok(()), |old| editor.remove(old)))?;
             Ok((true, was_live))
         })
     }
@@ -68,15 +34,8 @@ impl<'r> Table<'r> {
             if !condition.holds(self, editor, &draft.key, old)? {
                 return Ok(false);
             }
-            // The holder's own lease must outlast a setback. Any other write voids the lease
-            // first, so that a death in between cannot let an older computation overwrite it.
-            if !matches!(condition, Condition::Leased(_)) {
-                editor.void_lease(&draft.key)?;
-            }
-            editor.put(old, draft, filled.as_deref_mut(), now_ms)?;
-            if matches!(condition, Condition::Leased(_)) {
-                editor.void_lease(&draft.key)?;
-            }
+            let put = || editor.put(old, draft, filled.as_deref_mut(), now_ms).map(drop);
+            condition.apply(editor, &draft.key, put)?;
             Ok(true)
         })
     }
@@ -226,16 +185,36 @@ impl Cache<'_> {
         new: impl Into<Encoded<'v>>,
     ) -> Result<bool> {
         let (new, mut buffer) = (new.into(), Buffer::new());
-        while let Some(entry) =
-            self.peek(key, &mut buffer)?.filter(|entry| value::equal(entry.value, expected))
-        {
-            let expiry = entry.info.expires_at_ms.map_or(Expiry::Never, Expiry::AtMs);
-            let options = WriteOptions { version: entry.version, ..expiry.into() };
-            if self.write(key, new, options, Condition::Unchanged(entry.info.stamp))? {
+        loop {
+            let (table, located) = self.locate(key)?;
+            // Observed before the copy, so that a change in between fails the condition.
+            let observe = |seen: Seen| {
+                Ok((
+                    Observed::of(seen.item),
+                    seen.item.stale_ms(),
+                    (buffer.fill(seen.item)?, seen.info()),
+                ))
+            };
+            let Some((observed, stale_ms, copied)) = table.read_live(&located, observe)? else {
+                return Ok(false);
+            };
+            let entry = buffer.entry(copied);
+            if !value::equal(entry.value, expected) {
+                return Ok(false);
+            }
+            let options = WriteOptions {
+                expiry: Expiry::AtMs(observed.expires_at_ms),
+                stale_ms,
+                version: entry.version,
+            };
+            if observed
+                .count
+                .is_none_or(|count| value::as_integer(entry.value) == Some(count as i64))
+                && self.write(key, new, options, Condition::Identical(observed))?
+            {
                 return Ok(true);
             }
         }
-        Ok(false)
     }
 
     /// Gives an entry a new expiry, and answers whether there was one.

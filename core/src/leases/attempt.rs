@@ -1,6 +1,6 @@
 //! Reading a key, or else getting its lease.
 
-use super::{Lease, Owner, Party, Subject, waits};
+use super::{Lease, Owner, Party, Subject, Tenure, waits};
 use crate::memory::lock::LIVENESS_INTERVAL;
 use crate::memory::{ProcessId, Step};
 use crate::os::{clock, futex};
@@ -154,15 +154,16 @@ impl Attempt {
     fn claim(&self, table: &Table, key: &Key, me: Party, deadlocked: Option<u64>) -> Result<Claim> {
         let (now_ms, patience_ms) =
             (clock::now_ms(), self.subject.store.settings().wait.as_millis());
-        let since_ms = now_ms.to_le_bytes();
-        let draft = Draft::new(key.lease(), Body::Bytes(&me.0, &since_ms), NEVER);
+
         table.edit(key, |editor: Editor| -> Step<Claim> {
             if editor.find(key)?.is_some_and(|entry| self.is_usable(entry.item, 0)) {
                 return Ok(Claim::ReadAgain);
             }
-            let lease = editor.find(&draft.key)?;
+            let (lease, mut words) = (editor.find(&key.lease())?, [now_ms.to_le_bytes(), [0; 8]]);
             if let Some(item) = lease.map(|lease| lease.item) {
-                let ((holder, since_ms), stamp) = (Party::holding(item)?, item.stamp());
+                let (Tenure { holder, since_ms, first_stamp }, stamp) =
+                    (Tenure::of(item)?, item.stamp());
+                words[1] = first_stamp.to_le_bytes();
                 if holder == me {
                     return Ok(Claim::Granted { stamp, is_reentrant: true });
                 }
@@ -171,6 +172,7 @@ impl Attempt {
                     return Ok(Claim::Held { holder, stamp, bell: editor.listen_for_leases() });
                 }
             }
+            let draft = Draft::new(key.lease(), Body::Bytes(&me.0, words.as_flattened()), NEVER);
             Ok(Claim::Granted {
                 stamp: editor.put(lease, &draft, None, now_ms)?,
                 is_reentrant: false,

@@ -39,13 +39,26 @@ impl Party {
         bytes[4..].copy_from_slice(&owner.0.to_le_bytes());
         Self(bytes)
     }
+}
 
-    /// The holder of a lease item, and when it took the lease.
-    fn holding(lease: Item) -> Checked<(Self, u64)> {
-        let mut bytes = [0; 20];
-        let (party, since_ms) =
-            lease.read_prefix(&mut bytes)?.split_first_chunk().ok_or(Damaged)?;
-        Ok((Self(*party), u64::from_le_bytes(since_ms.try_into().map_err(|_| Damaged)?)))
+/// A lease's value: `holder:96 | taken at, in ms:64 | the first stamp, or zero:64`.
+#[derive(Clone, Copy)]
+pub(crate) struct Tenure {
+    holder: Party,
+    since_ms: u64,
+    /// The stamp of the lease that this one descends from by takeovers, or else its own.
+    pub first_stamp: u64,
+}
+
+impl Tenure {
+    pub fn of(lease: Item) -> Checked<Self> {
+        let mut bytes = [0; 28];
+        let (holder, words) = lease.read_prefix(&mut bytes)?.split_first_chunk().ok_or(Damaged)?;
+        let &[since_ms, first_stamp] = words.as_chunks().0 else { return Err(Damaged) };
+        let first_stamp = Some(u64::from_le_bytes(first_stamp))
+            .filter(|&stamp| stamp != 0)
+            .unwrap_or(lease.stamp());
+        Ok(Self { holder: Party(*holder), since_ms: u64::from_le_bytes(since_ms), first_stamp })
     }
 }
 
@@ -87,8 +100,11 @@ impl Lease {
         self
     }
 
-    /// Stores the computed value and ends the lease. Answers false, storing nothing, if the lease
-    /// was taken over or the key was written or deleted meanwhile.
+    /// Stores the computed value and ends the lease. Answers false, storing nothing, if the key was
+    /// written or deleted meanwhile.
+    ///
+    /// After a takeover the value is still stored, until the successor's replaces it. Otherwise a
+    /// computation that always takes longer than `wait` would never be cached.
     pub fn commit<'v>(
         mut self,
         value: impl Into<Encoded<'v>>,

@@ -2,7 +2,7 @@
 //!
 //! A record's key is the waiter, and its value `process id:32 | scope:64 | is a volume:8 | the awaited key`.
 
-use super::Party;
+use super::{Party, Tenure};
 use crate::os::clock;
 use crate::table::{Body, Draft, Key, NEVER, Space, Table};
 use crate::{Buffer, Result};
@@ -40,9 +40,9 @@ pub(super) fn lead_back_to(table: &Table, mut holder: Party, waiter: Party) -> R
         let Some((scope, [is_volume, bytes @ ..])) = awaited else { break };
         let space = if *is_volume == 0 { Space::Lease } else { Space::VolumeLease };
         let lease = Key::new(table.member.region, space, u64::from_le_bytes(*scope), bytes);
-        match table.read(&lease, |seen| Party::holding(seen.item))? {
-            Some((next, _)) if next == waiter => return Ok(true),
-            Some((next, _)) => holder = next,
+        match table.read(&lease, |seen| Tenure::of(seen.item).map(|tenure| tenure.holder))? {
+            Some(next) if next == waiter => return Ok(true),
+            Some(next) => holder = next,
             None => break,
         }
     }

@@ -10,7 +10,8 @@ use super::segment::LogState;
 use crate::os::{PAGE_SIZE, Word32, Word64, shared_struct};
 
 pub const MIN_SIZE: u64 = 1 << 20;
-pub const MAX_SIZE: u64 = 128 << 30;
+/// Recovery reads the whole page table, which beyond this would stall a shard for over 50 ms.
+pub const MAX_SIZE: u64 = 32 << 30;
 
 shared_struct! {
     /// One independently locked part of the index, with the log that holds its items.

@@ -36,6 +36,8 @@ shared_struct! {
         pub processes_seen: Word32,
         /// Spreads searches among process slots and shards.
         pub rotation: Word32,
+/// Lets one very large value be filled at a time.
+pub large_write_lock: Word32,
         pub segments_made: Word64,
         pub growth_refused_at_s: Word64,
         pub reaped_at_ms: Word64,

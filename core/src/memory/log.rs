@@ -50,6 +50,9 @@ impl<'r> Log<'r> {
     }
 
     fn place_on_new_pages(self, queue: Queue, len: usize, urgency: Urgency) -> Step<Place<'r>> {
+        // Enough to start afresh, since making room may well free the open segment.
+        let needs_pages =
+            Setback::NeedsPages((SEGMENT_HEADER_LEN + len).div_ceil(PAGE_SIZE) as u32);
         let (region, state) = (self.region, self.state.queue(queue));
         let open = Segment::new(region, state.open.get()).ok();
         let segment = match open {
@@ -58,7 +61,7 @@ impl<'r> Log<'r> {
                 open.map_or(Ok(()), |full| self.close(full))?;
                 let mut chain = Chain::default();
                 if !region.extend(&mut chain, 1, Holder::Log(self.shard), urgency) {
-                    return Err(Setback::NeedsPages(1));
+                    return Err(needs_pages);
                 }
                 let segment = self.start_segment(chain, queue)?;
                 state.open.set(segment.id);
@@ -71,7 +74,8 @@ impl<'r> Log<'r> {
         let skipped = if end.room() < RECORD_HEAD_ROOM { end.room() } else { 0 };
         let missing = (skipped + len).saturating_sub(end.room_in_chain(region, skipped + len));
         if missing > 0 {
-            self.lengthen(segment, missing.div_ceil(PAGE_SIZE) as u32, urgency)?;
+            self.lengthen(segment, missing.div_ceil(PAGE_SIZE) as u32, urgency)
+                .map_err(|_| needs_pages)?;
         }
         let start = if end.room() < RECORD_HEAD_ROOM { end.next_page(region)? } else { end };
         Ok(Place { start, segment, len, end: Some(&state.end) })

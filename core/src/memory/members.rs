@@ -45,7 +45,9 @@ shared_struct! {
         id: Word32,
         /// Where its pins go on when those below are all in use, or zero.
         pub(super) pin_page: Word32,
-        /// Set on an orderly exit: a hint that saves probing.
+        /// The pages that its reservations hold.
+pub(super) reserved_pages: Word32,
+/// Set on an orderly exit: a hint that saves probing.
         vacated: Word32,
         /// The holder's id, above the number of page operations that it has under way with no lock.
         pub(super) reserving: Word64,
@@ -148,6 +150,7 @@ impl Region {
         self.reap_reservations_of(process);
         process.reserving.set(0);
         process.pin_page.set(0);
+        process.reserved_pages.set(0);
         process.pins.iter().for_each(|pin| pin.set(0));
         Ok(ProcessId::new(id))
     }

@@ -2,7 +2,7 @@
 //!
 //! A page's `holder` word is the truth, and is won by compare-and-swap. A two-level bitmap finds
 //! free pages quickly: a bit too many costs one failed swap, and a bit lost to a death is restored
-//! by [`Region::restore_free_bits`].
+//! by [`Region::survey`].
 
 use super::{Checked, Damaged, PAGE_SIZE, ProcessId, Region};
 use crate::os::{Word32, Word64, clock, file, shared_struct};
@@ -226,19 +226,32 @@ impl Region {
     /// Frees every page whose holder is `gone` (`None` stands for a meaningless holder), racing
     /// safely with others who do the same. Returns how many.
     pub fn release_abandoned(&self, mut gone: impl FnMut(Option<Holder>) -> bool) -> usize {
-        let freed = self.committed().filter(|&page| {
+        let mut count = 0;
+        self.offer_all(self.committed().filter(|&page| {
             let word = &self.page_table()[page as usize].holder;
             let seen = word.get();
-            seen != FREE && gone(Holder::of(seen)) && word.replace_if(seen, FREE)
-        });
-        let count = freed.count();
-        self.restore_free_bits();
+            let is_freed = seen != FREE && gone(Holder::of(seen)) && word.replace_if(seen, FREE);
+            count += usize::from(is_freed);
+            is_freed || seen == FREE
+        }));
         count
     }
 
-    pub fn restore_free_bits(&self) {
-        let is_free = |&page: &PageId| self.page_table()[page as usize].holder.get() == FREE;
-        self.offer_all(self.committed().filter(is_free));
+    /// Frees one page if it is still `holder`'s, racing safely with others who do the same.
+    pub(super) fn release_single(&self, page: PageId, holder: Holder) {
+        if self.page(page).is_ok_and(|entry| {
+            entry.holder.replace_if(holder.word(page), FREE) || entry.holder.get() == FREE
+        }) {
+            self.offer_all([page].into_iter());
+        }
+    }
+
+    /// Visits every page in use, and restores the bits of the free ones on the way.
+    pub fn survey(&self, mut visit: impl FnMut(PageId, Option<Holder>)) {
+        self.offer_all(self.committed().filter(|&page| {
+            let word = self.page_table()[page as usize].holder.get();
+            (word != FREE).then(|| visit(page, Holder::of(word))).is_none()
+        }));
     }
 
     /// After damage to the header, takes every page that is held back under `committed`.

@@ -53,8 +53,20 @@ impl Reservation {
 
     /// Takes what free pages there are, and answers whether that completed it.
     pub fn gather(&mut self) -> bool {
-        let missing = self.missing_pages();
-        self.region.extend(&mut self.chain, missing, Holder::Process(self.id), Urgency::Ordinary)
+        let (missing, before) = (self.missing_pages(), self.chain.pages);
+        let is_complete = self.region.extend(
+            &mut self.chain,
+            missing,
+            Holder::Process(self.id),
+            Urgency::Ordinary,
+        );
+        self.account(self.chain.pages - before, u32::wrapping_add);
+        is_complete
+    }
+
+    fn account(&self, pages: u32, change: fn(u32, u32) -> u32) {
+        self.member()
+            .map(|member| member.process().reserved_pages.update(|total| change(total, pages)));
     }
 
     pub fn record(&self) -> Cursor {
@@ -64,6 +76,7 @@ impl Reservation {
     /// Gives the pages to `holder`, with the record's length, and leaves the reservation empty.
     pub(super) fn surrender(&mut self, holder: Holder) -> (Chain, usize) {
         self.region.hand_over(self.chain.first, Holder::Process(self.id), holder);
+        self.account(self.chain.pages, u32::saturating_sub);
         (std::mem::take(&mut self.chain), self.record_len)
     }
 
@@ -77,6 +90,7 @@ impl Drop for Reservation {
     fn drop(&mut self) {
         if let Some(member) = self.member().filter(|_| !self.is_for_life) {
             self.region.release(self.region.walk(self.chain.first, Holder::Process(self.id)));
+            self.account(self.chain.pages, u32::saturating_sub);
             member.process().reserving.update(|word| word.wrapping_sub(1));
         }
     }
@@ -93,14 +107,30 @@ impl Member<'_> {
 impl Region {
     /// Frees what dead processes had reserved.
     pub fn reap_reservations(&self) {
-        self.used_slots().iter().for_each(|process| self.reap_reservations_of(process));
+        // A page of pins can wait for its slot's next holder, which spares asking about each process.
+        self.used_slots()
+            .iter()
+            .filter(|process| process.is_writing())
+            .for_each(|process| self.reap_reservations_of(process));
     }
 
     /// Whether a write is under way with pages of its own.
     pub fn has_reservations(&self) -> bool {
+        self.used_slots().iter().any(Process::is_writing)
+    }
+
+    /// Like [`Self::reap_reservations`], with the pages of pins too.
+    pub fn reap_all(&self) {
+        self.used_slots().iter().for_each(|process| self.reap_reservations_of(process));
+    }
+
+    /// The pages that writes under way have taken.
+    pub fn reserved_pages(&self) -> usize {
         self.used_slots()
             .iter()
-            .any(|process| process.reserving.get() as u32 > u32::from(process.pin_page.get() != 0))
+            .filter(|process| process.is_writing())
+            .map(|process| process.reserved_pages.get() as usize)
+            .sum()
     }
 
     pub fn is_reserving(&self, id: ProcessId) -> bool {
@@ -110,9 +140,20 @@ impl Region {
     pub(super) fn reap_reservations_of(&self, process: &Process) {
         let seen = process.reserving.get();
         if let Some(id) = reserver(seen).filter(|&id| !self.is_alive(id)) {
-            self.release_abandoned(|holder| holder == Some(Holder::Process(id)));
+            if process.is_writing() {
+                self.release_abandoned(|holder| holder == Some(Holder::Process(id)));
+            } else {
+                self.release_single(process.pin_page.get(), Holder::Process(id));
+            }
             process.reserving.replace_if(seen, 0);
         }
+    }
+}
+
+impl Process {
+    /// Whether it has reserved anything besides its page of pins.
+    fn is_writing(&self) -> bool {
+        self.reserving.get() as u32 > u32::from(self.pin_page.get() != 0)
     }
 }
 

@@ -22,12 +22,10 @@ impl<T> Current<T> {
         unsafe { &*self.newest.load(Ordering::Acquire) }
     }
 
-    /// Returns the value that was current until now.
-    pub fn replace(&self, value: Arc<T>) -> Arc<T> {
+    pub fn replace(&self, value: Arc<T>) {
         let mut all = self.all.lock().unwrap_or_else(PoisonError::into_inner);
-        let previous = Arc::clone(&all[all.len() - 1]);
+
         all.push(Arc::clone(&value));
         self.newest.store(Arc::as_ptr(&value).cast_mut(), Ordering::Release);
-        previous
     }
 }

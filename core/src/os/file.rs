@@ -4,15 +4,18 @@ use nix::errno::Errno;
 use nix::fcntl::{self, AT_FDCWD, AtFlags, FallocateFlags, FcntlArg};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::resource::{Resource, getrlimit};
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, Permissions};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 /// A file with no name, which no filesystem's size limits.
 pub fn anonymous() -> io::Result<File> {
-    Ok(memfd_create("larder", MFdFlags::MFD_CLOEXEC)?.into())
+    let file = File::from(memfd_create("larder", MFdFlags::MFD_CLOEXEC)?);
+    // Otherwise it could be reopened through `/proc`, from a process that has yet to close it.
+    file.set_permissions(Permissions::from_mode(0o000))?;
+    Ok(file)
 }
 
 /// A file in `directory` that nobody sees until [`link`] names it.

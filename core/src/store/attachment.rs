@@ -1,17 +1,16 @@
 //! A process's hold on a store, renewed after a fork and when the store's name leads elsewhere.
 
 use super::named::Named;
+use super::succession::Predecessors;
 use crate::Result;
 use crate::memory::{Fate, Member, Region};
 use crate::os::fork::Unforked;
 use crate::os::{Current, clock};
-use crate::volumes;
+
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-
-/// A superseded store stays mapped this long, for calls that other threads have under way.
-const GRACE_S: u64 = 3;
+use std::time::Duration;
 
 /// Lets repeated opens share a mapping and a process slot. Locked only while [`Unforked`].
 static OPEN: Mutex<Vec<Weak<Attachment>>> = Mutex::new(Vec::new());
@@ -21,8 +20,7 @@ pub struct Attachment {
     named: Option<Named>,
     /// The second in which the name was last seen to lead to `region`.
     checked_at_s: AtomicU64,
-    /// Earlier regions that still hold memory, and when each was left.
-    superseded: Mutex<Vec<(Arc<Region>, u64)>>,
+    predecessors: Predecessors,
 }
 
 /// The region that was current at some moment, which saves hot calls from looking it up.
@@ -54,7 +52,8 @@ impl Attachment {
             Some(open) => open,
             None => Self::register(named.open(None, &mut unforked)?, Some(named), &unforked),
         };
-        attachment.renew(&mut unforked)?;
+        drop(unforked);
+        attachment.member_slowly()?;
         Ok(attachment)
     }
 
@@ -78,8 +77,12 @@ impl Attachment {
 
     fn register(region: Arc<Region>, named: Option<Named>, _: &Unforked) -> Arc<Self> {
         let region = Current::new(region);
-        let attachment =
-            Arc::new(Self { region, named, checked_at_s: 0.into(), superseded: Mutex::default() });
+        let attachment = Arc::new(Self {
+            region,
+            named,
+            checked_at_s: 0.into(),
+            predecessors: Predecessors::default(),
+        });
         OPEN.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&attachment));
         attachment
     }
@@ -103,7 +106,25 @@ impl Attachment {
 
     #[cold]
     fn member_slowly(&self) -> Result<Member<'_>> {
-        self.renew(&mut Unforked::enter())
+        let mut unforked = Unforked::enter();
+        let member = self.renew(&mut unforked)?;
+        let has_predecessors = self.predecessors.let_go(&unforked);
+        drop(unforked);
+        if has_predecessors {
+            // This may be a read, which must not wait. What is busy is tried again in a second.
+            let _ = self.predecessors.carry_to(member, &Duration::ZERO);
+        }
+        Ok(member)
+    }
+
+    /// For kept data, which must have arrived from an earlier region before it is used.
+    #[inline]
+    pub fn member_with_kept_data(&self, timeout: &Duration) -> Result<Member<'_>> {
+        let member = self.member()?;
+        if self.predecessors.is_carrying() {
+            self.predecessors.carry_to(member, timeout)?;
+        }
+        Ok(member)
     }
 
     fn renew(&self, unforked: &mut Unforked) -> Result<Member<'_>> {
@@ -112,12 +133,13 @@ impl Attachment {
             return region.member().map_or_else(|| region.attach(None, unforked), Ok);
         };
         let now_s = clock::now_s();
-        let mut superseded = self.superseded.lock().unwrap_or_else(PoisonError::into_inner);
+
         loop {
             let region = self.region.get();
             if !named.leads_to(region) {
                 let successor = named.open(Some(region), unforked)?;
-                superseded.push((self.region.replace(successor), now_s));
+                self.predecessors.add(region.share(), unforked);
+                self.region.replace(successor);
                 continue;
             }
             let member = match region.member() {
@@ -127,29 +149,8 @@ impl Attachment {
                     None => continue,
                 },
             };
-            superseded.retain(|(old, left_at_s)| {
-                !Self::wind_up(old, now_s.abs_diff(*left_at_s), member, unforked)
-            });
             self.checked_at_s.store(now_s, Relaxed);
             return Ok(member);
         }
-    }
-
-    /// Carries a superseded region's kept data over, and later gives up its memory. Answers true
-    /// when both are done. Whatever fails is tried again in a second.
-    fn wind_up(old: &Arc<Region>, age_s: u64, successor: Member, unforked: &Unforked) -> bool {
-        let carry = || {
-            volumes::carry_over(
-                old.member().map_or_else(|| old.attach(None, unforked), Ok)?,
-                successor,
-            )
-        };
-        let is_carried = old.header().has_met(Fate::Destroyed) || carry().is_ok();
-        // Two references are the attachment's own; any other is a pin or a reservation.
-        let is_done = is_carried && age_s >= GRACE_S && Arc::strong_count(old) == 2;
-        if is_done {
-            old.hollow(unforked);
-        }
-        is_done
     }
 }

@@ -5,6 +5,7 @@ mod derived_name;
 mod named;
 mod private;
 mod stats;
+mod succession;
 
 pub use derived_name::derived_name;
 pub use private::PrivateStores;

@@ -6,13 +6,15 @@ use crate::os::fork::Unforked;
 use crate::os::{file, users};
 use crate::settings::{bad_value, checked_name};
 use crate::{Error, ErrorKind, Result, Settings};
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata, Permissions, TryLockError};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 const PREFIX: &str = "larder-";
+const TURN_PATIENCE: Duration = Duration::from_millis(250);
 const GROUP_ACCESS: u32 = 0o060;
 const WORLD_ACCESS: u32 = 0o007;
 
@@ -211,6 +213,10 @@ impl Named {
     /// The store appears whole or not at all. Answers false if another process got there first.
     fn create(&self, size: u64, owner: Option<u32>, group: Option<u32>) -> Result<bool> {
         let (geometry, failed) = (geometry_of(size)?, |cause| self.failed("create", cause));
+        let _turn = self.wait_for_turn();
+        if self.path.exists() {
+            return Ok(false);
+        }
         let file = file::unnamed_in(&self.directory).map_err(failed)?;
         Region::format(&file, &geometry).map_err(failed)?;
         self.share(&file, owner, group)?;
@@ -218,6 +224,18 @@ impl Named {
             Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(false),
             outcome => outcome.map(|()| true).map_err(failed),
         }
+    }
+
+    /// Keeps workers that start together from each committing a store's tables. Anybody can lock a
+    /// shared directory, so this gives up soon.
+    fn wait_for_turn(&self) -> Option<File> {
+        let (directory, started) = (File::open(&self.directory).ok()?, Instant::now());
+        while matches!(directory.try_lock(), Err(TryLockError::WouldBlock))
+            && started.elapsed() < TURN_PATIENCE
+        {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        Some(directory)
     }
 
     fn create_like(&self, previous: &Region) -> Result<bool> {

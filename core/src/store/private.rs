@@ -9,7 +9,7 @@ use crate::os::{Mapping, Word64, users};
 use crate::{Error, ErrorKind, Result, Settings};
 use std::fs::File;
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -23,8 +23,8 @@ const FORMATTING_BYTE: u32 = 0;
 /// user's and closes the rest before it runs any of that user's code.
 pub struct PrivateStores {
     state: Mutex<State>,
-    /// True once this process has its file and can reach no other.
-    settled: AtomicBool,
+    /// The user at the last claim, plus one.
+    last_user: AtomicU64,
 }
 
 struct State {
@@ -45,7 +45,7 @@ impl PrivateStores {
         };
         let state =
             prepare().map_err(|cause| Error::system(format_args!("create {LABEL}"), cause))?;
-        Ok(Self { state: Mutex::new(state), settled: AtomicBool::new(false) })
+        Ok(Self { state: Mutex::new(state), last_user: AtomicU64::new(0) })
     }
 
     /// Takes the effective user's store and gives up all others. Call it before each request.
@@ -54,24 +54,22 @@ impl PrivateStores {
     /// somebody else. Answers true if the claim changed: drop any [`Store`] opened before.
     #[inline]
     pub fn claim(&self) -> Result<bool> {
-        if self.settled.load(Ordering::Relaxed) {
-            Ok(false)
-        } else {
-            self.claim_for_user(&Unforked::enter())
+        let user = users::effective_user();
+        if self.last_user.load(Ordering::Acquire) == u64::from(user) + 1 {
+            return Ok(false);
         }
+        self.claim_for(user, &Unforked::enter());
+        Ok(true)
     }
 
     fn state(&self, _: &Unforked) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn claim_for_user(&self, unforked: &Unforked) -> Result<bool> {
-        let (mut state, user) = (self.state(unforked), users::effective_user());
-        let is_claimed = state.claimed.as_ref().is_some_and(|(claimant, _)| *claimant == user);
-        let Some((files, claims)) = state.unclaimed.as_ref().filter(|_| !is_claimed) else {
-            return Ok(false);
-        };
-        let mark = u64::from(user) + 1;
+    fn claim_for(&self, user: u32, unforked: &Unforked) {
+        let (mut state, mark) = (self.state(unforked), u64::from(user) + 1);
+        self.last_user.store(mark, Ordering::Release);
+        let Some((files, claims)) = &state.unclaimed else { return };
         let is_ours = |position: &usize| {
             let claim = claims.get::<Word64>(position * size_of::<Word64>());
             claim.is_some_and(|claim| claim.replace_if(0, mark) || claim.get() == mark)
@@ -80,23 +78,17 @@ impl PrivateStores {
             (0..files.len()).find(is_ours).map(|position| (user, Arc::clone(&files[position])));
         if user != users::ROOT {
             state.unclaimed = None;
-            self.settled.store(true, Ordering::Relaxed);
         }
-        Ok(true)
     }
 
     /// Opens the claimed store. Whoever opens it first decides its size.
     pub fn open(&self, settings: &Settings) -> Result<Store> {
-        let file = {
-            let unforked = Unforked::enter();
-            if self.state(&unforked).claimed.is_none() {
-                self.claim_for_user(&unforked)?;
-            }
-            self.state(&unforked).claimed.as_ref().map(|(_, file)| Arc::clone(file))
-        };
+        self.claim()?;
+        let own = |(claimant, _): &(u32, _)| *claimant == users::effective_user();
+        let file = self.state(&Unforked::enter()).claimed.clone().filter(own).map(|(_, file)| file);
         let file = file.ok_or_else(|| {
             let user = users::user_name(users::effective_user());
-            let message = format!("other users have taken every private store, and none is left for {user}; name one with the `store` setting");
+            let message = format!("the private stores that this process can reach belong to other users than {user}; name one with the `store` setting");
             Error::new(ErrorKind::Denied, message)
         })?;
         let attachment = Attachment::private(&file, |unforked| {

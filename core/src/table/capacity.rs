@@ -3,13 +3,15 @@
 use super::guard::timed_out;
 use super::reclaim::{Reclaimer, Stuck};
 use super::{Draft, Table};
-use crate::memory::{PAGE_SIZE, Reservation};
+use crate::memory::{PAGE_SIZE, Reservation, lock};
 use crate::{Error, ErrorKind, Result};
 use std::time::{Duration, Instant};
 
 const BACK_OFF: Duration = Duration::from_micros(100);
 /// One value may take this much of what the index leaves; more would all but wipe the cache.
 const LARGEST_VALUE_PERCENT: usize = 75;
+/// Values above this fraction of the store are written one at a time.
+const VERY_LARGE_SHARE: usize = 16;
 const MAX_VALUE_LEN: usize = 2 << 30;
 
 impl<'r> Table<'r> {
@@ -33,7 +35,7 @@ impl<'r> Table<'r> {
             std::thread::sleep(BACK_OFF * (1 + waited.subsec_nanos() % 8));
             return Ok(());
         }
-        region.restore_free_bits();
+        region.survey(|_, _| {});
         if stuck == Stuck::ShardsBusy || region.has_reservations() {
             return Err(timed_out(self.timeout));
         }
@@ -43,6 +45,19 @@ impl<'r> Table<'r> {
     /// Writes a draft that is too large to copy under a lock into pages of its own.
     #[inline(never)]
     pub fn reserve_and_fill(self, draft: Draft) -> Result<Reservation> {
+        // Several at once would evict for all of them, though they may be for one key. Taking turns
+        // is a courtesy, so the write goes ahead if its turn does not come.
+        let (region, turn) = (self.member.region, &self.member.region.header().large_write_lock);
+        let has_turn = draft.len() > region.geometry.size / VERY_LARGE_SHARE
+            && lock::acquire(turn, self.member, *self.timeout / 2).is_some();
+        let filled = self.fill(draft);
+        if has_turn {
+            lock::release(turn);
+        }
+        filled
+    }
+
+    fn fill(self, draft: Draft) -> Result<Reservation> {
         let (region, len, mut since) =
             (self.member.region, draft.key.bytes.len() + draft.body_len(), None);
         loop {
@@ -67,12 +82,22 @@ impl<'r> Table<'r> {
 
     fn check_fits(self, len: usize) -> Result<()> {
         // Kept data always leaves this much, which spares most writes from adding it up.
-        let kept_pages =
-            if len > self.member.region.geometry.size / 64 { self.kept_pages() } else { 0 };
-        if len > self.largest_value(kept_pages) { Err(self.does_not_fit(len)) } else { Ok(()) }
+        let is_large = len > self.member.region.geometry.size / 64;
+        let fits = || len <= self.largest_value(if is_large { self.kept_pages() } else { 0 });
+        if fits() || self.kept_pages() > 0 && self.kept_names().is_ok() && fits() {
+            Ok(())
+        } else {
+            Err(self.does_not_fit(len))
+        }
     }
 
     fn largest_value(self, kept_pages: usize) -> usize {
+        (self.usable_pages().saturating_sub(kept_pages) * PAGE_SIZE / 100 * LARGEST_VALUE_PERCENT)
+            .min(MAX_VALUE_LEN)
+    }
+
+    /// What the fixed tables, the index and the filesystem leave.
+    pub(super) fn usable_pages(self) -> usize {
         let (region, geometry) = (self.member.region, &self.member.region.geometry);
         let end = if region.can_grow() { geometry.page_count } else { region.committed().end };
         let usable_pages =
@@ -82,9 +107,7 @@ impl<'r> Table<'r> {
         let sampled_pages =
             sample.iter().map(|shard| shard.index_pages.get() as usize).sum::<usize>();
         let index_pages = sampled_pages * (region.shards().len() / sample.len());
-        (usable_pages.saturating_sub(index_pages + kept_pages) * PAGE_SIZE / 100
-            * LARGEST_VALUE_PERCENT)
-            .min(MAX_VALUE_LEN)
+        usable_pages.saturating_sub(index_pages)
     }
 
     fn does_not_fit(self, len: usize) -> Error {

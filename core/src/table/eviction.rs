@@ -126,7 +126,8 @@ impl<'r> Editor<'r> {
     /// Evicts the cold items of the oldest segment in `queue`, and moves the rest to the main queue.
     pub(super) fn evict(self, queue: Queue, now_ms: u64, pressure: Pressure) -> Step<()> {
         let Some(segment) = self.log().segments(queue).next().transpose()? else { return Ok(()) };
-        if self.log().is_pinned(segment) {
+        self.log().close(segment)?;
+        if segment.queue() != Queue::Retired && self.log().is_pinned(segment) {
             return Ok(self.log().requeue(segment, Queue::Main)?);
         }
         self.empty(segment, now_ms, |editor, found| {

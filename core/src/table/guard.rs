@@ -7,7 +7,9 @@ use crate::memory::lock::{self, Acquired};
 use crate::memory::{Member, Setback, Step};
 use crate::os::futex;
 use crate::{Error, ErrorKind, Result};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+const SETBACKS_BEFORE_TIMING: u64 = 100;
 
 /// Holds a shard's lock. If a panic drops it, the shard is rebuilt by the next holder.
 pub(super) struct Guard<'r>(pub Editor<'r>);
@@ -82,6 +84,7 @@ impl<'r> Table<'r> {
         number: u32,
         mut change: impl FnMut(Editor<'r>) -> Step<R>,
     ) -> Result<R> {
+        let (mut setbacks, mut since) = (0, None);
         loop {
             let guard = Guard::lock(self.member, number, *self.timeout)
                 .ok_or_else(|| timed_out(self.timeout))?;
@@ -94,6 +97,13 @@ impl<'r> Table<'r> {
                 Err(Setback::NeedsPages(pages)) => {
                     guard.unlock();
                     self.make_room(pages)?;
+                    // Others may keep taking the pages first.
+                    setbacks += 1;
+                    if setbacks > SETBACKS_BEFORE_TIMING
+                        && since.get_or_insert_with(Instant::now).elapsed() > *self.timeout
+                    {
+                        return Err(timed_out(self.timeout));
+                    }
                 }
             }
         }

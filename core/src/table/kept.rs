@@ -7,8 +7,9 @@ use crate::{Error, ErrorKind, Result};
 
 /// The share of a store that volumes may take.
 const KEPT_PERCENT: usize = 70;
-/// The same, counting a volume beside the one that it is about to replace.
-const WHILE_REPLACING_PERCENT: usize = 90;
+/// What must be left to the cache, of the store: for good, and while a volume is being built.
+const CACHE_PERCENT: usize = 10;
+const CACHE_WHILE_BUILDING_PERCENT: usize = 4;
 
 impl Editor<'_> {
     /// Adds pages to a volume, published or retired, which the caller has pinned.
@@ -27,17 +28,35 @@ impl Table<'_> {
             .sum()
     }
 
-    /// Checks that `pages` more may be kept, given that `replaced` of the kept ones will then go.
-    pub fn check_quota(self, pages: u32, replaced: u32) -> Result<()> {
-        let total = self.member.region.geometry.page_count as usize;
+    /// The pages that could be taken for a while, beside the volumes that are published, being
+    /// built, or retired but still pinned.
+    pub fn pages_for_building(self) -> usize {
+        let (region, total) = (self.member.region, self.member.region.geometry.page_count as usize);
+        let retired = region
+            .shards()
+            .iter()
+            .map(|shard| shard.log.queue(Queue::Retired).pages.get() as usize)
+            .sum::<usize>();
+        let taken = self.kept_pages() + retired + region.reserved_pages();
+        self.usable_pages().saturating_sub(total * CACHE_WHILE_BUILDING_PERCENT / 100 + taken)
+    }
+
+    /// Checks that a volume with `held` reserved pages may have `more`, given that `replaced` of
+    /// the kept ones will then go.
+    pub fn check_quota(self, held: u32, more: u32, replaced: u32) -> Result<()> {
+        let (total, pages) = (self.member.region.geometry.page_count as usize, held + more);
         let room = || {
-            let kept = self.kept_pages();
-            let lasting = (total * KEPT_PERCENT / 100 + replaced as usize).saturating_sub(kept);
-            lasting.min((total * WHILE_REPLACING_PERCENT / 100).saturating_sub(kept))
+            let limit = (total * KEPT_PERCENT / 100)
+                .min(self.usable_pages().saturating_sub(total * CACHE_PERCENT / 100));
+            (limit + replaced as usize)
+                .saturating_sub(self.kept_pages())
+                .min(held as usize + self.pages_for_building())
         };
-        if pages as usize > room() {
-            self.kept_names()?;
+        if pages as usize <= room() {
+            return Ok(());
         }
+        self.member.region.reap_reservations();
+        self.kept_names()?;
         let room = room();
         if pages as usize <= room {
             return Ok(());
@@ -56,6 +75,7 @@ impl Table<'_> {
         let (now_ms, mut names) = (clock::now_ms().min(self.clock.now_ms()), Vec::new());
         for number in 0..self.member.region.shards().len() as u32 {
             self.edit_shard(number, |editor| {
+                editor.log().free_retired()?;
                 editor.log().segments(Queue::Kept).try_for_each(|segment| {
                     editor.sift(segment?, now_ms, false, |_, item| {
                         let mut name = Vec::new();

@@ -45,10 +45,10 @@ impl Census {
 impl<'r> Editor<'r> {
     #[cold]
     pub(super) fn recover(self, scrutiny: Scrutiny) {
-        let (region, shard) = (self.index.region, self.index.shard);
+        let shard = self.index.shard;
         shard.recoveries.add(1);
         let failed = self.rebuild(scrutiny).is_err();
-        region.restore_free_bits();
+
         shard.suspect.set(failed.into());
     }
 
@@ -60,16 +60,14 @@ impl<'r> Editor<'r> {
         if scrutiny == Scrutiny::Thorough {
             region.restore_committed();
         }
-        for page in region.committed() {
-            match region.holder(page) {
-                Some(Holder::Log(holder)) if holder == number => log_pages.push(page),
-                Some(Holder::Index(holder)) if holder == number => index_pages.extend([page]),
-                Some(Holder::Overflow(holder)) if holder == number => {
-                    census.unlinked_buckets.extend(links_in(page))
-                }
-                _ => {}
+        region.survey(|page, holder| match holder {
+            Some(Holder::Log(holder)) if holder == number => log_pages.push(page),
+            Some(Holder::Index(holder)) if holder == number => index_pages.extend([page]),
+            Some(Holder::Overflow(holder)) if holder == number => {
+                census.unlinked_buckets.extend(links_in(page))
             }
-        }
+            _ => {}
+        });
         let overflow_pages = census.unlinked_buckets.len() as u32 / BUCKETS_PER_PAGE;
         census.walkable = (scrutiny == Scrutiny::Thorough).then(|| self.walk_segments(&log_pages));
 
@@ -238,7 +236,7 @@ impl Table<'_> {
         }
         self.remove_where(|item| item.is_orphan())?;
 
-        region.reap_reservations();
+        region.reap_all();
         let unowned = region.release_abandoned(|holder| match holder {
             // One that has died just now is still marked as reserving, and is reaped in its turn.
             Some(Holder::Process(id)) => !region.is_reserving(id) && !region.is_alive(id),

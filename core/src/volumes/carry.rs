@@ -8,14 +8,10 @@ use crate::memory::{Member, VolumePages};
 use crate::table::{Clock, NEVER, Table};
 use std::time::Duration;
 
-/// Whatever is busy is left for the next try, since the caller has a request to serve.
-const PATIENCE: Duration = Duration::from_millis(40);
-
 /// Copies each volume that nobody has copied yet, unless the successor has a newer one of that
 /// name. `from` must be marked as superseded, which stops its writers.
-pub fn carry_over(from: Member, to: Member) -> Result<()> {
-    let [from, to] =
-        [from, to].map(|member| Table { member, clock: Clock::default(), timeout: &PATIENCE });
+pub fn carry_over(from: Member, to: Member, timeout: &Duration) -> Result<()> {
+    let [from, to] = [from, to].map(|member| Table { member, clock: Clock::default(), timeout });
     // One that fails must not hold back the others.
     let outcomes: Vec<_> = from.kept_names()?.iter().map(|name| carry(from, to, name)).collect();
     outcomes.into_iter().collect()

@@ -75,6 +75,12 @@ impl VolumeEdit {
         Ok(())
     }
 
+    /// About how large a successor could be.
+    #[allow(dead_code, reason = "lists are its only user")]
+    pub fn room_for_successor(&self) -> Result<u64> {
+        Ok((self.table()?.pages_for_building() * crate::memory::PAGE_SIZE) as u64)
+    }
+
     /// An empty volume into which to copy what is still in use.
     pub fn successor(&self) -> Result<NewVolume> {
         NewVolume::start(&self.store, self.table()?, self.volume().name())
@@ -99,7 +105,7 @@ impl Append for VolumeEdit {
                 Ok(offset) => return Ok(offset),
                 Err(pages) => pages,
             };
-            table.check_quota(pages, 0)?;
+            table.check_quota(0, pages, 0)?;
             let pages = pages.min(table.member.region.geometry.segment_pages);
             table.make_room(pages)?;
             table.edit(&key_of(&table, volume.name())?, |editor| {

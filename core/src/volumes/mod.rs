@@ -96,7 +96,12 @@ impl Store {
 
 impl<'a> Volumes<'a> {
     fn table(self) -> Result<Table<'a>> {
-        self.0.table(Clock::default())
+        let timeout = &self.0.settings().timeout;
+        Ok(Table {
+            member: self.0.attachment.member_with_kept_data(timeout)?,
+            clock: Clock::default(),
+            timeout,
+        })
     }
 
     pub fn read(self, name: &[u8]) -> Result<Option<Volume>> {

@@ -66,7 +66,7 @@ impl Builder {
     }
 
     fn grow(&mut self, pages: u32) -> Result<()> {
-        self.table()?.check_quota(self.reservation.pages() + pages, self.replaced_pages)?;
+        self.table()?.check_quota(self.reservation.pages(), pages, self.replaced_pages)?;
         self.reservation.want(pages);
         while !self.reservation.gather() {
             let table = self.table()?;
@@ -98,7 +98,7 @@ impl Builder {
     /// Answers `None` if the store has been superseded and `only_if_current` is set.
     pub fn publish(&mut self, terms: Terms, only_if_current: bool) -> Result<Option<bool>> {
         // Others may have published since the pages were taken.
-        self.table()?.check_quota(self.reservation.pages(), self.replaced_pages)?;
+        self.table()?.check_quota(self.reservation.pages(), 0, self.replaced_pages)?;
         let control = self.pages()?.control;
         control.len.set(self.len);
         control.root.set(terms.root);
@@ -126,10 +126,9 @@ impl Builder {
                 terms.stale_ms,
             );
             draft.write(&region, self.reservation.record())?;
-            editor.put(old, &draft, Some(&mut self.reservation), clock::now_ms())?;
-            if compacted.is_none() {
-                editor.void_lease(&key)?;
-            }
+            let mut put =
+                || editor.put(old, &draft, Some(&mut self.reservation), clock::now_ms()).map(drop);
+            if compacted.is_some() { put() } else { terms.condition.apply(editor, &key, put) }?;
             Ok(Some(true))
         })
     }

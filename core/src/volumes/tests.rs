@@ -180,3 +180,27 @@ fn a_death_at_any_write_leaves_a_whole_version_and_no_leak() {
         }
     }
 }
+
+#[test]
+fn an_expired_volume_gives_way_to_a_value_but_a_live_one_ignores_a_callers_clock() {
+    let store = Store::temporary(&settings(10 * MB)).unwrap();
+    create(&store, "v", 1, 6 * MB, Expiry::InMs(600_000)).unwrap();
+    store.cache().at(u64::MAX / 2).cleanup().unwrap();
+    assert!(store.volumes().touch(b"v", Expiry::InMs(10)).unwrap());
+    std::thread::sleep(Duration::from_millis(40));
+    store.cache().set(b"key", &vec![0; 5 * MB], Expiry::Never).unwrap();
+}
+
+#[test]
+fn volumes_being_built_and_a_large_index_still_leave_the_cache_room() {
+    let store = Store::temporary(&settings(16 * MB)).unwrap();
+    (0..600_000_u32)
+        .for_each(|key| store.cache().set(&key.to_le_bytes(), &[][..], Expiry::Never).unwrap());
+    let mut builders = ["a", "b"].map(|name| store.volumes().create(name.as_bytes()).unwrap());
+    for builder in &mut builders {
+        let refusal = std::iter::repeat_with(|| builder.append(&[0; 4096])).find_map(Result::err);
+        assert_eq!(refusal.unwrap().kind(), ErrorKind::Full);
+    }
+    flood(&store, MB);
+    assert!(store.stats().unwrap().entries > 300);
+}
