@@ -4,10 +4,9 @@ declare(strict_types=1);
 
 namespace Larder\Bench;
 
-/** Runs the sides of one benchmark in turn, round after round, so that the machine's moods hit all alike. */
+/** Starts the sides of one benchmark, and makes a row of their results. */
 final class Comparison
 {
-    private const ROUNDS = 11;
     private const ROUND_MS = 20;
 
     /** Longer, so that the time which a second process needs to wake up does not count for much. */
@@ -29,7 +28,7 @@ final class Comparison
         $peers = $this->peers();
         $empty = $this->benchmark->net ? $this->start('empty', ["extension=$this->apcuLibrary"], 'empty', 1) : null;
         $sides = array_filter([$larder, ...$peers, $empty]);
-        self::interleave($sides, $parallel ? self::PARALLEL_ROUND_MS : self::ROUND_MS);
+        Side::interleave($sides, $parallel ? self::PARALLEL_ROUND_MS : self::ROUND_MS);
 
         usort($peers, static fn (Side $a, Side $b): int => $b->medianRate() <=> $a->medianRate());
         $peer = $peers[0];
@@ -40,24 +39,10 @@ final class Comparison
             'better' => $parallel ? 'higher' : 'lower',
             'larder' => $parallel ? $larder->rates : $larder->nanoseconds(),
             'peer' => $parallel ? $peer->rates : $peer->nanoseconds(),
-            'peer_name' => str_replace('APCu', "APCu $peer->apcuVersion", $peer->label),
+            'peer_name' => $peer->label,
             'target' => $this->benchmark->target,
             'overhead' => $empty === null ? null : 1e9 / $empty->medianRate(),
         ]);
-    }
-
-    /** @param array<Side> $sides */
-    private static function interleave(array $sides, int $roundMs): void
-    {
-        foreach ($sides as $side) {
-            $side->run(2 * $roundMs);
-        }
-        for ($round = 0; $round < self::ROUNDS; ++$round) {
-            foreach ($sides as $side) {
-                $side->rates[] = $side->run($roundMs);
-            }
-            $sides = array_reverse($sides);
-        }
     }
 
     /** @return non-empty-list<Side> */
@@ -98,6 +83,8 @@ final class Comparison
             $settings[] = "$name=$value";
         }
 
-        return new Side($label, $settings, [$this->benchmark->name, $side, (string) $processes]);
+        $worker = new WorkerProcess($settings, [$this->benchmark->name, $side, (string) $processes]);
+
+        return new Side(str_replace('APCu', "APCu $worker->apcuVersion", $label), $worker->callsPerSecond(...));
     }
 }

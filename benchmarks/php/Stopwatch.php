@@ -30,7 +30,7 @@ final class Stopwatch
             foreach ($partners as $partner) {
                 fwrite($partner, $line);
             }
-            $rate = $this->callsPerSecond((int) $line);
+            $rate = (int) $this->callsPerSecond((int) $line);
             foreach ($partners as $partner) {
                 $rate += (int) (fgets($partner) ?: throw new \RuntimeException('A partner process died.'));
             }
@@ -53,7 +53,7 @@ final class Stopwatch
         return $ours;
     }
 
-    private function callsPerSecond(int $durationNs): int
+    public function callsPerSecond(int $durationNs): float
     {
         $calls = 0;
         $now = $start = (int) hrtime(true);
@@ -67,6 +67,6 @@ final class Stopwatch
             }
         } while ($now - $start < $durationNs);
 
-        return (int) round($calls * 1e9 / ($now - $start));
+        return $calls * 1e9 / ($now - $start);
     }
 }

@@ -16,9 +16,10 @@ require_once 'Symfony/Component/Cache/autoload.php';
 require_once 'Cache/IntegrationTests/autoload.php';
 require_once __DIR__ . '/autoload.php';
 
+$tests = getenv('TESTS') ?: __DIR__;
 $_SERVER['argv'] = [...$argv, '--do-not-cache-result', '--fail-on-warning', '--fail-on-risky'];
 if (class_exists(PHPUnit\TextUI\Application::class)) {
-    exit((new PHPUnit\TextUI\Application())->run([...$_SERVER['argv'], '--display-skipped', __DIR__]));
+    exit((new PHPUnit\TextUI\Application())->run([...$_SERVER['argv'], '--display-skipped', $tests]));
 }
-array_push($_SERVER['argv'], '--verbose', __DIR__);
+array_push($_SERVER['argv'], '--verbose', $tests);
 PHPUnit\TextUI\Command::main();

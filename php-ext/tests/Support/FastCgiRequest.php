@@ -17,12 +17,13 @@ final class FastCgiRequest
     /** @var resource */
     public readonly mixed $socket;
 
-    public function __construct(string $socketPath, string $script)
+    public function __construct(string $socketPath, string $script, string $query)
     {
         $this->socket = stream_socket_client("unix://$socketPath");
         stream_set_timeout($this->socket, Process::PATIENCE_SECONDS);
+        $variables = ['REQUEST_METHOD' => 'GET', 'SCRIPT_FILENAME' => $script, 'QUERY_STRING' => $query];
         $parameters = '';
-        foreach (['REQUEST_METHOD' => 'GET', 'SCRIPT_FILENAME' => $script] as $name => $value) {
+        foreach ($variables as $name => $value) {
             $parameters .= pack('NN', strlen($name) | 1 << 31, strlen($value) | 1 << 31) . $name . $value;
         }
         fwrite($this->socket, self::record(self::BEGIN, pack('nx6', self::RESPONDER))

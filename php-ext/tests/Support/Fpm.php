@@ -45,9 +45,9 @@ final class Fpm
         return is_executable($path) ? $path : null;
     }
 
-    public function request(string $pool, string $script): FastCgiRequest
+    public function request(string $pool, string $script, string $query = ''): FastCgiRequest
     {
-        return new FastCgiRequest($this->socket($pool), $script);
+        return new FastCgiRequest($this->socket($pool), $script, $query);
     }
 
     /** Starts a request that runs the code as a Snippet. */

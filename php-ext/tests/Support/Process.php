@@ -56,12 +56,12 @@ final class Process
     /** The next value that the child passed to reply() or returned. */
     public function read(): mixed
     {
-        $line = fgets($this->pipes[1]);
-        if ($line === false) {
-            throw new \RuntimeException('The child died or hangs. ' . $this->errors());
-        }
+        return Snippet::decode($this->readLine());
+    }
 
-        return Snippet::decode($line);
+    public function readLine(): string
+    {
+        return fgets($this->pipes[1]) ?: throw new \RuntimeException('The child died or hangs. ' . $this->errors());
     }
 
     public function hasReplied(): bool

@@ -20,7 +20,7 @@ final class Demo
     private readonly array $settings;
     private readonly Fpm $fpm;
 
-    public function __construct(string $extension, private readonly string $page)
+    public function __construct(string $extension, private readonly string $examples)
     {
         $stores = new Folder('/dev/shm');
         $this->settings = ['extension' => $extension, 'larder.store' => 'demo', 'larder.directory' => $stores->path];
@@ -60,6 +60,23 @@ final class Demo
         $this->killUnderLoad();
         $this->visit('(from the cache');
         $this->commandLine('echo count(Larder\Store::default()->verify()), " problems\n";', '0 problems');
+
+        self::heading('5. Another page searches, sorts and counts 50,000 places (examples/places)');
+        $this->searchPlaces('');
+        $this->searchPlaces('q=mario&kind=Pizzeria&rate=4');
+    }
+
+    private function searchPlaces(string $query): void
+    {
+        echo "\n   GET /places/?$query\n";
+        $html = (string) $this->fpm->request('www', "$this->examples/places/index.php", $query)->body();
+        $found = [];
+        preg_match_all('~<p id="summary">.*?</p>|<tr class="place">.*?</tr>~s', $html, $found);
+        $lines = array_map(
+            static fn (string $part): string => (string) preg_replace('/\s*\n\s*/', '  ', trim(strip_tags($part))),
+            array_slice($found[0], 0, 4),
+        );
+        self::show(html_entity_decode(implode("\n", $lines)) ?: $html, ' places found in ');
     }
 
     private function visit(string $expected): void
@@ -120,7 +137,7 @@ final class Demo
 
     private function request(): FastCgiRequest
     {
-        return $this->fpm->request('www', $this->page);
+        return $this->fpm->request('www', "$this->examples/apcu/index.php");
     }
 
     private static function heading(string $text): void

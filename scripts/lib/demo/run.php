@@ -8,4 +8,4 @@ require __DIR__ . '/../../../php-ext/tests/autoload.php';
 require __DIR__ . '/Demo.php';
 
 /** @var list{string, string} $argv */
-(new Larder\Demo\Demo($argv[1], dirname(__DIR__, 3) . '/examples/apcu/index.php'))->run();
+(new Larder\Demo\Demo($argv[1], dirname(__DIR__, 3) . '/examples'))->run();
