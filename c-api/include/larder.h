@@ -13,6 +13,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Calls skip the linker's jump table where the compiler allows.
+#ifdef __has_attribute
+#if __has_attribute(noplt)
+#define LARDER_API __attribute__((noplt))
+#endif
+#endif
+#ifndef LARDER_API
+#define LARDER_API
+#endif
+
 // The `ttl_ms` that never expires. Zero or less deletes.
 #define LARDER_FOREVER 9223372036854775807
 
@@ -70,7 +80,7 @@ typedef struct larder_scratch larder_scratch;
 // An open store.
 typedef struct larder_store larder_store;
 
-// Receives a result. Start it as `{0}`, reuse it so that reads do not allocate, and free it with
+// Receives a result. Start it as `{0}`, reuse it from call to call, and free it with
 // larder_buffer_free(). Its bytes stay until the next call that is given it.
 typedef struct larder_buffer {
     // The result, or NULL if the last call gave none. JSON ends with NUL; other bytes do not.
@@ -100,78 +110,91 @@ extern "C" {
 #endif // __cplusplus
 
 // Frees a buffer's memory and leaves it as `{0}`.
-void larder_buffer_free(struct larder_buffer *buffer);
+LARDER_API void larder_buffer_free(struct larder_buffer *buffer);
 
 // Starts on the keys with a prefix, in no order. The walk holds up no writer, and gives once each
 // key that is present throughout.
+LARDER_API
 enum larder_status larder_keys_open(const struct larder_store *store,
                                     const void *prefix,
                                     size_t prefix_len,
                                     struct larder_keys **keys);
 
 // The next key, which is followed by NUL, or LARDER_MISS at the end.
-enum larder_status larder_keys_next(struct larder_keys *keys, struct larder_buffer *key);
+LARDER_API enum larder_status larder_keys_next(struct larder_keys *keys, struct larder_buffer *key);
 
 // Ends a walk.
-void larder_keys_close(struct larder_keys *keys);
+LARDER_API void larder_keys_close(struct larder_keys *keys);
 
 // Deletes the entries whose key has a prefix. `deleted` may be NULL.
+LARDER_API
 enum larder_status larder_delete_prefix(const struct larder_store *store,
                                         const void *prefix,
                                         size_t prefix_len,
                                         uint64_t *deleted);
 
 // Deletes every cache entry of this `release`. `deleted` may be NULL.
-enum larder_status larder_clear(const struct larder_store *store, uint64_t *deleted);
+LARDER_API enum larder_status larder_clear(const struct larder_store *store, uint64_t *deleted);
 
 // Drops expired entries now, rather than when their memory is needed. `deleted` may be NULL.
-enum larder_status larder_cleanup(const struct larder_store *store, uint64_t *deleted);
+LARDER_API enum larder_status larder_cleanup(const struct larder_store *store, uint64_t *deleted);
 
 // Opens a list, or is LARDER_MISS. The handle may outlive the store's.
+LARDER_API
 enum larder_status larder_list_open(const struct larder_store *store,
                                     const char *name,
                                     struct larder_list **list);
 
 // Closes a handle. The list stays.
-void larder_list_close(struct larder_list *list);
+LARDER_API void larder_list_close(struct larder_list *list);
 
 // Deletes a list, and is LARDER_MISS if there was none.
-enum larder_status larder_list_drop(const struct larder_store *store, const char *name);
+LARDER_API enum larder_status larder_list_drop(const struct larder_store *store, const char *name);
 
 // A JSON array with what larder_list_info() gives for each list.
-enum larder_status larder_list_index(const struct larder_store *store, struct larder_buffer *json);
+LARDER_API
+enum larder_status larder_list_index(const struct larder_store *store,
+                                     struct larder_buffer *json);
 
 // The list's name, number of records, size and times, as a JSON object.
-enum larder_status larder_list_info(const struct larder_list *list, struct larder_buffer *json);
+LARDER_API
+enum larder_status larder_list_info(const struct larder_list *list,
+                                    struct larder_buffer *json);
 
 // The headers that the list was created with.
-enum larder_status larder_list_headers(const struct larder_list *list, struct larder_buffer *json);
+LARDER_API
+enum larder_status larder_list_headers(const struct larder_list *list,
+                                       struct larder_buffer *json);
 
 // Gives the list a new expiry, and is LARDER_MISS if it has gone.
-enum larder_status larder_list_expire(const struct larder_list *list, int64_t ttl_ms);
+LARDER_API enum larder_status larder_list_expire(const struct larder_list *list, int64_t ttl_ms);
 
 // The record with an id, or LARDER_MISS. An id is JSON: `7`, or `"ab"` with its quotes.
+LARDER_API
 enum larder_status larder_list_find(const struct larder_list *list,
                                     const char *id,
                                     struct larder_buffer *json);
 
 // LARDER_OK if a record has the id, and LARDER_MISS if not.
-enum larder_status larder_list_has(const struct larder_list *list, const char *id);
+LARDER_API enum larder_status larder_list_has(const struct larder_list *list, const char *id);
 
 // Appends a record. `id` receives its id, and may be NULL.
+LARDER_API
 enum larder_status larder_list_push(const struct larder_list *list,
                                     const char *record,
                                     struct larder_buffer *id);
 
 // Merges the fields of a JSON object into a record, or is LARDER_MISS.
+LARDER_API
 enum larder_status larder_list_update(const struct larder_list *list,
                                       const char *id,
                                       const char *changes);
 
 // Removes a record, or is LARDER_MISS.
-enum larder_status larder_list_remove(const struct larder_list *list, const char *id);
+LARDER_API enum larder_status larder_list_remove(const struct larder_list *list, const char *id);
 
 // Creates a list from a JSON array of records.
+LARDER_API
 enum larder_status larder_list_create(const struct larder_store *store,
                                       const char *name,
                                       const struct larder_list_options *options,
@@ -180,6 +203,7 @@ enum larder_status larder_list_create(const struct larder_store *store,
 
 // Starts a list whose records come one at a time. End with larder_builder_finish() or
 // larder_builder_abandon().
+LARDER_API
 enum larder_status larder_list_begin(const struct larder_store *store,
                                      const char *name,
                                      const struct larder_list_options *options,
@@ -188,6 +212,7 @@ enum larder_status larder_list_begin(const struct larder_store *store,
 
 // Lets one process load a missing or expired list while the others wait. LARDER_OK gives `list`.
 // LARDER_MISS gives `builder`: it is your turn to fill and finish it.
+LARDER_API
 enum larder_status larder_list_remember(const struct larder_store *store,
                                         const char *name,
                                         const struct larder_list_options *options,
@@ -196,31 +221,37 @@ enum larder_status larder_list_remember(const struct larder_store *store,
                                         struct larder_builder **builder);
 
 // Adds one record, given as JSON. After an error the builder cannot be finished.
-enum larder_status larder_builder_push(struct larder_builder *builder, const char *record);
+LARDER_API
+enum larder_status larder_builder_push(struct larder_builder *builder,
+                                       const char *record);
 
 // Publishes the list. It frees the builder, whatever the status.
-enum larder_status larder_builder_finish(struct larder_builder *builder);
+LARDER_API enum larder_status larder_builder_finish(struct larder_builder *builder);
 
 // Frees a builder, and leaves the old list.
-void larder_builder_abandon(struct larder_builder *builder);
+LARDER_API void larder_builder_abandon(struct larder_builder *builder);
 
 // The matching records, as a JSON array. A query is NULL for all records, or JSON such as
 // `{"where": [["rate", ">", 3]], "orderBy": ["title"], "limit": 30}`.
+LARDER_API
 enum larder_status larder_list_query(const struct larder_list *list,
                                      const char *query,
                                      struct larder_buffer *json);
 
 // The first matching record, or LARDER_MISS.
+LARDER_API
 enum larder_status larder_list_first(const struct larder_list *list,
                                      const char *query,
                                      struct larder_buffer *json);
 
 // The number of matches, whatever the limit.
+LARDER_API
 enum larder_status larder_list_count(const struct larder_list *list,
                                      const char *query,
                                      uint64_t *count);
 
 // `[[value, count], ...]` for a field among the matches, ignoring that field's own criteria.
+LARDER_API
 enum larder_status larder_list_facets(const struct larder_list *list,
                                       const char *query,
                                       const char *field,
@@ -228,12 +259,14 @@ enum larder_status larder_list_facets(const struct larder_list *list,
 
 // `[records, total, [facets, ...]]`, from one version of the list. `facets` is NULL, or fields
 // followed by NULL.
+LARDER_API
 enum larder_status larder_list_page(const struct larder_list *list,
                                     const char *query,
                                     const char *const *facets,
                                     struct larder_buffer *json);
 
 // The "sum", "min", "max" or "avg" of a field among the matches.
+LARDER_API
 enum larder_status larder_list_aggregate(const struct larder_list *list,
                                          const char *query,
                                          const char *function,
@@ -242,23 +275,28 @@ enum larder_status larder_list_aggregate(const struct larder_list *list,
 
 // Starts on results too many to hold at once. They all come from one version of the list, whose
 // memory stays in use until the walk ends.
+LARDER_API
 enum larder_status larder_rows_open(const struct larder_list *list,
                                     const char *query,
                                     struct larder_rows **rows);
 
 // The next records, as a JSON array of at most a chunk's worth, or LARDER_MISS at the end.
-enum larder_status larder_rows_next(struct larder_rows *rows, struct larder_buffer *json);
+LARDER_API
+enum larder_status larder_rows_next(struct larder_rows *rows,
+                                    struct larder_buffer *json);
 
 // Ends a walk.
-void larder_rows_close(struct larder_rows *rows);
+LARDER_API void larder_rows_close(struct larder_rows *rows);
 
 // Reads a string's bytes. A value of another type is LARDER_ERROR_VALUE.
+LARDER_API
 enum larder_status larder_get(const struct larder_store *store,
                               const void *key,
                               size_t key_len,
                               struct larder_buffer *value);
 
 // Reads an integer, or a string of decimal digits.
+LARDER_API
 enum larder_status larder_get_integer(const struct larder_store *store,
                                       const void *key,
                                       size_t key_len,
@@ -266,54 +304,68 @@ enum larder_status larder_get_integer(const struct larder_store *store,
 
 // Reads any value as JSON. One that holds NaN, an infinity or a string that is not UTF-8 is
 // LARDER_ERROR_VALUE.
+LARDER_API
 enum larder_status larder_get_json(const struct larder_store *store,
                                    const void *key,
                                    size_t key_len,
                                    struct larder_buffer *json);
 
 // LARDER_OK if the key has a value, and LARDER_MISS if not.
-enum larder_status larder_has(const struct larder_store *store, const void *key, size_t key_len);
+LARDER_API
+enum larder_status larder_has(const struct larder_store *store,
+                              const void *key,
+                              size_t key_len);
 
 // The milliseconds that an entry has left, or LARDER_FOREVER.
+LARDER_API
 enum larder_status larder_ttl(const struct larder_store *store,
                               const void *key,
                               size_t key_len,
                               int64_t *ttl_ms);
 
 // The cause of this thread's last error, valid until its next. Never NULL.
-const char *larder_error_message(void);
+LARDER_API const char *larder_error_message(void);
 
 // The library's version, such as "1.2.3".
-const char *larder_version(void);
+LARDER_API const char *larder_version(void);
 
 // Opens the store of that name, creating it if there is none. `settings` is NULL, or an array
 // such as `{"size=1G", "group=www-data", NULL}`.
+LARDER_API
 enum larder_status larder_open(const char *name,
                                const char *const *settings,
                                struct larder_store **store);
 
 // Opens a store for a tool: it is never created, and may be anybody's that this user can open.
+LARDER_API
 enum larder_status larder_open_existing(const char *name,
                                         const char *const *settings,
                                         struct larder_store **store);
 
 // Creates a store with no name, for this process and the children that it forks from now on.
-enum larder_status larder_temporary(const char *const *settings, struct larder_store **store);
+LARDER_API
+enum larder_status larder_temporary(const char *const *settings,
+                                    struct larder_store **store);
 
 // Closes a handle. A named store stays, with its entries.
-void larder_close(struct larder_store *store);
+LARDER_API void larder_close(struct larder_store *store);
 
 // Removes a named store. Programs that have it open go on with a new, empty one.
-enum larder_status larder_destroy(const char *name, const char *const *settings);
+LARDER_API enum larder_status larder_destroy(const char *name, const char *const *settings);
 
 // The store's figures, as a JSON object.
-enum larder_status larder_stats(const struct larder_store *store, struct larder_buffer *json);
+LARDER_API
+enum larder_status larder_stats(const struct larder_store *store,
+                                struct larder_buffer *json);
 
 // Checks and repairs the store while it stays in use. The JSON object's `problems` lists what
 // was wrong.
-enum larder_status larder_verify(const struct larder_store *store, struct larder_buffer *json);
+LARDER_API
+enum larder_status larder_verify(const struct larder_store *store,
+                                 struct larder_buffer *json);
 
 // Stores a string.
+LARDER_API
 enum larder_status larder_set(const struct larder_store *store,
                               const void *key,
                               size_t key_len,
@@ -322,6 +374,7 @@ enum larder_status larder_set(const struct larder_store *store,
                               int64_t ttl_ms);
 
 // Stores an integer.
+LARDER_API
 enum larder_status larder_set_integer(const struct larder_store *store,
                                       const void *key,
                                       size_t key_len,
@@ -329,6 +382,7 @@ enum larder_status larder_set_integer(const struct larder_store *store,
                                       int64_t ttl_ms);
 
 // Stores a JSON value.
+LARDER_API
 enum larder_status larder_set_json(const struct larder_store *store,
                                    const void *key,
                                    size_t key_len,
@@ -336,6 +390,7 @@ enum larder_status larder_set_json(const struct larder_store *store,
                                    int64_t ttl_ms);
 
 // Stores a string if the key has no value, and is LARDER_UNCHANGED if it has.
+LARDER_API
 enum larder_status larder_add(const struct larder_store *store,
                               const void *key,
                               size_t key_len,
@@ -344,6 +399,7 @@ enum larder_status larder_add(const struct larder_store *store,
                               int64_t ttl_ms);
 
 // Stores an integer if the key has no value, and is LARDER_UNCHANGED if it has.
+LARDER_API
 enum larder_status larder_add_integer(const struct larder_store *store,
                                       const void *key,
                                       size_t key_len,
@@ -351,6 +407,7 @@ enum larder_status larder_add_integer(const struct larder_store *store,
                                       int64_t ttl_ms);
 
 // Stores a JSON value if the key has no value, and is LARDER_UNCHANGED if it has.
+LARDER_API
 enum larder_status larder_add_json(const struct larder_store *store,
                                    const void *key,
                                    size_t key_len,
@@ -358,6 +415,7 @@ enum larder_status larder_add_json(const struct larder_store *store,
                                    int64_t ttl_ms);
 
 // Stores a string if the key has a value, and is LARDER_UNCHANGED if it has none.
+LARDER_API
 enum larder_status larder_replace(const struct larder_store *store,
                                   const void *key,
                                   size_t key_len,
@@ -366,6 +424,7 @@ enum larder_status larder_replace(const struct larder_store *store,
                                   int64_t ttl_ms);
 
 // Stores an integer if the key has a value, and is LARDER_UNCHANGED if it has none.
+LARDER_API
 enum larder_status larder_replace_integer(const struct larder_store *store,
                                           const void *key,
                                           size_t key_len,
@@ -373,6 +432,7 @@ enum larder_status larder_replace_integer(const struct larder_store *store,
                                           int64_t ttl_ms);
 
 // Stores a JSON value if the key has a value, and is LARDER_UNCHANGED if it has none.
+LARDER_API
 enum larder_status larder_replace_json(const struct larder_store *store,
                                        const void *key,
                                        size_t key_len,
@@ -380,6 +440,7 @@ enum larder_status larder_replace_json(const struct larder_store *store,
                                        int64_t ttl_ms);
 
 // Stores a string if the key holds `expected`, and is LARDER_UNCHANGED if not. The expiry stays.
+LARDER_API
 enum larder_status larder_compare_and_swap(const struct larder_store *store,
                                            const void *key,
                                            size_t key_len,
@@ -389,6 +450,7 @@ enum larder_status larder_compare_and_swap(const struct larder_store *store,
                                            size_t value_len);
 
 // The same for integers.
+LARDER_API
 enum larder_status larder_compare_and_swap_integer(const struct larder_store *store,
                                                    const void *key,
                                                    size_t key_len,
@@ -396,6 +458,7 @@ enum larder_status larder_compare_and_swap_integer(const struct larder_store *st
                                                    int64_t value);
 
 // The same for JSON values. The order of keys counts.
+LARDER_API
 enum larder_status larder_compare_and_swap_json(const struct larder_store *store,
                                                 const void *key,
                                                 size_t key_len,
@@ -404,6 +467,7 @@ enum larder_status larder_compare_and_swap_json(const struct larder_store *store
 
 // Adds to an integer. A missing key starts from 0 with `ttl_ms`; a live one keeps its expiry.
 // `sum` may be NULL.
+LARDER_API
 enum larder_status larder_increment(const struct larder_store *store,
                                     const void *key,
                                     size_t key_len,
@@ -412,12 +476,14 @@ enum larder_status larder_increment(const struct larder_store *store,
                                     int64_t *sum);
 
 // Gives an entry a new expiry, and is LARDER_MISS if there is none.
+LARDER_API
 enum larder_status larder_touch(const struct larder_store *store,
                                 const void *key,
                                 size_t key_len,
                                 int64_t ttl_ms);
 
 // Removes an entry, and is LARDER_MISS if there was none.
+LARDER_API
 enum larder_status larder_delete(const struct larder_store *store,
                                  const void *key,
                                  size_t key_len);

@@ -45,7 +45,7 @@ impl Bytes {
     #[inline(always)]
     pub fn read(&self, name: &str, len: Len) -> Result<&[u8]> {
         if self.0.is_null() || len.0 > isize::MAX as usize {
-            return no_bytes(name, self.0, len.0);
+            return if len.0 == 0 { Ok(&[]) } else { Err(no_bytes(name, self.0)) };
         }
         // SAFETY: only C makes a `Bytes` and a `Len`, and the header binds it to pass that many.
         Ok(unsafe { std::slice::from_raw_parts(self.0.cast(), len.0) })
@@ -58,12 +58,11 @@ impl Bytes {
 pub struct Len(usize);
 
 #[cold]
-fn no_bytes(name: &str, data: *const c_void, len: usize) -> Result<&'static [u8]> {
-    match len {
-        0 => Ok(&[]),
-        _ if data.is_null() => Err(bad(name, "is NULL, and its length is not 0")),
-        _ => Err(bad(name, "has a negative length")),
-    }
+fn no_bytes(name: &str, data: *const c_void) -> Error {
+    bad(
+        name,
+        if data.is_null() { "is NULL, and its length is not 0" } else { "has a negative length" },
+    )
 }
 
 /// Text that ends with NUL.

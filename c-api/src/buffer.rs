@@ -7,7 +7,7 @@ use larder::{Error, ErrorKind, Result};
 use serde::Serialize;
 use std::ffi::c_char;
 
-/// Receives a result. Start it as `{0}`, reuse it so that reads do not allocate, and free it with
+/// Receives a result. Start it as `{0}`, reuse it from call to call, and free it with
 /// larder_buffer_free(). Its bytes stay until the next call that is given it.
 #[repr(C)]
 pub struct Buffer {

@@ -5,7 +5,7 @@ use crate::buffer::{Buffer, Scratch};
 use crate::status::{Status, guard};
 use crate::store::{StoreHandle, cache};
 use crate::write::ttl_until;
-use larder::{Error, ErrorKind, Result, value};
+use larder::{Error, ErrorKind, Result, Store, value};
 use std::mem::MaybeUninit;
 
 /// Reads a string's bytes. A value of another type is LARDER_ERROR_VALUE.
@@ -46,18 +46,18 @@ pub unsafe extern "C" fn larder_get_integer(
     value: Option<&mut MaybeUninit<i64>>,
 ) -> Status {
     guard(|| {
-        let (cache, key, out) =
-            (cache(store)?, key.read("key", key_len)?, required("value", value)?);
-        match cache.get_integer(key) {
+        let (key, out) = (key.read("key", key_len)?, required("value", value)?);
+        let store = &required("store", store)?.0;
+        match store.cache().get_integer(key) {
             Ok(found) => Ok(Status::found(found.map(|n| out.write(n)).is_some())),
-            Err(error) => miss_if_foreign(cache, key, error),
+            Err(error) => miss_if_foreign(store, key, error),
         }
     })
 }
 
 #[cold]
-fn miss_if_foreign(cache: larder::Cache, key: &[u8], error: Error) -> Result<Status> {
-    match cache.peek(key, &mut larder::Buffer::new())? {
+fn miss_if_foreign(store: &Store, key: &[u8], error: Error) -> Result<Status> {
+    match store.cache().peek(key, &mut larder::Buffer::new())? {
         Some(entry) if value::is_foreign(entry.value) => Ok(Status::LarderMiss),
         _ => Err(error),
     }

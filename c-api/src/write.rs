@@ -1,6 +1,6 @@
 //! Changing the cache.
 
-use crate::arguments::{Bytes, Len, Text, give};
+use crate::arguments::{Bytes, Len, Text, give, required};
 use crate::status::{Status, guard};
 use crate::store::{StoreHandle, cache};
 use larder::value::{self, Head, StringKind};
@@ -11,10 +11,9 @@ use std::time::SystemTime;
 /// The `ttl_ms` that never expires. Zero or less deletes.
 pub const LARDER_FOREVER: i64 = 9223372036854775807;
 
-/// The engine takes any time beyond its range, as `LARDER_FOREVER` is, for never.
 #[inline(always)]
 pub fn expiry(ttl_ms: i64) -> Expiry {
-    Expiry::InMs(ttl_ms)
+    if ttl_ms == LARDER_FOREVER { Expiry::Never } else { Expiry::InMs(ttl_ms) }
 }
 
 /// At least 1, so that passing it back never deletes.
@@ -29,6 +28,16 @@ fn with_string<T>(bytes: &[u8], using: impl FnOnce(Encoded) -> Result<T>) -> Res
     using(Encoded { head: head.as_bytes(), tail: bytes })
 }
 
+/// Keeps the usual case inside the export, which spares it a second call.
+#[inline(always)]
+fn set(store: Option<&StoreHandle>, key: &[u8], value: Encoded, ttl_ms: i64) -> Result<()> {
+    let (store, expiry) = (&required("store", store)?.0, expiry(ttl_ms));
+    if store.cache().set_at_once(key, value, expiry) {
+        return Ok(());
+    }
+    store.cache().set(key, value, expiry)
+}
+
 /// Stores a string.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn larder_set(
@@ -40,8 +49,8 @@ pub unsafe extern "C" fn larder_set(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        with_string(value.read("value", value_len)?, |value| cache.set(key, value, expiry(ttl_ms)))
+        let key = key.read("key", key_len)?;
+        with_string(value.read("value", value_len)?, |value| set(store, key, value, ttl_ms))
     })
 }
 
@@ -55,8 +64,8 @@ pub unsafe extern "C" fn larder_set_integer(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        cache.set(key, Head::integer(value).as_bytes(), expiry(ttl_ms))
+        let key = key.read("key", key_len)?;
+        set(store, key, Head::integer(value).as_bytes().into(), ttl_ms)
     })
 }
 
@@ -240,8 +249,8 @@ pub unsafe extern "C" fn larder_increment(
     sum: Option<&mut MaybeUninit<i64>>,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        cache.increment(key, by, expiry(ttl_ms)).map(|count| give(sum, count))
+        let (store, key) = (required("store", store)?, key.read("key", key_len)?);
+        store.0.cache().increment(key, by, expiry(ttl_ms)).map(|count| give(sum, count))
     })
 }
 

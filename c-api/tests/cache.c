@@ -53,6 +53,11 @@ TEST(integers_count) {
     FAILS(OVERFLOW, "64-bit", larder_increment(store, TEXT("n"), 1, LARDER_FOREVER, &n));
     OK(larder_get_integer(store, TEXT("n"), &n));
     CHECK(n == INT64_MAX);
+    OK(larder_set(store, TEXT("n"), TEXT("1234567890"), LARDER_FOREVER));
+    OK(larder_get_integer(store, TEXT("n"), &n));
+    CHECK(n == 1234567890);
+    OK(larder_stats(store, &result));
+    CHECK(strstr(result.data, "\"hits\":3,\"misses\":1,"));
     OK(larder_set(store, TEXT("n"), TEXT("many"), LARDER_FOREVER));
     FAILS(NOT_AN_INTEGER, "\"n\"", larder_get_integer(store, TEXT("n"), &n));
 }

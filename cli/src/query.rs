@@ -23,7 +23,7 @@ Operators:
 pub struct ListQuery {
     /// The list
     name: OsString,
-    /// FIELD OPERATOR VALUE; each one must hold
+    /// FIELD OPERATOR VALUE, with a field that has spaces in quotes; each one must hold
     #[arg(long = "where", short = 'w', value_name = "CRITERION", value_parser = Criterion::parse)]
     criteria: Vec<Criterion>,
     /// Only records within so many metres of a point, the nearest first

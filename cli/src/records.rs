@@ -30,7 +30,11 @@ pub fn print(mut cursor: Cursor, output: &mut Output) -> Outcome {
             table.print(output)?;
         }
     }
-    table.print(output)
+    table.print(output)?;
+    if table.heading.is_empty() && output.is_terminal {
+        writeln!(output, "No records match.")?;
+    }
+    Ok(())
 }
 
 /// `facets` is a list of pairs.

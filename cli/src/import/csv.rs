@@ -12,7 +12,7 @@ use csv::StringRecord;
 use larder::value::{Key, StringKind, Writer};
 use std::collections::HashSet;
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 #[group(id = "csv")]
 #[command(next_help_heading = "CSV")]
 pub struct Options {

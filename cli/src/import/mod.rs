@@ -11,7 +11,7 @@ mod tokens;
 
 use crate::arguments::parse_ttl;
 use crate::escape;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::output::{Output, bytes, counted};
 use clap::{Args, ValueEnum, ValueHint};
 use encoding_rs::Encoding;
@@ -81,6 +81,10 @@ impl Import {
                 let mut builder = lists.create(name, &options)?;
                 table.read(|record| builder.push(record))?;
                 (builder, table.note())
+            }
+            _ if self.csv != csv::Options::default() => {
+                let message = "the file is JSON, and an option for CSV was given; drop it, or give --format csv";
+                return Err(Failure::Usage(message.into()));
             }
             format => {
                 let layout = json::Layout::examine(&source, format, self.path.as_deref())?;

@@ -45,8 +45,8 @@ impl Source {
     /// Starts again from the top. `activity` labels the progress bar.
     pub fn text(&self, activity: &'static str) -> Outcome<impl Read + use<'_>> {
         (&self.file).rewind().map_err(|cause| self.fault(cause))?;
-        self.progress.reset();
         self.progress.set_message(activity);
+        self.progress.reset();
         Ok(DecodeReaderBytesBuilder::new()
             .encoding(self.encoding)
             .bom_override(true)

@@ -167,6 +167,7 @@ fn json_as_people_export_it() {
     reads("f.json", two, &[], &format!("[{two}]"));
     reads("f.jsonl", "[1]\n[2]\n", &[], "[[1],[2]]");
     reads("f.json", "[]", &[], "[]");
+    import(&Shop::new(), "f.json", "[]", &["--text", "zip"]).fails(2, "an option for CSV");
 }
 
 #[test]

@@ -44,6 +44,14 @@ fn queries() {
 }
 
 #[test]
+fn any_column_s_name_can_be_queried() {
+    let shop = Shop::new();
+    shop.feed(&["list", "import", "l", "-", "--id", "no."], "No.,Avg. price\n1,2\n2,3\n").text();
+    let found = shop.run(&["list", "query", "l", "--where", "'Avg. price' > 2", "--select", "No."]);
+    assert_eq!(found.text(), "No.\n2\n");
+}
+
+#[test]
 fn records_may_differ() {
     let shop = Shop::new();
     shop.feed(&["list", "import", "l", "-"], r#"[{"a":1.0}, {"b":{"c":[true]},"a":null}, "x"]"#)

@@ -1,10 +1,10 @@
 //! Integers that change atomically. The first change turns an entry into a counter, whose value
 //! is a word of its own; later ones happen in place.
 
-use super::{Cache, Expiry};
+use super::{Cache, Expiry, Glance};
 use crate::memory::{Checked, Step};
 use crate::os::clock;
-use crate::table::{Body, Draft, Editor, Found, Item, Key, NEVER, Table};
+use crate::table::{Body, Draft, Editor, Found, Item, Key, NEVER, Seen, Table};
 use crate::{Error, ErrorKind, Result, value};
 
 /// More than the longest encoded integer or decimal string, and a version in front of it.
@@ -145,16 +145,26 @@ impl Cache<'_> {
     }
 
     /// The integer that [`Cache::increment`] would add to. It needs no buffer.
-    #[inline]
+    #[inline(always)]
     pub fn get_integer(&self, key: &[u8]) -> Result<Option<i64>> {
-        let found = self.use_entry(
-            key,
-            #[inline(always)]
-            |seen| match seen.item.count() {
-                Some(count) => Ok(Some(count.get() as i64)),
-                None => stored_integer(seen.item, true),
-            },
-        )?;
+        match self.glance(key) {
+            Glance::Integer(integer) => Ok(Some(integer)),
+            Glance::Missing => Ok(None),
+            glance => self.get_integer_slowly(key, matches!(glance, Glance::Unsure)),
+        }
+    }
+
+    #[inline(never)]
+    fn get_integer_slowly(&self, key: &[u8], is_uncounted: bool) -> Result<Option<i64>> {
+        let read = |seen: Seen| match seen.item.count() {
+            Some(count) => Ok(Some(count.get() as i64)),
+            None => stored_integer(seen.item, true),
+        };
+        let found = if is_uncounted {
+            self.use_entry(key, read)?
+        } else {
+            self.locate(key).and_then(|(table, key)| table.read_live(&key, read))?
+        };
         found.map(|count| count.ok_or_else(|| refused(key, Refusal::NotAnInteger))).transpose()
     }
 

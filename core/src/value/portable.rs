@@ -17,7 +17,7 @@ pub(super) enum Portable<'a> {
 
 impl<'a> Portable<'a> {
     /// PHP's `stdClass` has no behaviour to lose, so it counts as a map.
-    #[inline]
+    #[inline(always)]
     pub fn of(token: Token<'a>) -> Result<Self> {
         Ok(match token {
             Token::Null => Self::Null,
