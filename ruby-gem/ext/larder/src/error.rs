@@ -2,7 +2,8 @@
 
 use crate::Result;
 use larder::ErrorKind;
-use magnus::{Error, ExceptionClass, Module, RModule, Ruby};
+use magnus::error::ErrorType;
+use magnus::{Class, Error, Exception, ExceptionClass, Module, RModule, Ruby};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub trait OrRaise<T> {
@@ -34,11 +35,22 @@ pub fn exception(ruby: &Ruby, error: &larder::Error) -> Error {
     larder_error(ruby, class, error.to_string())
 }
 
+fn larder_class(ruby: &Ruby, name: &str) -> Result<ExceptionClass> {
+    ruby.class_object().const_get::<_, RModule>("Larder")?.const_get(name)
+}
+
 fn larder_error(ruby: &Ruby, class: &str, message: String) -> Error {
-    let larder = ruby.class_object().const_get::<_, RModule>("Larder");
-    match larder.and_then(|larder| larder.const_get::<_, ExceptionClass>(class)) {
-        Ok(class) => Error::new(class, message),
-        Err(missing) => missing,
+    larder_class(ruby, class).map_or_else(|missing| missing, |class| Error::new(class, message))
+}
+
+/// The exception, if it is a `Larder::Error`: the store's fault rather than the caller's.
+#[cold]
+pub fn as_fault(ruby: &Ruby, error: Error) -> Result<Exception> {
+    match error.error_type() {
+        ErrorType::Jump(_) => Err(error),
+        _ if !error.is_kind_of(larder_class(ruby, "Error")?) => Err(error),
+        ErrorType::Error(class, message) => class.new_instance((message.as_ref(),)),
+        ErrorType::Exception(exception) => Ok(*exception),
     }
 }
 

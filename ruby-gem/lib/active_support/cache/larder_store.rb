@@ -4,6 +4,8 @@
 require "logger"
 require "active_support"
 require "active_support/cache"
+require "active_support/core_ext/hash/keys"
+require "active_support/core_ext/object/blank"
 require "active_support/fork_tracker"
 require "active_support/notifications"
 require "active_support/time"
@@ -14,6 +16,7 @@ require "larder/rails_cache/entries"
 require "larder/rails_cache/operations"
 require "larder/rails_cache/stampede"
 require "larder/rails_cache/gate"
+require "larder/rails_cache/events"
 require "larder/rails_cache/native_path"
 
 module ActiveSupport

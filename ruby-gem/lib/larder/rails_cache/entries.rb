@@ -52,7 +52,8 @@ module Larder
 
         encoded, version, expires_at_ms = record
         value = records.decode(encoded, MISSING)
-        value, = unwrap(value) || MISSING if value.is_a?(Coded)
+        return load_coded(value.payload) if value.is_a?(Coded)
+
         StoredEntry.new(value, version, expires_at_ms&.fdiv(1000)) unless MISSING.equal?(value)
       end
 
@@ -61,12 +62,13 @@ module Larder
         return [struct] unless struct.is_a?(Coded)
 
         load_coded(struct.payload)&.then { |entry| [entry.value] }
-      rescue *unreadable_errors
-        nil
       end
 
+      # An entry may decode lazily, so its value is tried here, where a failure can be a miss.
       def load_coded(payload)
-        @coder.load(payload) if payload
+        @coder.load(payload)&.tap(&:value) if payload
+      rescue *unreadable_errors
+        nil
       end
 
       def unreadable_errors

@@ -4,9 +4,6 @@ module Larder
   module RailsCache
     # Decides, call by call, whether Rails' own code may be skipped.
     module Gate
-      # From Rails 7.2 an event names the whole key, and before it the caller's own object.
-      KEYS_IN_EVENTS = ActiveSupport.version >= Gem::Version.new("7.2.0.a")
-
       # Looking for a local cache costs as much as a read, so it starts only once there can be one.
       # Whatever makes one asks for local_cache_key first.
       def local_cache
@@ -15,32 +12,19 @@ module Larder
 
       private
 
-      # The native side, unless a patch, a custom coder or a local cache needs Rails' code to run.
+      # The native side, unless a patch, a custom coder, a local cache or a debug log needs Rails'
+      # code to run. Subscribers do not: NativePath sends them their events.
       def shortcut
-        inspect_patches unless @patches_seen == Patches.changes
-        @shortcut unless @has_used_local_cache && local_cache
+        inspect_patches unless @patches_seen == Patches::CHANGES[0]
+        @shortcut unless (@has_used_local_cache && local_cache) || (logger&.debug? && !silence?)
       end
 
       def inspect_patches
-        changes = Patches.changes
+        changes = Patches::CHANGES[0]
         store = larder
         @shortcut = (Shortcut.new(store, self, @max_key_size || nil) if !@has_own_coder && Patches.none_on?(self))
+        @has_audience = !Patches.no_subscribers?(Events::ALL)
         @patches_seen = changes
-      end
-
-      # Whether a subscriber or the log wants the event. The notifier is asked each time, so one
-      # that has been replaced or patched has its say.
-      def observed?(event)
-        ActiveSupport::Notifications.notifier.listening?(event) || (logger&.debug? && !silence?)
-      end
-
-      # The native side, if nobody would miss the event either.
-      def quiet_shortcut(event)
-        shortcut unless observed?(event)
-      end
-
-      def event_key(name, key)
-        KEYS_IN_EVENTS ? key : name
       end
 
       def local_cache_key

@@ -66,7 +66,9 @@ module Larder
       end
 
       def root
-        application&.root || ENV["BUNDLE_GEMFILE"]&.then { |gemfile| File.dirname(File.expand_path(gemfile)) } || Dir.pwd
+        application&.root || ENV["BUNDLE_GEMFILE"]&.then do |gemfile|
+          File.dirname(File.expand_path(gemfile))
+        end || Dir.pwd
       end
     end
   end

@@ -20,7 +20,7 @@ module Larder
         delete_entry serialize_entry deserialize_entry handle_expired_entry get_entry_value
       ].freeze
 
-      OWN_SOURCE = %r{/active_support/(cache|cache/strategy/local_cache|cache/larder_store|notifications)\.rb\z}
+      OWN_SOURCE = %r{/active_support/(cache|cache/strategy/local_cache|cache/larder_store|notifications\b.*)\.rb\z}
 
       # Notes changes to a module's methods and ancestors.
       module ModuleHooks
@@ -46,13 +46,40 @@ module Larder
         end
       end
 
-      @changes = 0
+      # Notes whatever could bring a first subscriber. The last one leaving needs no notice, since a
+      # store that has seen any asks the notifier on every call.
+      module SubscriberHooks
+        def subscribe(pattern = nil, *, **)
+          super.tap { Patches.changed unless pattern.is_a?(String) && !pattern.start_with?("cache_") }
+        end
+      end
+
+      # Notes a change of notifier.
+      module NotifierHooks
+        def notifier=(notifier)
+          super
+          Patches.changed
+        end
+      end
+
+      # The count, in an array because Ruby reads that without a method call.
+      CHANGES = [0] # rubocop:disable Style/MutableConstant
 
       class << self
-        attr_reader :changes
-
         def changed
-          @changes += 1
+          CHANGES[0] += 1
+        end
+
+        # Whether none of the events has a subscriber, and any that comes will be noticed.
+        def no_subscribers?(events)
+          notifier = ActiveSupport::Notifications.notifier
+          return false unless notifier.instance_of?(ActiveSupport::Notifications::Fanout)
+
+          # From Rails 7.1, listeners_for leaves out those that are silenced for the moment.
+          all = notifier.respond_to?(:all_listeners_for) ? :all_listeners_for : :listeners_for
+          own?(watch(notifier), %i[listening? listeners_for all_listeners_for]) &&
+            own?(watch(ActiveSupport::Notifications), %i[notifier]) &&
+            events.all? { |event| notifier.public_send(all, event).empty? }
         end
 
         def none_on?(store)
@@ -65,9 +92,9 @@ module Larder
 
         # Hooks the modules that give an object its methods, less those that every object or class has.
         def watch(object)
-          singleton = object.singleton_class
-          singleton.prepend(ObjectHooks) unless singleton <= ObjectHooks
-          (singleton.ancestors - Object.singleton_class.ancestors - [ObjectHooks, ModuleHooks]).each do |mod|
+          first = RailsCache.lookup_class(object)
+          first.prepend(ObjectHooks) unless first <= ObjectHooks
+          (first.ancestors - Object.singleton_class.ancestors - [ObjectHooks, ModuleHooks]).each do |mod|
             mod.singleton_class.prepend(ModuleHooks) unless mod.frozen? || mod.singleton_class <= ModuleHooks
           end
         end
@@ -81,7 +108,9 @@ module Larder
         end
 
         def own?(modules, names)
-          sources(modules, names).all? { |file| file.match?(OWN_SOURCE) || File.dirname(file) == File.dirname(__FILE__) }
+          sources(modules, names).all? do |file|
+            file.match?(OWN_SOURCE) || File.dirname(file) == File.dirname(__FILE__)
+          end
         end
 
         def real_clock?(modules)
@@ -89,6 +118,8 @@ module Larder
         end
       end
 
+      ActiveSupport::Notifications::Fanout.prepend(SubscriberHooks)
+      ActiveSupport::Notifications.singleton_class.prepend(NotifierHooks)
       # A forked test worker gets another store.
       ActiveSupport::ForkTracker.after_fork { changed }
     end

@@ -9,13 +9,17 @@ module Larder
     # wait for the new one, for race_condition_ttl at most.
     module Stampede
       def fetch(name, options = nil, &)
-        seconds = (options&.key?(:race_condition_ttl) ? options : self.options)[:race_condition_ttl].to_f
-        return super unless block_given? && seconds.positive? && !options&.[](:force)
+        seconds = race_condition_ttl(options).to_f
+        return super unless block_given? && seconds.positive? && !(options && options[:force])
 
-        with_lease(normalize_key(name, self.options.merge(options.to_h)), seconds) { super }
+        with_lease(normalize_key(name, @options.merge(options.to_h)), seconds) { super }
       end
 
       private
+
+      def race_condition_ttl(options)
+        (options&.key?(:race_condition_ttl) ? options : @options)[:race_condition_ttl]
+      end
 
       def with_lease(key, seconds)
         claim = failsafe { |store| Claim.new(store, key, Waiting.owner, now_ms) unless records.fresh?(key, now_ms) }

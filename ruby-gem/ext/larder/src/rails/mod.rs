@@ -9,7 +9,9 @@ use crate::Result;
 use crate::handle::Handle;
 use crate::value::Payload;
 use larder::{Cache, WriteOptions};
-use magnus::{Module, RModule, Ruby};
+use magnus::prelude::*;
+use magnus::rb_sys::{AsRawValue, FromRawValue};
+use magnus::{RModule, Ruby, Value, function};
 
 /// One write, however Rails asked for it.
 struct Write<'a> {
@@ -37,8 +39,21 @@ impl Write<'_> {
     }
 }
 
+/// The class at which method lookup starts. Unlike `singleton_class` it never makes one, which
+/// would keep YJIT from compiling calls on the object.
+fn lookup_class(object: Value) -> Value {
+    // SAFETY: a heap object starts with an `RBasic`, whose class is a live value.
+    unsafe {
+        match rb_sys::macros::SPECIAL_CONST_P(object.as_raw()) {
+            true => object.class().as_value(),
+            false => Value::from_raw((*(object.as_raw() as *const rb_sys::RBasic)).klass),
+        }
+    }
+}
+
 pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
     let module = larder.define_module("RailsCache")?;
+    module.define_singleton_method("lookup_class", function!(lookup_class, 1))?;
     records::define(ruby, module)?;
     shortcut::define(ruby, module)
 }

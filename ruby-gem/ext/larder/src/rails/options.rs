@@ -4,10 +4,10 @@
 use crate::Result;
 use crate::value::Plain;
 use larder::Expiry;
-use magnus::r_hash::ForEach;
-use magnus::rb_sys::AsRawValue;
-use magnus::value::{Lazy, LazyId, ReprValue, StaticSymbol};
+use magnus::rb_sys::{AsRawValue, FromRawValue};
+use magnus::value::{Lazy, LazyId, ReprValue};
 use magnus::{Module, RClass, RHash, RModule, Ruby, Value};
+use rb_sys::VALUE;
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
@@ -46,7 +46,8 @@ pub struct Options {
     pub compress: bool,
     pub unless_exist: bool,
     pub expiry: Expiry,
-    race_condition_ttl: Option<Value>,
+    /// How long to keep the entry once it has expired.
+    pub stale_ms: u64,
 }
 
 impl Options {
@@ -63,25 +64,32 @@ impl Options {
     }
 
     fn merge(&mut self, ruby: &Ruby, hash: RHash) -> Result<bool> {
-        if hash.is_empty() {
-            return Ok(true);
-        }
-        let (mut is_known, mut expires_in, mut expires_at) = (true, None, None);
-        hash.foreach(|name: Value, value: Value| {
-            let truthy = Some(value).filter(|value| value.to_bool());
-            match name_of(ruby, name) {
-                Some(Name::Compress) => self.compress = truthy.is_some(),
-                Some(Name::ExpiresIn) => expires_in = Some(value),
-                Some(Name::ExpiresAt) => expires_at = Some(value),
-                Some(Name::Namespace) => self.namespace = truthy,
-                Some(Name::Version) => self.version = truthy,
-                Some(Name::RaceConditionTtl) => self.race_condition_ttl = truthy,
-                Some(Name::UnlessExist) => self.unless_exist = truthy.is_some(),
-                Some(Name::Ignored) => {}
-                None => is_known = false,
+        // Looking the names up, the commonest first, is quicker than iterating over the hash.
+        let (mut unread, mut expires_in, mut expires_at) = (hash.len(), None, None);
+        for (symbol, name) in symbols(ruby) {
+            if unread == 0 {
+                break;
             }
-            Ok(ForEach::Continue)
-        })?;
+            let Some(value) = lookup(hash, *symbol) else { continue };
+            let truthy = Some(value).filter(|value| value.to_bool());
+            unread -= 1;
+            match name {
+                Name::Compress => self.compress = truthy.is_some(),
+                Name::ExpiresIn => expires_in = Some(value),
+                Name::ExpiresAt => expires_at = Some(value),
+                Name::Namespace => self.namespace = truthy,
+                Name::Version => self.version = truthy,
+                Name::RaceConditionTtl => {
+                    match truthy.map_or(Ok(Some(0.0)), |ttl| seconds(ruby, ttl))? {
+                        Some(ttl) => self.stale_ms = milliseconds(ttl) as u64,
+                        None => return Ok(false),
+                    }
+                }
+                Name::UnlessExist => self.unless_exist = truthy.is_some(),
+                Name::Ignored => {}
+            }
+        }
+        let is_known = unread == 0;
         let seconds = match (expires_in, expires_at) {
             (None, None) => return Ok(is_known),
             (Some(ttl), None) if ttl.is_nil() => None,
@@ -96,13 +104,6 @@ impl Options {
         }
         Ok(is_known)
     }
-
-    /// How long to keep the entry once it has expired.
-    #[inline(always)]
-    pub fn stale_ms(&self, ruby: &Ruby) -> Result<Option<u64>> {
-        let Some(ttl) = self.race_condition_ttl else { return Ok(Some(0)) };
-        Ok(seconds(ruby, ttl)?.map(|ttl| milliseconds(ttl) as u64))
-    }
 }
 
 fn milliseconds(seconds: f64) -> f64 {
@@ -110,12 +111,24 @@ fn milliseconds(seconds: f64) -> f64 {
 }
 
 #[inline(always)]
-fn name_of(ruby: &Ruby, name: Value) -> Option<Name> {
-    // Interned symbols are never collected or moved.
-    static SYMBOLS: OnceLock<[rb_sys::VALUE; NAMES.len()]> = OnceLock::new();
-    let intern = |(name, _): (&str, Name)| StaticSymbol::as_raw(ruby.sym_new(name));
-    let symbols = SYMBOLS.get_or_init(|| NAMES.map(intern));
-    symbols.iter().position(|&symbol| symbol == name.as_raw()).map(|index| NAMES[index].1)
+fn symbols(ruby: &Ruby) -> &'static [(VALUE, Name)] {
+    static SYMBOLS: OnceLock<[(VALUE, Name); NAMES.len()]> = OnceLock::new();
+    let pinned = |text| {
+        let symbol = ruby.to_symbol(text);
+        magnus::gc::register_mark_object(symbol);
+        symbol.as_raw()
+    };
+    SYMBOLS.get_or_init(|| NAMES.map(|(text, name)| (pinned(text), name)))
+}
+
+#[inline(always)]
+fn lookup(hash: RHash, symbol: VALUE) -> Option<Value> {
+    let absent = rb_sys::Qundef as VALUE;
+    // SAFETY: looking up a symbol runs no Ruby code, and whatever it finds is a live value.
+    unsafe {
+        let found = rb_sys::rb_hash_lookup2(hash.as_raw(), symbol, absent);
+        (found != absent).then(|| Value::from_raw(found))
+    }
 }
 
 #[inline(always)]

@@ -1,12 +1,13 @@
 //! `Larder::RailsCache::Shortcut`: whole cache calls, from Rails' arguments to its result.
 //!
 //! A method answers `DECLINED`, having changed nothing, when only Rails knows what to do.
+//! The store's faults go to the owner's `report`, and give the answer for a miss.
 
 use super::Write;
 use super::key::{Expander, Version, items};
 use super::options::Options;
 use crate::Result;
-use crate::error::OrRaise;
+use crate::error::{OrRaise, as_fault};
 use crate::handle::Handle;
 use crate::store::{Name, Store};
 use crate::value::{self, Payload, Scratch, with_scratch};
@@ -16,7 +17,8 @@ use magnus::value::{Lazy, Opaque};
 use magnus::{DataTypeFunctions, IntoValue, RArray, RHash, RModule, RStruct, Ruby, TypedData};
 use magnus::{Value, function, gc, method};
 
-static DECLINED: Lazy<Value> = Lazy::new(|ruby| ruby.str_new("declined").as_value());
+static DECLINED: Lazy<Value> =
+    Lazy::new(|ruby| ruby.class_object().new_instance(()).expect("an Object takes no arguments"));
 
 #[derive(TypedData)]
 #[magnus(class = "Larder::RailsCache::Shortcut", free_immediately, mark)]
@@ -57,21 +59,39 @@ impl Shortcut {
         Ok((version != Version::Unknown).then_some(version == Version::Written))
     }
 
+    /// Runs `work`, which answers `None` to decline.
+    #[inline(always)]
+    fn failsafe(
+        &self,
+        ruby: &Ruby,
+        on_fault: impl IntoValue,
+        work: impl FnOnce(&mut Scratch) -> Result<Option<Value>>,
+    ) -> Result<Value> {
+        match with_scratch(ruby, work) {
+            Ok(answer) => Ok(answer.unwrap_or_else(|| ruby.get_inner(&DECLINED))),
+            Err(error) => {
+                let fault = as_fault(ruby, error)?;
+                let _: Value = ruby.get_inner(self.owner).funcall("report", (fault,))?;
+                Ok(on_fault.into_value_with(ruby))
+            }
+        }
+    }
+
     #[inline(always)]
     fn call(
         &self,
         ruby: &Ruby,
         (name, defaults, given): (Value, RHash, Value),
+        on_fault: impl IntoValue,
         act: impl FnOnce(&Options, bool, &mut Scratch) -> Result<Option<Value>>,
     ) -> Result<Value> {
-        let outcome = with_scratch(ruby, |scratch| {
+        self.failsafe(ruby, on_fault, |scratch| {
             let Some(options) = Options::of(ruby, defaults, given)? else { return Ok(None) };
             let Some(is_versioned) = self.expand(ruby, name, &options, scratch)? else {
                 return Ok(None);
             };
             act(&options, is_versioned, scratch)
-        });
-        Ok(outcome?.unwrap_or_else(|| ruby.get_inner(&DECLINED)))
+        })
     }
 
     #[inline(always)]
@@ -113,12 +133,12 @@ impl Shortcut {
         given: Value,
         missing: Value,
     ) -> Result<Value> {
-        this.call(ruby, (name, defaults, given), |_, is_versioned, scratch| {
+        this.call(ruby, (name, defaults, given), missing, |_, is_versioned, scratch| {
             Ok(this.load(ruby, is_versioned, scratch)?.or(Some(missing)))
         })
     }
 
-    /// The key and the version, for `read_at`.
+    /// The key, in a pair with the version if there is one, for `read_at`.
     fn locate(
         ruby: &Ruby,
         this: &Self,
@@ -126,10 +146,14 @@ impl Shortcut {
         defaults: RHash,
         given: Value,
     ) -> Result<Value> {
-        this.call(ruby, (name, defaults, given), |_, is_versioned, scratch| {
+        let on_fault = ruby.get_inner(&DECLINED);
+        this.call(ruby, (name, defaults, given), on_fault, |_, is_versioned, scratch| {
             let string = |bytes: &[u8]| ruby.enc_str_new(bytes, ruby.utf8_encoding());
-            let place = (string(&scratch.key), is_versioned.then(|| string(&scratch.version)));
-            Ok(Some(place.into_value_with(ruby)))
+            let key = string(&scratch.key);
+            Ok(Some(match is_versioned {
+                true => (key, string(&scratch.version)).into_value_with(ruby),
+                false => key.as_value(),
+            }))
         })
     }
 
@@ -140,10 +164,10 @@ impl Shortcut {
         version: Option<Name>,
         missing: Value,
     ) -> Result<Value> {
-        with_scratch(ruby, |scratch| {
+        this.failsafe(ruby, missing, |scratch| {
             key.copy_to(&mut scratch.key);
             version.inspect(|version| version.copy_to(&mut scratch.version));
-            Ok(this.load(ruby, version.is_some(), scratch)?.unwrap_or(missing))
+            Ok(this.load(ruby, version.is_some(), scratch)?.or(Some(missing)))
         })
     }
 
@@ -154,18 +178,18 @@ impl Shortcut {
         defaults: RHash,
         given: Value,
     ) -> Result<Value> {
-        with_scratch(ruby, |scratch| {
-            let (hits, declined) = (ruby.hash_new(), ruby.get_inner(&DECLINED));
-            let Some(options) = Options::of(ruby, defaults, given)? else { return Ok(declined) };
+        let hits = ruby.hash_new();
+        this.failsafe(ruby, hits, |scratch| {
+            let Some(options) = Options::of(ruby, defaults, given)? else { return Ok(None) };
             for name in items(names) {
                 let Some(is_versioned) = this.expand(ruby, name, &options, scratch)? else {
-                    return Ok(declined);
+                    return Ok(None);
                 };
                 if let Some(value) = this.load(ruby, is_versioned, scratch)? {
                     hits.aset(name, value)?;
                 }
             }
-            Ok(hits.as_value())
+            Ok(Some(hits.as_value()))
         })
     }
 
@@ -177,15 +201,19 @@ impl Shortcut {
         defaults: RHash,
         given: Value,
     ) -> Result<Value> {
-        this.call(ruby, (name, defaults, given), |options, is_versioned, scratch| {
-            let Some(stale_ms) = options.stale_ms(ruby)?.filter(|_| !options.compress) else {
+        this.call(ruby, (name, defaults, given), (), |options, is_versioned, scratch| {
+            if options.compress {
                 return Ok(None);
-            };
+            }
             let version = is_versioned.then_some(&scratch.version[..]);
             let write = Write {
                 key: &scratch.key,
                 payload: Payload::of(ruby, value, &mut scratch.writer, this.handle.size)?,
-                options: WriteOptions { expiry: options.expiry, stale_ms, version },
+                options: WriteOptions {
+                    expiry: options.expiry,
+                    stale_ms: options.stale_ms,
+                    version,
+                },
                 unless_exist: options.unless_exist,
                 now_ms: None,
             };
@@ -200,7 +228,7 @@ impl Shortcut {
         defaults: RHash,
         given: Value,
     ) -> Result<Value> {
-        this.call(ruby, (name, defaults, given), |_, _, scratch| {
+        this.call(ruby, (name, defaults, given), false, |_, _, scratch| {
             let was_there = this.handle.change(ruby, |store| store.cache().delete(&scratch.key))?;
             Ok(Some(was_there.into_value_with(ruby)))
         })
@@ -214,7 +242,7 @@ impl Shortcut {
         defaults: RHash,
         given: Value,
     ) -> Result<Value> {
-        this.call(ruby, (name, defaults, given), |options, _, scratch| {
+        this.call(ruby, (name, defaults, given), (), |options, _, scratch| {
             let add =
                 |store: &larder::Store| store.cache().increment(&scratch.key, by, options.expiry);
             Ok(Some(this.handle.change(ruby, add)?.into_value_with(ruby)))

@@ -1,5 +1,6 @@
 //! Builds Ruby's values from the encoding.
 
+use super::interned::interned;
 use super::{MARSHAL, Scratch, is_stack_short};
 use crate::Result;
 use crate::error::OrRaise;
@@ -47,7 +48,7 @@ pub fn text(ruby: &Ruby, bytes: &[u8]) -> RString {
     str::from_utf8(bytes).map_or_else(|_| ruby.str_from_slice(bytes), |text| ruby.str_new(text))
 }
 
-fn encoding(kind: StringKind, bytes: &[u8]) -> *mut rb_encoding {
+pub(super) fn encoding(kind: StringKind, bytes: &[u8]) -> *mut rb_encoding {
     // SAFETY: these only return pointers to Ruby's built-in encodings.
     unsafe {
         match kind {
@@ -67,25 +68,9 @@ fn string(ruby: &Ruby, kind: StringKind, bytes: &[u8]) -> Option<Value> {
     // SAFETY: the bytes are Rust's, and each call copies them into a new string.
     unsafe {
         Some(Value::from_raw(match kind {
-            StringKind::Symbol => return symbol(ruby, bytes),
+            StringKind::Symbol => return interned(ruby, kind, bytes),
             StringKind::Utf8 => rb_sys::rb_utf8_str_new(start, len),
             _ => rb_sys::rb_enc_str_new(start, len, encoding(kind, bytes)),
-        }))
-    }
-}
-
-/// A symbol that does not exist yet is made collectable, so that stored data cannot leak memory.
-fn symbol(ruby: &Ruby, bytes: &[u8]) -> Option<Value> {
-    let name = str::from_utf8(bytes).ok()?;
-    // SAFETY: both calls raise only for a name that is not valid in its encoding.
-    unsafe {
-        let (start, len) = (name.as_ptr().cast(), name.len() as _);
-        let known = rb_sys::rb_check_symbol_cstr(start, len, rb_sys::rb_utf8_encoding());
-        let is_new = macros::NIL_P(known);
-        Some(Value::from_raw(if is_new {
-            rb_sys::rb_str_intern(ruby.str_new(name).as_raw())
-        } else {
-            known
         }))
     }
 }
@@ -200,12 +185,7 @@ impl<'a> Decoder<'a, '_> {
     fn key(&mut self, keys: &mut Keys<'a>) -> Option<Value> {
         match keys.next(&mut self.reader).ok()?? {
             Key::Integer(n) => Some(n.into_value_with(self.ruby)),
-            Key::String(StringKind::Symbol, name) => symbol(self.ruby, name),
-            // SAFETY: the bytes are Rust's. The string is frozen, as a hash's keys must be.
-            Key::String(kind, name) => Some(unsafe {
-                let (start, len) = (name.as_ptr().cast(), name.len() as _);
-                Value::from_raw(rb_sys::rb_enc_interned_str(start, len, encoding(kind, name)))
-            }),
+            Key::String(kind, name) => interned(self.ruby, kind, name),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+mod interned;
 mod plain;
 mod scratch;
 

@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+require "json"
+
+# Times Larder and a peer in turns, and prints a row for the report.
+class Comparison
+  ROUNDS = 7
+  ROUND_SECONDS = 0.03
+
+  def initialize(group, filters)
+    @group = group
+    @filters = filters
+  end
+
+  def wanted?(name)
+    @filters.empty? || @filters.any? { |filter| name.include?(filter) }
+  end
+
+  # Each side is a lambda that does its work a given number of times, and checks the result.
+  def row(name, larder:, peer:, peer_name:, target: nil)
+    sides = [larder, peer]
+    counts = sides.map { |side| calibrate(side) }
+    rounds = Array.new(ROUNDS) { sides.zip(counts).map { |side, count| (seconds(side, count) * 1e9 / count).round(1) } }
+    ours, theirs = rounds.transpose
+    puts JSON.generate({ group: @group, name:, unit: "ns", larder: ours, peer: theirs, peer_name:, target: }.compact)
+  end
+
+  private
+
+  # This also warms the side up. The best of two runs leaves out a pause to compile or collect.
+  def calibrate(side)
+    count = 1
+    count *= 2 while (taken = Array.new(2) { seconds(side, count) }.min) < ROUND_SECONDS / 4
+    (count * ROUND_SECONDS / taken).ceil
+  end
+
+  def seconds(side, count)
+    started = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+    side.call(count)
+    Process.clock_gettime(Process::CLOCK_MONOTONIC) - started
+  end
+end

@@ -1,0 +1,69 @@
+# frozen_string_literal: true
+
+# Calls every public method under RBS's run-time checker, which raises when a call or its result
+# does not fit sig/. It also fails if a public method has no signature.
+require "rbs"
+require "rbs/test"
+require_relative "rails/rails_helper"
+
+class SignaturesTest < RailsTest
+  Environment = RBS::EnvironmentLoader.new.then do |loader|
+    loader.add(path: Pathname(__dir__).join("../sig"))
+    RBS::Environment.from_loader(loader).resolve_type_names
+  end
+  Builder = RBS::DefinitionBuilder.new(env: Environment)
+
+  def test_store
+    typed Larder::Store, singleton: true do |call|
+      call.call(Larder::Store, :open, "test", directory:, size: 4 << 20)
+      call.call(Larder::Store, :temporary, size: "4M")
+      call.call(Larder::Store, :validate, timeout: 0.5)
+      call.call(Larder::Store, :derived_name, "Shop", :production, Pathname("/srv"))
+    end
+    typed Larder::Store do |call|
+      %i[set add replace].each { |name| call.call(store, name, "k", 1, ttl: 60) }
+      %i[get has? has increment touch keys each_key delete delete_prefix].each { |name| call.call(store, name, :k) }
+      %i[name path inspect stats verify clear].each { |name| call.call(store, name) }
+      %i[get_many delete_many].each { |name| call.call(store, name, ["k"]) }
+      call.call(store, :set_many, { "k" => 1 }, ttl: 0.5)
+      call.call(store, :compare_and_swap, "k", 1, 2)
+    end
+  end
+
+  def test_cache_store
+    typed ActiveSupport::Cache::LarderStore do |call|
+      %i[read fetch exist? increment decrement read_multi delete_matched delete].each do |name|
+        call.call(cache, name, "k")
+      end
+      %i[larder stats inspect clear cleanup].each { |name| call.call(cache, name) }
+      call.call(cache, :write, "k", 1, { expires_in: 5 })
+      call.call(cache, :write_multi, { "k" => 1 }, nil)
+    end
+  end
+
+  private
+
+  def typed(type, singleton: false)
+    name = TypeName("::#{type}")
+    methods = (singleton ? Builder.build_singleton(name) : Builder.build_instance(name)).methods
+    called = []
+    yield(lambda do |receiver, method, *arguments, **keywords|
+      called << method
+      assert_fits methods.fetch(method), receiver, method, arguments, keywords
+    end)
+
+    assert_empty((singleton ? type.singleton_methods(false) : type.public_instance_methods(false)) - called)
+  end
+
+  def assert_fits(signature, receiver, method_name, arguments, keywords)
+    value = receiver.public_send(method_name, *arguments, **keywords)
+    method_call = RBS::Test::ArgumentsReturn.return(arguments: keywords.empty? ? arguments : [*arguments, keywords],
+                                                    value:)
+    trace = RBS::Test::CallTrace.new(method_name:, method_call:, block_calls: [], block_given: false)
+    checker = RBS::Test::TypeCheck.new(self_class: receiver.class, builder: Builder, sample_size: 100,
+                                       unchecked_classes: [])
+    errors = checker.overloaded_call(signature, "##{method_name}", trace, errors: [])
+
+    assert_empty(errors.map { |error| RBS::Test::Errors.to_string(error) })
+  end
+end

@@ -1,0 +1,46 @@
+# frozen_string_literal: true
+
+require_relative "../test_helper"
+
+class ConcurrencyTest < LarderTest
+  def test_one_of_eight_processes_adds_a_key
+    store
+
+    assert_equal 1, race(8) { |number| store.add("k", number) }.count(true)
+  end
+
+  def test_threads_in_several_processes_count_exactly
+    store
+    race(3) { Array.new(3) { Thread.new { 2000.times { store.increment("n") } } }.each(&:join).size }
+
+    assert_equal 18_000, store.get("n")
+  end
+
+  def test_a_long_string_is_never_mixed_or_missed
+    store.set("k", "a" * 100_000)
+    child { ("a".."z").cycle { |letter| store.set("k", letter * 100_000) } }
+    seen = Array.new(2000) { store.get("k").then { |text| text.count(text[0]) } }
+
+    assert_equal [100_000], seen.uniq
+  end
+
+  def test_a_stopped_writer_holds_up_only_the_thread_that_waits_for_it
+    patient = Larder::Store.open("test", directory:, timeout: 600)
+    writer = stopped_writer("test", directory:)
+    waiter = Thread.new { patient.set("contended", "mine") }
+    wait_until("the thread sleeps") { waiter.status == "sleep" }
+
+    assert_raises(Timeout::Error) { Timeout.timeout(0.05) { patient.increment("contended") } }
+    assert_predicate waiter, :alive?
+    Process.kill(:KILL, writer.pid)
+
+    assert_equal [true, "mine"], [waiter.value, patient.get("contended")]
+  end
+
+  def test_waiting_for_a_stopped_writer_ends_at_the_timeout
+    stopped_writer("test", directory:)
+    hasty = Larder::Store.open("test", directory:, timeout: "50ms")
+
+    assert_match(/over 50ms/, assert_raises(Larder::TimeoutError) { hasty.set("contended", 1) }.message)
+  end
+end
