@@ -5,6 +5,7 @@ use larder::{
 };
 
 use crate::codec::{self, Scratch};
+use crate::image;
 use crate::request::Request;
 use crate::zend::{Held, OwnedStr, Result, Value, View, Zval, runtime};
 
@@ -46,9 +47,21 @@ impl<'a> PhpCache<'a> {
                 Some(copy) => Ok(Some(copy.into())),
                 None => self.get_slowly(key),
             },
+            Glance::Other(value) if value.size() >= image::LEAST_SIZE => self.get_large(key, value),
             Glance::Other(value) => self.decode(key, value),
-            Glance::Unsure => self.get_slowly(key),
+            Glance::Unsure => self.get_unsure(key),
         }
+    }
+
+    /// A glance leaves to this every value that spans pages, and so every string long enough for an image.
+    #[inline(never)]
+    fn get_unsure(&self, key: &[u8]) -> Result<Option<Value>> {
+        image::read(&self.engine, key, false, || self.get_slowly(key))
+    }
+
+    #[inline(never)]
+    fn get_large(&self, key: &[u8], value: Uncopied) -> Result<Option<Value>> {
+        image::read(&self.engine, key, true, || self.decode(key, value))
     }
 
     #[inline(never)]

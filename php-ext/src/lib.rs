@@ -6,6 +6,7 @@ mod apcu;
 mod cache;
 mod codec;
 mod exceptions;
+mod image;
 mod lists;
 mod request;
 mod settings;

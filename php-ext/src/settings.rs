@@ -2,22 +2,24 @@
 
 use larder::{Error, ErrorKind, Result, Settings};
 
-use crate::apcu;
 use crate::zend::{ini, module::Startup};
+use crate::{apcu, image};
 
 const PREFIX: &str = "larder.";
 
-/// Whether to provide APCu's API. It is the only setting that the engine does not know.
+/// Whether to provide APCu's API. Like `larder.images`, it is a setting that the engine does not know.
 pub const APCU: &str = "larder.apcu";
 
 pub fn register(startup: &Startup) {
     startup.setting(APCU, c"1");
+    startup.setting(image::SETTING, c"1");
     for name in Settings::NAMES {
         startup.setting(&format!("{PREFIX}{name}"), c"");
     }
 }
 
 pub fn from_ini() -> Result<Settings> {
+    image::Mode::from_ini()?;
     let mut settings = Settings::default();
     let mut set = |ini_name: &str, name: &str, value: &str| {
         settings
@@ -28,7 +30,8 @@ pub fn from_ini() -> Result<Settings> {
         set(apcu::SHM_SIZE, "size", &size)?;
     }
     // PHP ignores a name that nobody declared, so php.ini is searched for misspellings.
-    let configured = ini::configured_names().filter(|name| *name != APCU.as_bytes());
+    let configured = ini::configured_names()
+        .filter(|name| ![APCU, image::SETTING].map(str::as_bytes).contains(name));
     let configured = configured
         .filter_map(|name| name.strip_prefix(PREFIX.as_bytes()))
         .map(String::from_utf8_lossy);

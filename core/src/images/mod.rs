@@ -2,7 +2,7 @@
 //! that language then uses in place.
 //!
 //! An image is an item of its own, derived from an entry or a list's chunk and evicted by itself.
-//! Its pages need not be adjacent: each process projects them, read-only, at the address that the
+//! Its pages need not be adjacent: each process projects them at the address that the
 //! image was built for. A process that cannot decodes as usual.
 
 mod order;
@@ -13,10 +13,13 @@ pub use set::ImageSet;
 
 use crate::memory::{Checked, Damaged, Pin, Setback};
 use crate::table::{Clock, Item, Key, Seen, Space, Table};
+use crate::value::{Head, string_head};
 use crate::{Cache, Result, Store};
 
 /// Longer keys get no image, so that an image's item fits in its first page.
 const MAX_SUBJECT_LEN: usize = 2048;
+/// Copying a string is so much quicker than decoding that it must be this many times larger to gain.
+const STRING_FACTOR: usize = 16;
 
 /// The answer to asking for an image.
 pub enum Imaged {
@@ -59,29 +62,36 @@ impl Label {
 }
 
 impl Cache<'_> {
-    /// The image of the value of `key`, if the entry takes at least `least_size` bytes. Only
-    /// [`Imaged::Ready`] counts as a read.
+    /// The image of the value of `key`, if the entry takes at least `least_size` bytes, or 16 times
+    /// that for a string. Only [`Imaged::Ready`] counts as a read.
     pub fn image(&self, key: &[u8], least_size: usize, set: &mut ImageSet) -> Result<Imaged> {
+        let imaged = self.peek_image(key, least_size, set)?;
+        if let Imaged::Ready(_) = imaged {
+            self.store.table(self.clock)?.count_read(true);
+        }
+        Ok(imaged)
+    }
+
+    /// [`Cache::image`], for a read that [`Cache::glance`] has counted already.
+    pub fn peek_image(&self, key: &[u8], least_size: usize, set: &mut ImageSet) -> Result<Imaged> {
         let (table, located) = self.locate(key)?;
         let stamp_if_large = |seen: Seen| {
-            let is_large = seen.item.len() >= least_size;
+            let (len, mut head) = (seen.item.len(), [0; Head::MAX_LEN]);
+            let is_large = len / STRING_FACTOR >= least_size
+                || len >= least_size && string_head(seen.item.read_prefix(&mut head)?).is_none();
             is_large.then(|| seen.note_use());
             Ok(is_large.then(|| seen.item.stamp()))
         };
         let Some(stamp) = table.read_live(&located, stamp_if_large)?.flatten() else {
             return Ok(Imaged::None);
         };
-        let imaged = find(self.store, table, located.scope, key, [stamp, 0], set)?;
-        if let Imaged::Ready(_) = imaged {
-            table.count_read(true);
-        }
-        Ok(imaged)
+        find(self.store, table, located.scope, key, [stamp, 0], set)
     }
 }
 
 impl Store {
     /// The image of something other than a cache entry. A new `version` replaces the old image.
-    #[allow(dead_code, reason = "lists are its only user")]
+
     pub(crate) fn image_of(
         &self,
         subject: &[u8],
@@ -125,7 +135,8 @@ fn find(
         match pin.take() {
             _ if !set.has_room(region, label.len) => return Ok(Imaged::None),
             Some(pin) if pin.segment() == segment => {
-                let projection = pin.project(stamp, label.address, label.len)?;
+                let projection =
+                    pin.project(stamp, label.address, label.len, set.absorbs_writes)?;
                 return Ok(projection.map_or(Imaged::None, |projection| {
                     set.hold(identity, label, pin, projection);
                     Imaged::Ready(label.address)

@@ -30,12 +30,17 @@ impl ImageOrder {
         self.version == [entry.stamp, 0]
     }
 
+    /// No larger image is accepted.
+    pub fn max_len(&self) -> Result<usize> {
+        Ok(ImageSet::budget(self.store.table(Clock::default())?.member.region) - 1)
+    }
+
     /// Stores an image of `len` bytes, if there is room. `build` gets the page-aligned address that
     /// the image will have, and that many zeros to fill; it answers false to give up.
-    pub fn fill(self, len: usize, build: impl FnOnce(usize, &mut [u8]) -> bool) -> Result<bool> {
+    pub fn fill(&self, len: usize, build: impl FnOnce(usize, &mut [u8]) -> bool) -> Result<bool> {
         let table = Table { timeout: &PATIENCE, ..self.store.table(Clock::default())? };
         let region = table.member.region;
-        if len == 0 || len >= ImageSet::budget(region) || !table.make_room_for_image(len) {
+        if len == 0 || len > self.max_len()? || !table.make_room_for_image(len) {
             return Ok(false);
         }
         // A page is left between images, so that running off the end of one faults.

@@ -24,13 +24,25 @@ pub struct ImageSet {
     abi: u64,
     held: RapidHashMap<u64, Held>,
     bytes: usize,
+    pub(super) absorbs_writes: bool,
 }
 
 impl ImageSet {
     /// `abi` names everything that the layout of an image depends on. Processes share images only
     /// with those that give the same.
     pub fn new(abi: &[u8]) -> Self {
-        Self { abi: rapidhash::v3::rapidhash_v3(abi), held: RapidHashMap::default(), bytes: 0 }
+        Self {
+            abi: rapidhash::v3::rapidhash_v3(abi),
+            held: RapidHashMap::default(),
+            bytes: 0,
+            absorbs_writes: false,
+        }
+    }
+
+    /// Images are read-only, unless this is set before they are mapped: a write to one then gives
+    /// this process its own copy of that page. Either way nothing reaches the store.
+    pub fn absorb_writes(&mut self, absorb: bool) {
+        self.absorbs_writes = absorb;
     }
 
     /// The bytes of the images held.

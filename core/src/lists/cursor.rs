@@ -13,14 +13,14 @@ use std::ops::Range;
 
 /// The rows of a query over one version of a list, which it keeps in memory until it ends or is dropped.
 pub struct Cursor {
-    list: List,
-    volume: Option<Volume>,
-    query: Query,
-    rest: Rest,
+    pub(super) list: List,
+    pub(super) volume: Option<Volume>,
+    pub(super) query: Query,
+    pub(super) rest: Rest,
     batch: Vec<Hit>,
 }
 
-enum Rest {
+pub(super) enum Rest {
     Sorted(std::vec::IntoIter<Hit>),
     /// The next chunk, and which of the matches from there on are wanted.
     Unsorted(u32, Range<usize>),

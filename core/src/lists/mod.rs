@@ -28,6 +28,7 @@ mod chunk;
 mod cursor;
 mod edit;
 mod ids;
+mod images;
 mod info;
 mod kernels;
 mod list;

@@ -54,6 +54,7 @@ impl Pin {
         stamp: u64,
         address: usize,
         len: usize,
+        is_writable: bool,
     ) -> Checked<Option<Arc<Projection>>> {
         let (region, unforked) = (self.region(), Unforked::enter());
         let mut known = region.projections.known(&unforked);
@@ -73,7 +74,7 @@ impl Pin {
             stays
         });
         let projection = (total <= MAX_RUNS)
-            .then(|| Projection::new(&region.file, address, &runs))
+            .then(|| Projection::new(&region.file, address, &runs, is_writable))
             .flatten()
             .map(Arc::new);
         known.extend(projection.clone().map(|projection| Known {

@@ -1,4 +1,4 @@
-//! Scattered pages of a file, mapped read-only and side by side at a chosen address.
+//! Scattered pages of a file, mapped side by side at a chosen address.
 
 use super::PAGE_SIZE;
 use std::fs::File;
@@ -9,12 +9,20 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub struct Projection {
     address: usize,
     len: usize,
+    protection: libc::c_int,
     is_private: AtomicBool,
 }
 
 impl Projection {
     /// Answers `None` if the addresses are taken, or the kernel's pages are larger than ours.
-    pub fn new(file: &File, address: usize, runs: &[Range<usize>]) -> Option<Self> {
+    /// Writing never changes the file: it faults, or copies the page if `is_writable`.
+    pub fn new(
+        file: &File,
+        address: usize,
+        runs: &[Range<usize>],
+        is_writable: bool,
+    ) -> Option<Self> {
+        let protection = libc::PROT_READ | if is_writable { libc::PROT_WRITE } else { 0 };
         let len = runs.iter().map(Range::len).sum();
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: the first mapping replaces nothing, and the later ones only parts of it.
@@ -26,14 +34,15 @@ impl Projection {
             let this = (start != libc::MAP_FAILED).then(|| Self {
                 address: start as usize,
                 len,
+                protection,
                 is_private: false.into(),
             })?;
-            let (mut next, flags) = (this.address, libc::MAP_SHARED | libc::MAP_FIXED);
+            let (mut next, flags) =
+                (this.address, libc::MAP_PRIVATE | libc::MAP_NORESERVE | libc::MAP_FIXED);
             let mut project = |run: &Range<usize>| {
                 next += run.len();
                 let at = (next - run.len()) as _;
-                libc::mmap(at, run.len(), libc::PROT_READ, flags, file.as_raw_fd(), run.start as _)
-                    == at
+                libc::mmap(at, run.len(), protection, flags, file.as_raw_fd(), run.start as _) == at
             };
             (this.address == address && runs.iter().all(&mut project)).then_some(this)
         }
@@ -58,7 +67,7 @@ impl Projection {
                 return;
             }
             super::racy::copy(self.address as _, copy.cast(), self.len);
-            libc::mprotect(copy, self.len, libc::PROT_READ);
+            libc::mprotect(copy, self.len, self.protection);
             let how = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
             if libc::mremap(copy, self.len, self.len, how, self.address) == libc::MAP_FAILED {
                 libc::munmap(copy, self.len);

@@ -11,6 +11,7 @@ use larder::{Error, ErrorKind};
 
 pub use self::creation::store_methods;
 use crate::codec::{Decoder, Scratch};
+use crate::image;
 use crate::zend::{Array, Batches, Class, Held, Result, Value, View, Zval, throw};
 
 pub fn register() {
@@ -76,6 +77,12 @@ impl Rows {
     }
 }
 
+/// Every record. It goes chunk by chunk, as `foreach` does, to share its images.
+fn all_rows(list: &List) -> Result<Value> {
+    let mut rows = Held::new(Rows::new(list, Query::new(), false));
+    image::chunks::join(|| rows.next())
+}
+
 impl Batches for Rows {
     fn rewind(&mut self) {
         self.progress = Progress::NotStarted;
@@ -86,11 +93,13 @@ impl Batches for Rows {
             self.progress = Progress::Reading(Box::new(self.list.cursor(&self.query)?));
         }
         let Progress::Reading(cursor) = &mut self.progress else { return Ok(None) };
-        let Some(rows) = read_optional(|out| cursor.next(out))? else {
+        let batch = image::chunks::next_batch(cursor, self.keyed_by_id, |cursor, with_ids| {
+            let Some(rows) = read_optional(|out| cursor.next(out))? else { return Ok(None) };
+            Ok(Some((rows, with_ids.then(|| read(|out| cursor.ids(out))).transpose()?)))
+        })?;
+        if batch.is_none() {
             self.progress = Progress::Finished;
-            return Ok(None);
-        };
-        let ids = self.keyed_by_id.then(|| read(|out| cursor.ids(out))).transpose()?;
-        Ok(Some((rows, ids)))
+        }
+        Ok(batch)
     }
 }

@@ -20,11 +20,7 @@ pub fn register() {
         Function::new(c"name", |call| Ok(CLASS.this(call).name().into()), Type::STRING),
         Function::new(c"count", |call| Ok(CLASS.this(call).len()?.into()), Type::INT),
         Function::new(c"getIterator", Call::iterator_of_this, Type::class(c"Iterator")),
-        Function::new(
-            c"toArray",
-            |call| read(|out| CLASS.this(call).rows(&Query::new(), out)),
-            Type::ARRAY,
-        ),
+        Function::new(c"toArray", |call| super::all_rows(CLASS.this(call)), Type::ARRAY),
         by_id(Function::new(c"find", |call| exchange(call, List::find), Type::MIXED)),
         by_id(Function::new(c"has", |call| ask(call, List::has), Type::BOOL)),
         Function::new(c"push", push, Type::MIXED).takes(c"record", Type::MIXED),

@@ -22,7 +22,7 @@ pub(super) type Packed = Zval;
 pub(super) type Packed = Bucket;
 
 /// The place of the pointer to a table's entries, which is a field or a union depending on PHP's version.
-const DATA_AT: usize = mem::offset_of!(sys::HashTable, nNumUsed) - size_of::<usize>();
+pub(super) const DATA_AT: usize = mem::offset_of!(sys::HashTable, nNumUsed) - size_of::<usize>();
 
 #[derive(Clone, Copy)]
 pub enum ArrayKey<'a> {
@@ -128,18 +128,18 @@ impl<'a> Array<'a> {
     }
 
     #[inline(always)]
-    fn is_packed(self) -> bool {
+    pub(super) fn is_packed(self) -> bool {
         self.flags() & sys::HASH_FLAG_PACKED != 0
     }
 
     #[inline(always)]
-    fn used(self) -> usize {
+    pub(super) fn used(self) -> usize {
         self.header().nNumUsed as usize
     }
 
     /// Every value in use, with the undefined ones that `unset` leaves.
     #[inline(always)]
-    fn places(self) -> impl Iterator<Item = &'a Zval> + Clone {
+    pub(super) fn places(self) -> impl Iterator<Item = &'a Zval> + Clone {
         let (data, stride) = (self.data(), self.stride());
         // SAFETY: the first `used` entries are initialised, and each starts with a zval.
         (0..self.used()).map(move |index| unsafe { &*data.add(index * stride).cast::<Zval>() })

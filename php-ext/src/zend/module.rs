@@ -149,5 +149,6 @@ extern "C" fn end_request() -> c_int {
         let request = Request::current();
         request.end();
         request.holdings.drop_all();
+        request.images.pins.release();
     })
 }

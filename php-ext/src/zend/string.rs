@@ -5,7 +5,7 @@ use std::{marker::PhantomData, mem, mem::MaybeUninit, ptr::NonNull, slice};
 use super::memory::allocate;
 use super::{MemoryWatch, Result, Value, string_hash, sys};
 
-const BYTES_AT: usize = mem::offset_of!(sys::zend_string, val);
+pub(super) const BYTES_AT: usize = mem::offset_of!(sys::zend_string, val);
 /// `GC_STRING`: the type, and "not collectable".
 const GC_STRING: u32 = sys::IS_STRING | 1 << 4;
 

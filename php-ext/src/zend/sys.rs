@@ -25,6 +25,7 @@ unsafe extern "C" {
     pub fn zend_create_internal_iterator_zval(result: *const Zval, object: *const Zval) -> c_int;
     pub fn rc_dtor_func(counted: *mut zend_refcounted_h);
     pub fn zval_try_get_string_func(value: *const Zval) -> *mut zend_string;
+    pub fn zend_hash_func(text: *const c_char, len: usize) -> u64;
     pub fn zend_hash_real_init_packed(table: *mut HashTable);
     pub fn zend_hash_real_init_mixed(table: *mut HashTable);
     pub fn _zend_handle_numeric_str_ex(key: *const c_char, len: usize, index: *mut i64) -> bool;
@@ -48,6 +49,8 @@ unsafe extern "C" {
     #[cfg(not(php82))]
     pub fn php_get_module_initialized() -> u8;
 
+    pub fn larder_forget_stream_names();
+    pub fn larder_is_preloading() -> bool;
     pub fn larder_memory_state() -> *const c_int;
     pub fn larder_foresee_allocation(size: usize);
     pub fn larder_allocate_smallest_entries() -> *mut u8;

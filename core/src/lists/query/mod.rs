@@ -109,6 +109,14 @@ impl Query {
         start..end
     }
 
+    /// Whether it gives every record, whole and in the list's order.
+    pub(super) fn is_whole(&self) -> bool {
+        self.filters.is_empty()
+            && !self.is_sorted()
+            && self.selection.is_none()
+            && (self.offset, self.limit) == (0, None)
+    }
+
     pub(super) fn is_sorted(&self) -> bool {
         self.sort_keys().next().is_some()
     }

@@ -1,0 +1,100 @@
+//! Zero-copy reads: a large value that is read repeatedly is handed to PHP in place, as an image in the store.
+//!
+//! The engine decides which values get one and for how long. `docs/zero-copy.md` has the rules.
+
+pub mod chunks;
+mod mode;
+
+use std::cell::Cell;
+
+use larder::{Cache, ImageOrder, ImageSet, Imaged};
+
+pub use self::mode::{Mode, SETTING};
+use crate::codec::Scratch;
+use crate::request::Request;
+use crate::zend::{Held, ImagePins, Layout, Lent, Result, Value};
+
+/// A shorter encoding is decoded in about the time that mapping an image takes.
+pub const LEAST_SIZE: usize = 2048;
+
+#[derive(Default)]
+pub struct State {
+    pub pins: ImagePins,
+    /// Read when the request first meets a large value.
+    mode: Cell<Option<Mode>>,
+}
+
+impl State {
+    pub fn forget_settings(&self) {
+        self.mode.set(None);
+    }
+
+    #[inline]
+    fn mode(&self) -> larder::Result<Mode> {
+        let mode = match self.mode.get() {
+            Some(mode) => mode,
+            None if ImagePins::may_lend() => Mode::from_ini()?,
+            None => Mode::Off,
+        };
+        self.mode.set(Some(mode));
+        Ok(mode)
+    }
+}
+
+/// What the engine answers to `ask`, unless images are off.
+#[inline]
+pub fn lend(ask: impl FnOnce(&mut ImageSet) -> larder::Result<Imaged>) -> Result<Lent> {
+    let state = &Request::current().images;
+    Ok(match state.mode()? {
+        Mode::Off => Lent::None,
+        mode => state.pins.lend(mode == Mode::Strict, ask)?,
+    })
+}
+
+/// Stores an image of `value`, if it can have one and there is room.
+pub fn build(order: &ImageOrder, value: &Value) -> Result<()> {
+    if let Some(layout) = Layout::of(value, order.max_len()?) {
+        order.fill(layout.len(), |address, image| {
+            layout.place(address, image);
+            true
+        })?;
+    }
+    Ok(())
+}
+
+/// Reads `key` through its image, or else with `decode`. `is_counted` says that the read is in the statistics already.
+#[inline]
+pub fn read(
+    cache: &Cache,
+    key: &[u8],
+    is_counted: bool,
+    decode: impl FnOnce() -> Result<Option<Value>>,
+) -> Result<Option<Value>> {
+    let ask = |set: &mut ImageSet| match is_counted {
+        true => cache.peek_image(key, LEAST_SIZE, set),
+        false => cache.image(key, LEAST_SIZE, set),
+    };
+    match lend(ask)? {
+        Lent::Image(value) => Ok(Some(value)),
+        Lent::Wanted(order) => read_and_build(cache, key, is_counted, &Held::new(order)),
+        Lent::None => decode(),
+    }
+}
+
+#[cold]
+fn read_and_build(
+    cache: &Cache,
+    key: &[u8],
+    is_counted: bool,
+    order: &ImageOrder,
+) -> Result<Option<Value>> {
+    let mut scratch = Scratch::take();
+    let (buffer, decoder) = scratch.for_reading();
+    let entry = if is_counted { cache.peek(key, buffer)? } else { cache.entry(key, buffer)? };
+    let Some(entry) = entry else { return Ok(None) };
+    let value = decoder.decode(entry.value)?;
+    if let Some(value) = value.as_ref().filter(|_| order.is_for(&entry.info)) {
+        build(order, value)?;
+    }
+    Ok(value)
+}
