@@ -109,16 +109,17 @@ final class ImageLifetimeTest extends TestCase
         }
         // An eighth of the store holds eight of them.
         self::assertSame(8, $worker->read());
-        self::assertTrue($this->child('ravage("other"); return apcu_store("large", random_bytes(20 << 20));')->result());
+        $writer = $this->child('ravage("other"); return apcu_store("large", random_bytes(20 << 20));');
+        self::assertTrue($writer->result());
     }
 
     public function testTwoVersionsOfPhpShareOneStore(): void
     {
         [$php, $extension] = [getenv('OTHER_PHP'), getenv('OTHER_LARDER_SO')];
-        if (!$php || !$extension) {
-            self::markTestSkipped('Needs OTHER_PHP and OTHER_LARDER_SO.');
+        if (!$php || !is_file((string) $extension)) {
+            self::markTestSkipped('Needs another version of PHP, in OTHER_PHP and OTHER_LARDER_SO.');
         }
-        $ours = $this->child('$rows = image("key", rows(500)); pause(PHP_VERSION_ID); '
+        $ours = $this->child('$rows = image("key", rows(500)); pause([PHP_MINOR_VERSION, PHP_ZTS]); '
             . 'return [$rows === rows(500), image("key") === rows(500, "Theirs")];');
         $ourVersion = $ours->read();
         $theirs = new Process([
@@ -128,11 +129,14 @@ final class ImageLifetimeTest extends TestCase
             '-r',
             Support\Snippet::program(Images::code(<<<'PHP'
                 $seen = [isFree(fn () => apcu_fetch('key')), image('key') === rows(500)];
-                return [PHP_VERSION_ID, [...$seen, image('key', rows(500, 'Theirs')) === rows(500, 'Theirs')]];
+                $seen[] = image('key', rows(500, 'Theirs')) === rows(500, 'Theirs');
+                return [[PHP_MINOR_VERSION, PHP_ZTS], $seen];
                 PHP)),
         ]);
         [$theirVersion, $seen] = $theirs->result();
-        self::assertNotSame($ourVersion, $theirVersion);
+        if ($ourVersion === $theirVersion) {
+            self::markTestSkipped('OTHER_PHP is the same version.');
+        }
         self::assertSame([false, true, true], $seen);
         $ours->resume();
         self::assertSame([true, true], $ours->result());

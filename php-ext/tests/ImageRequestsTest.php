@@ -73,7 +73,8 @@ final class ImageRequestsTest extends FpmTestCase
         $fpm = $this->fpm(['web' => []], ['larder.size' => '16M', 'memory_limit' => '16M']);
         $code = 'echo strlen(image("key", random_bytes(1_500_000))); str_repeat("x", 20 << 20);';
         for ($request = 0; $request < 12; ++$request) {
-            self::assertMatchesRegularExpression('/^1500000.*memory/s', $fpm->begin('web', Images::code($code))->body());
+            $body = $fpm->begin('web', Images::code($code))->body();
+            self::assertMatchesRegularExpression('/^1500000.*memory/s', $body);
         }
     }
 
@@ -82,7 +83,7 @@ final class ImageRequestsTest extends FpmTestCase
     {
         $code = <<<'PHP'
             file_put_contents(__DIR__ . '/class.php', '<?php return "included";');
-            $map = image('map', ['file' => __DIR__ . str_repeat('/.', random_int(1, 500)) . '/class.php', ...rows(300)]);
+            $map = image('map', ['file' => __DIR__ . str_repeat('/.', random_int(1, 500)) . '/class.php', rows(300)]);
             return [require $map['file'], apcu_fetch('map') === $map];
             PHP;
         self::assertSame(array_fill(0, self::REQUESTS, ['included', true]), $this->repeat($code, self::OPCACHE));
@@ -130,9 +131,11 @@ final class ImageRequestsTest extends FpmTestCase
         if (!$settings['opcache.enable'] || PHP_VERSION_ID >= 80500) {
             return $settings;
         }
+        // conda-forge pads the folder's name with NULs.
+        $library = rtrim(PHP_EXTENSION_DIR) . '/opcache.so';
 
-        return is_file(PHP_EXTENSION_DIR . '/opcache.so')
-            ? $settings + ['zend_extension' => 'opcache']
+        return is_file($library)
+            ? $settings + ['zend_extension' => $library]
             : self::markTestSkipped('This PHP was built without OPcache.');
     }
 }

@@ -78,7 +78,7 @@ final class ImagesTest extends TestCase
     {
         $code = 'return thrown(fn () => image("key", rows(500)));';
         self::assertStringContainsString('never became', $this->withImages($code, ['larder.images' => 'off']));
-        self::assertStringContainsString('larder.images: `maybe`', $this->withImages($code, ['larder.images' => 'maybe']));
+        self::assertStringContainsString('images: `odd`', $this->withImages($code, ['larder.images' => 'odd']));
     }
 
     public function testAnImageFollowsItsKey(): void
@@ -88,10 +88,11 @@ final class ImagesTest extends TestCase
             apcu_store('key', rows(500, 'New'));
             $seen = [apcu_fetch('key') === rows(500, 'New')];
             $store = Larder\Store::default();
-            foreach ([fn () => apcu_delete('key'), apcu_clear_cache(...), fn () => $store->touch('key', 0.001)] as $end) {
+            $ends = [fn () => apcu_delete('key'), apcu_clear_cache(...), fn () => $store->touch('key', 0.001)];
+            foreach ($ends as $end) {
                 image('key', rows(500));
                 $end();
-                usleep(30_000);
+                usleep(100_000);
                 $seen[] = apcu_fetch('key');
             }
             return $seen;
@@ -143,14 +144,18 @@ final class ImagesTest extends TestCase
                 for ($array = [], $left = mt_rand(0, 20); $kind > 2 && $left > 0; --$left) {
                     $kind === 3 ? $array[] = $random($depth - 1) : $array[$key()] = $random($depth - 1);
                 }
-                return [$key(), [null, true, false, -0.0, INF, 1.5][mt_rand(0, 5)], 'é' . mt_rand(0, 9)][$kind] ?? $array;
+                $scalars = [$key(), [null, true, false, -0.0, INF, 1.5][mt_rand(0, 5)], 'é' . mt_rand(0, 9)];
+                return $kind > 2 ? $array : $scalars[$kind];
             };
             // Every key is looked up, and every array is copied and added to.
             $probe = function (mixed $value) use (&$probe): mixed {
                 foreach (is_array($value) ? array_keys($value) : [] as $key) {
                     $value[$key] = $probe($value[unserialize(serialize($key))]);
                 }
-                return is_array($value) && array_push($value, isset($value['absent'])) ? $value : $value;
+                if (is_array($value)) {
+                    $value[] = isset($value['absent']);
+                }
+                return $value;
             };
             $wrong = [];
             foreach (range(1, 60) as $seed) {

@@ -47,7 +47,8 @@ apcu_tests() (
 # test_other_php NAME PREFIX [PHPUNIT_ARGUMENT…]: both suites, on the PHP installed under PREFIX.
 test_other_php() {
     build_extension_for "$1" "$2/bin/php" "$2/bin/php-config"
-    php_tests "$2/bin/php" "${@:3}"
+    # The PHP on PATH is the second version that shares a store with this one.
+    OTHER_PHP=$(command -v php) OTHER_LARDER_SO=$DIST/larder.so php_tests "$2/bin/php" "${@:3}"
     apcu_tests "$2/bin/php" "$2/bin/php-config" "$(apcu_source)"
 }
 

@@ -169,6 +169,11 @@ foreach (preg_grep($pure, get_defined_functions()['internal']) as $function) {
     }, $v), $calls);
 }
 
+// Early releases of PHP 8.1 crash when it is given no pattern and any immutable array, a literal too.
+if (PHP_VERSION_ID < 80200) {
+    unset($operations['preg_replace_callback_array']);
+}
+
 $wrong = [];
 foreach ($operations as $name => $operation) {
     // The same turn comes first, so that state such as strtok()'s is the same for both sides.

@@ -66,7 +66,7 @@ session_start(['save_path' => __DIR__, 'use_cookies' => 0, 'cache_limiter' => ''
 $_SESSION = $image;
 ob_start(static fn (string $output): string => $check('output handler') ? $output : '');
 
-define($image['constant'], $image);
+call_user_func('define', $image['constant'], $image);
 class_alias($keeper::class, $image['alias']);
 set_include_path($image['path']);
 ini_set('user_agent', $image['path']);
