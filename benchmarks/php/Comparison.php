@@ -9,6 +9,9 @@ final class Comparison
 {
     private const ROUND_MS = 20;
 
+    /** With images, a loop over one key would not measure a first fetch. */
+    private const SETTINGS = ['apc.shm_size' => '256M', 'larder.images' => 'off'];
+
     /** Longer, so that the time which a second process needs to wake up does not count for much. */
     private const PARALLEL_ROUND_MS = 80;
 
@@ -79,7 +82,7 @@ final class Comparison
     /** @param list<string> $settings */
     private function start(string $label, array $settings, string $side, int $processes): Side
     {
-        foreach ($this->benchmark->settings + ['apc.shm_size' => '256M'] as $name => $value) {
+        foreach ($this->benchmark->settings + self::SETTINGS as $name => $value) {
             $settings[] = "$name=$value";
         }
 

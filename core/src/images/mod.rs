@@ -91,7 +91,6 @@ impl Cache<'_> {
 
 impl Store {
     /// The image of something other than a cache entry. A new `version` replaces the old image.
-
     pub(crate) fn image_of(
         &self,
         subject: &[u8],
