@@ -104,7 +104,8 @@ fn write(writer: &mut Writer, tree: &Tree, shaped: bool) -> Result<()> {
 }
 
 fn read(reader: &mut Reader, depth: Depth) -> Result<Tree> {
-    let (class, mut keys) = match reader.read()? {
+    let token = reader.read_shaped()?.map_or_else(|| reader.read(), Ok)?;
+    let (class, mut keys) = match token {
         Token::Null => return Ok(Tree::Null),
         Token::Bool(value) => return Ok(Tree::Bool(value)),
         Token::Integer(n) => return Ok(Tree::Integer(n)),

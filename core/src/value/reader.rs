@@ -105,6 +105,18 @@ impl<'a, 't> Reader<'a, 't> {
         self.rest = rest;
     }
 
+    /// Starts the next value if it is a map or object with a shape, and otherwise stays in place.
+    #[inline(always)]
+    pub fn read_shaped(&mut self) -> Result<Option<Token<'a>>> {
+        let &[tag @ (tag::NEW_MAP_SHAPE | tag::NEW_OBJECT_SHAPE | tag::KNOWN_SHAPE), ref rest @ ..] =
+            self.rest
+        else {
+            return Ok(None);
+        };
+        self.rest = rest;
+        self.shape_after(tag).map(Some).ok_or_else(malformed)
+    }
+
     /// Starts the next map or object if it has an earlier shape for whose id `prepared` has something; then read its
     /// values. Otherwise stays in place. This is the quick way through a list of records.
     #[inline(always)]
@@ -166,13 +178,8 @@ impl<'a, 't> Reader<'a, 't> {
         Some(match tag {
             tag::LIST => Token::List(self.item_count()?),
             tag::MAP => Token::Map(Keys::interleaved(self.item_count()?)),
-            tag::NEW_MAP_SHAPE | tag::NEW_OBJECT_SHAPE => {
-                let id = self.define_shape(tag == tag::NEW_OBJECT_SHAPE)?;
-                self.shaped(id)?
-            }
-            tag::KNOWN_SHAPE => {
-                let id = self.take(split_count)?;
-                self.shaped(id)?
+            tag::NEW_MAP_SHAPE | tag::NEW_OBJECT_SHAPE | tag::KNOWN_SHAPE => {
+                self.shape_after(tag)?
             }
             tag::ENUM_CASE => Token::EnumCase(self.take(split_bytes)?, self.take(split_bytes)?),
             tag::SAME_OBJECT => Token::SameObject(self.take(split_count)?),
@@ -207,7 +214,11 @@ impl<'a, 't> Reader<'a, 't> {
     }
 
     #[inline(always)]
-    fn shaped(&mut self, id: usize) -> Option<Token<'a>> {
+    fn shape_after(&mut self, tag: u8) -> Option<Token<'a>> {
+        let id = match tag {
+            tag::KNOWN_SHAPE => self.take(split_count)?,
+            _ => self.define_shape(tag == tag::NEW_OBJECT_SHAPE)?,
+        };
         let Definition { start, end, len, is_object } = *self.shapes.get(id)?;
         self.items_allowed = self.items_allowed.checked_sub(len)?;
         let shape = Shape { id, len, bytes: self.whole.get(start..end)? };

@@ -123,15 +123,23 @@ impl<'a> Walk<'a, '_> {
     #[inline(never)]
     fn other(&mut self, depth: Depth) -> Option<Value> {
         self.memory.check().ok()?;
+        match self.reader.read_shaped().ok()? {
+            Some(Token::Map(keys)) => self.map(keys, depth.nested().ok()?),
+            Some(Token::Object(object)) => self.object(object, depth.nested().ok()?),
+            _ => self.shapeless(depth),
+        }
+    }
+
+    #[inline(always)]
+    fn shapeless(&mut self, depth: Depth) -> Option<Value> {
         match self.reader.read().ok()? {
             Token::List(0) => Some(Value::empty_array()),
             Token::List(len) => self.list(len, depth.nested().ok()?),
-            Token::Map(keys) => self.map(keys, depth.nested().ok()?),
-            Token::Object(object) => self.object(object, depth.nested().ok()?),
+            Token::Map(keys) => self.plain_map(keys, depth.nested().ok()?),
             Token::EnumCase(class, case) => self.enum_case(class, case),
             Token::SameObject(number) => Some(self.progress.objects.get(number)?.to_value()),
             Token::Foreign(Language::Php, text) => runtime::unserialize(text).ok()?,
-            Token::Foreign(..) => None,
+            Token::Foreign(..) | Token::Object(_) => None,
             token => Some(scalar(token)),
         }
     }
@@ -171,7 +179,10 @@ impl<'a> Walk<'a, '_> {
 
     #[inline(always)]
     fn row(&mut self, row: Row, depth: Depth) -> Option<Value> {
-        row.fill(|| self.value(depth))
+        row.fill(
+            #[inline(always)]
+            || self.value(depth),
+        )
     }
 
     #[inline(never)]
@@ -225,7 +236,7 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// Takes the shape's plan from the request's cache, or from `make`, which is told whether the shape recurs.
-    #[inline]
+    #[inline(always)]
     fn find_plan(
         &mut self,
         shape: Shape,

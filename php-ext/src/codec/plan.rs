@@ -97,7 +97,7 @@ pub enum Lookup {
 }
 
 impl PlanCache {
-    #[inline]
+    #[inline(always)]
     pub fn look_up(&mut self, shape: Shape) -> Lookup {
         if let Some(plan) = self.slots.get(self.latest).and_then(|slot| slot.plan_for(shape)) {
             return Lookup::Found(plan);

@@ -235,9 +235,10 @@ unsafe fn copy(bytes: &[u8], room: *mut u8) {
         8..=16 => ends(8),
         4..8 => ends(4),
         17..=32 => ends(16),
+        33..=64 => ends(32),
         ..4 => ends(2),
         // SAFETY: the caller has made room.
-        33..=PIECE => unsafe { room.copy_from_nonoverlapping(bytes.as_ptr(), len) },
+        65..=PIECE => unsafe { room.copy_from_nonoverlapping(bytes.as_ptr(), len) },
         // SAFETY: as above.
         _ => copy_long(bytes, unsafe { slice::from_raw_parts_mut(room.cast(), len) }),
     }
