@@ -34,6 +34,8 @@ Metrics/AbcSize:
 
 Metrics/MethodLength:
   Max: 20
+  Exclude:
+    - "ruby-gem/test/**/*"
 
 Metrics/ClassLength:
   Max: 200

@@ -4,12 +4,12 @@ require "json"
 
 # Times Larder and a peer in turns, and prints a row for the report.
 class Comparison
-  ROUNDS = 7
   ROUND_SECONDS = 0.03
 
-  def initialize(group, filters)
+  def initialize(group, filters, rounds: 7)
     @group = group
     @filters = filters
+    @rounds = rounds
   end
 
   def wanted?(name)
@@ -20,7 +20,11 @@ class Comparison
   def row(name, larder:, peer:, peer_name:, target: nil)
     sides = [larder, peer]
     counts = sides.map { |side| calibrate(side) }
-    rounds = Array.new(ROUNDS) { sides.zip(counts).map { |side, count| (seconds(side, count) * 1e9 / count).round(1) } }
+    rounds = Array.new(@rounds) do
+      sides.zip(counts).map do |side, count|
+        (seconds(side, count) * 1e9 / count).round(1)
+      end
+    end
     ours, theirs = rounds.transpose
     puts JSON.generate({ group: @group, name:, unit: "ns", larder: ours, peer: theirs, peer_name:, target: }.compact)
   end

@@ -30,6 +30,30 @@ class SignaturesTest < RailsTest
     end
   end
 
+  def test_lists
+    list = store.create_list("k", [{ id: 1 }], id: :id)
+    typed Larder::Store, methods_of: Larder::ListMethods do |call|
+      call.call(store, :create_list, :other, [1], ttl: 60, headers: { etag: "x" }, chunk_size: 10)
+      call.call(store, :remember_list, "k", stale: 5) { [] }
+      call.call(store, :list, "k")
+      call.call(store, :lists)
+    end
+    typed Larder::Query do |call|
+      %i[order select facets sum min max avg].each { |name| call.call(list.query, name, :id) }
+      %i[each to_a first empty? count page inspect].each { |name| call.call(list.query, name) }
+      %i[limit offset].each { |name| call.call(list.query, name, 1) }
+      call.call(list.query, :where, :id, ">", 0)
+      call.call(list.query, :any_of, :itself.to_proc)
+      call.call(list.query, :near, :id, :id, 1, 1.5, 100)
+    end
+    typed Larder::RecordList do |call|
+      %i[push <<].each_with_index { |name, number| call.call(list, name, { id: number + 2 }) }
+      call.call(list, :update, 1, { a: 1 })
+      %i[find has? has remove expire].each { |name| call.call(list, name, 600) }
+      %i[name size length query headers ttl inspect drop].each { |name| call.call(list, name) }
+    end
+  end
+
   def test_cache_store
     typed ActiveSupport::Cache::LarderStore do |call|
       %i[read fetch exist? increment decrement read_multi delete_matched delete].each do |name|
@@ -43,23 +67,23 @@ class SignaturesTest < RailsTest
 
   private
 
-  def typed(type, singleton: false)
+  def typed(type, singleton: false, methods_of: type)
     name = TypeName("::#{type}")
     methods = (singleton ? Builder.build_singleton(name) : Builder.build_instance(name)).methods
     called = []
-    yield(lambda do |receiver, method, *arguments, **keywords|
+    yield(lambda do |receiver, method, *arguments, **keywords, &block|
       called << method
-      assert_fits methods.fetch(method), receiver, method, arguments, keywords
+      assert_fits methods.fetch(method), receiver, method, arguments, keywords, &block
     end)
 
-    assert_empty((singleton ? type.singleton_methods(false) : type.public_instance_methods(false)) - called)
+    assert_empty((singleton ? type.singleton_methods(false) : methods_of.public_instance_methods(false)) - called)
   end
 
-  def assert_fits(signature, receiver, method_name, arguments, keywords)
-    value = receiver.public_send(method_name, *arguments, **keywords)
+  def assert_fits(signature, receiver, method_name, arguments, keywords, &block)
+    value = receiver.public_send(method_name, *arguments, **keywords, &block)
     method_call = RBS::Test::ArgumentsReturn.return(arguments: keywords.empty? ? arguments : [*arguments, keywords],
                                                     value:)
-    trace = RBS::Test::CallTrace.new(method_name:, method_call:, block_calls: [], block_given: false)
+    trace = RBS::Test::CallTrace.new(method_name:, method_call:, block_calls: [], block_given: !block.nil?)
     checker = RBS::Test::TypeCheck.new(self_class: receiver.class, builder: Builder, sample_size: 100,
                                        unchecked_classes: [])
     errors = checker.overloaded_call(signature, "##{method_name}", trace, errors: [])

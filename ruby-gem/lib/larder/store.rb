@@ -10,6 +10,8 @@ module Larder
   # Keys are strings or symbols, compared by their bytes. A +ttl+ is in seconds: nil never expires,
   # and zero or less deletes. Methods that need no keywords are in ext/larder/src/store.rs.
   class Store
+    include ListMethods
+
     MISSING = Object.new.freeze
     private_constant :MISSING
 

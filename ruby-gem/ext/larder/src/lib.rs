@@ -10,6 +10,7 @@ mod claim;
 mod error;
 mod gvl;
 mod handle;
+mod lists;
 mod rails;
 mod store;
 mod value;
@@ -23,5 +24,6 @@ fn init(ruby: &Ruby) -> Result<()> {
     let larder = ruby.define_module("Larder")?;
     store::define(ruby, larder)?;
     claim::define(ruby, larder)?;
+    lists::define(ruby, larder)?;
     rails::define(ruby, larder)
 }

@@ -11,6 +11,7 @@ use magnus::{
     Error, RArray, RHash, RModule, RString, Ruby, Symbol, TryConvert, Value, function, method,
 };
 use std::path::PathBuf;
+use std::str::FromStr;
 
 #[magnus::wrap(class = "Larder::Store", free_immediately)]
 pub struct Store(pub Handle);
@@ -41,6 +42,11 @@ impl Name {
         use_them(unsafe { bytes(self.0) })
     }
 
+    /// Reads an operator's name, or the like.
+    pub fn parse<T: FromStr<Err = larder::Error>>(self, ruby: &Ruby) -> Result<T> {
+        self.lend(|name| String::from_utf8_lossy(name).parse()).or_raise(ruby)
+    }
+
     pub fn to_vec(self) -> Vec<u8> {
         self.lend(<[u8]>::to_vec)
     }
@@ -50,6 +56,10 @@ impl Name {
         destination.clear();
         self.lend(|name| destination.extend_from_slice(name));
     }
+}
+
+pub fn names(array: RArray) -> Result<Vec<Vec<u8>>> {
+    array.into_iter().map(|name| Name::try_convert(name).map(Name::to_vec)).collect()
 }
 
 /// A time to live in seconds, or nil.

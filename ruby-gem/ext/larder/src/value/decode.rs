@@ -1,13 +1,13 @@
 //! Builds Ruby's values from the encoding.
 
 use super::interned::interned;
-use super::{MARSHAL, Scratch, is_stack_short};
+use super::{Scratch, is_stack_short, opaque};
 use crate::Result;
 use crate::error::OrRaise;
 use larder::value::{Depth, Key, Keys, Language, Reader, Shape, ShapeTable, StringKind, Token};
-use larder::{Cache, Fetched, LongString};
+use larder::{Cache, Fetched, Glance, LongString};
 use magnus::rb_sys::{AsRawValue, FromRawValue};
-use magnus::value::{LazyId, ReprValue};
+use magnus::value::ReprValue;
 use magnus::{Error, IntoValue, RArray, RString, Ruby, Value};
 use rb_sys::{VALUE, macros, rb_encoding};
 use std::mem::MaybeUninit;
@@ -19,13 +19,27 @@ const BATCH_PAIRS: usize = 8;
 #[inline(always)]
 pub fn read(ruby: &Ruby, cache: Cache, scratch: &mut Scratch) -> Result<Option<Value>> {
     let Scratch { key, buffer, shapes, .. } = scratch;
-    let encoded = match cache.fetch(key, buffer).or_raise(ruby)? {
-        None => None,
-        Some(Fetched::Encoded(encoded)) => Some(encoded),
-        Some(Fetched::LongString(long)) => match long_string(ruby, long) {
-            Some(string) => return Ok(Some(string)),
+    let encoded = match cache.glance(key) {
+        Glance::Missing => None,
+        Glance::Integer(n) => return Ok(Some(n.into_value_with(ruby))),
+        Glance::Other(uncopied) => match uncopied.copy_into(buffer) {
+            Some(encoded) => Some(encoded),
             None => cache.get(key, buffer).or_raise(ruby)?,
         },
+        glance => {
+            let fetched = match glance {
+                Glance::LongString(long) => Some(Fetched::LongString(long)),
+                _ => cache.fetch(key, buffer).or_raise(ruby)?,
+            };
+            match fetched {
+                None => None,
+                Some(Fetched::Encoded(encoded)) => Some(encoded),
+                Some(Fetched::LongString(long)) => match long_string(ruby, long) {
+                    Some(string) => return Ok(Some(string)),
+                    None => cache.get(key, buffer).or_raise(ruby)?,
+                },
+            }
+        }
     };
     encoded.map_or(Ok(None), |encoded| decode(ruby, encoded, shapes))
 }
@@ -191,9 +205,8 @@ impl<'a> Decoder<'a, '_> {
 
     #[inline(never)]
     fn unmarshal(&mut self, bytes: &[u8]) -> Option<Value> {
-        static LOAD: LazyId = LazyId::new("load");
         let ruby = self.ruby;
-        let loaded = ruby.get_inner(&MARSHAL).funcall(*LOAD, (ruby.str_from_slice(bytes),));
+        let loaded = opaque::load(ruby, bytes);
         // These are how Marshal says that a class has gone or changed. Others, such as a timeout
         // that arrives meanwhile, belong to the caller.
         let misses =

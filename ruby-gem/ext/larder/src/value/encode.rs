@@ -1,12 +1,16 @@
 //! Encodes plain values directly, and hands the rest to Marshal.
 
-use super::{MARSHAL, Plain, bytes, is_stack_short};
+use super::{Plain, bytes, is_stack_short, opaque};
 use crate::Result;
+use crate::error::exception;
 use larder::Encoded;
-use larder::value::{Depth, Head, Language, MAX_SHAPE_KEYS, StringKind, Writer};
+use larder::value::{Depth, Head, Key, Language, MAX_SHAPE_KEYS, StringKind, Writer};
 use magnus::r_hash::ForEach;
-use magnus::value::{LazyId, ReprValue};
-use magnus::{RArray, RHash, RString, Ruby, Value};
+use magnus::value::{Lazy, LazyId, ReprValue};
+use magnus::{Module, RArray, RHash, RModule, RString, Ruby, Value};
+
+/// Above the engine's own limit, which it reports more exactly.
+const MAX_RECORD_LEN: usize = 64 << 20;
 
 /// A value ready to be stored. A string stays in Ruby's heap until the store copies it.
 #[derive(Clone, Copy)]
@@ -23,12 +27,12 @@ impl<'w> Payload<'w> {
     /// and shared objects. So is one whose encoding passes `limit`, as repeated parts can.
     #[inline(always)]
     pub fn of(ruby: &Ruby, value: Value, writer: &'w mut Writer, limit: usize) -> Result<Self> {
-        let plain = Plain::of(value);
-        if let Plain::String(kind, string) = plain {
+        if let Plain::String(kind, string) = Plain::of(value) {
             return Ok(Self::String(kind, string));
         }
         writer.reset(limit);
-        let is_plain = Encoder { ruby, writer }.value(plain, Depth::TOP)?;
+        let is_plain =
+            Encoder { ruby, writer, has_opaque_fields: false }.value(value, Depth::TOP)?;
         match writer.finish() {
             Ok(encoded) if is_plain => Ok(Self::Written(encoded)),
             _ => marshal(ruby, value).map(Self::Marshaled),
@@ -54,21 +58,37 @@ impl<'w> Payload<'w> {
     }
 }
 
+static MARSHAL: Lazy<RModule> =
+    Lazy::new(|ruby| ruby.class_object().const_get("Marshal").expect("Ruby has Marshal"));
+
 fn marshal(ruby: &Ruby, value: Value) -> Result<RString> {
     static DUMP: LazyId = LazyId::new("dump");
     ruby.get_inner(&MARSHAL).funcall(*DUMP, (value,))
 }
 
-/// Each method answers whether the value was plain, and has been written.
+/// Encodes a record or an operand. Only its fields that are not plain are marshaled, so that the
+/// others can be queried.
+pub fn encode_record<'w>(ruby: &Ruby, record: Value, writer: &'w mut Writer) -> Result<&'w [u8]> {
+    writer.reset(MAX_RECORD_LEN);
+    let is_whole = Encoder { ruby, writer, has_opaque_fields: true }.value(record, Depth::TOP)?;
+    writer.finish().ok().filter(|_| is_whole).ok_or_else(|| {
+        let message = "the record is too large, contains itself, or changed while it was read";
+        exception(ruby, &larder::Error::new(larder::ErrorKind::Value, message))
+    })
+}
+
+/// Each method answers whether the value has been written.
 struct Encoder<'a> {
     ruby: &'a Ruby,
     writer: &'a mut Writer,
+    /// Whether to write what is not plain in place, rather than give up.
+    has_opaque_fields: bool,
 }
 
 impl Encoder<'_> {
     #[inline(always)]
-    fn value(&mut self, plain: Plain, depth: Depth) -> Result<bool> {
-        match plain {
+    fn value(&mut self, value: Value, depth: Depth) -> Result<bool> {
+        match Plain::of(value) {
             Plain::Nil => self.writer.null(),
             Plain::Bool(value) => self.writer.bool(value),
             Plain::Integer(n) => self.writer.integer(n),
@@ -77,9 +97,16 @@ impl Encoder<'_> {
             Plain::String(kind, string) => self.writer.string(kind, unsafe { bytes(string) }),
             Plain::Array(array) => return self.array(array, depth),
             Plain::Hash(hash) => return self.hash(hash, depth),
-            Plain::Other => return Ok(false),
+            Plain::Other => return self.opaque(value),
         }
         Ok(true)
+    }
+
+    fn opaque(&mut self, value: Value) -> Result<bool> {
+        if self.has_opaque_fields {
+            opaque::write(self.ruby, value, self.writer)?;
+        }
+        Ok(self.has_opaque_fields)
     }
 
     fn nested(&self, depth: Depth) -> Option<Depth> {
@@ -95,7 +122,7 @@ impl Encoder<'_> {
             // SAFETY: the slice is dropped at once. It is taken afresh each time, because another
             // thread may change the array whenever a hash inside it is questioned.
             let Some(&item) = unsafe { array.as_slice() }.get(index) else { return Ok(false) };
-            if !self.value(Plain::of(item), inner)? {
+            if !self.value(item, inner)? {
                 return Ok(false);
             }
         }
@@ -105,16 +132,24 @@ impl Encoder<'_> {
     fn hash(&mut self, hash: RHash, depth: Depth) -> Result<bool> {
         let Some(inner) = self.nested(depth) else { return Ok(false) };
         if has_own_rules(hash)? {
-            return Ok(false);
+            return self.opaque(hash.as_value());
         }
         let len = hash.len();
         let is_shaped = depth != Depth::TOP && len <= MAX_SHAPE_KEYS;
-        if !(if is_shaped { self.shape(hash)? } else { self.writer.map(len).is_ok() }) {
+        // An unshaped map's keys are otherwise checked as they are written, too late to go back.
+        let keys =
+            if is_shaped || self.has_opaque_fields { plain_keys(hash)? } else { Some(Vec::new()) };
+        let is_started = match keys {
+            None => return self.opaque(hash.as_value()),
+            Some(keys) if is_shaped => self.writer.shaped_map(keys).is_ok(),
+            Some(_) => self.writer.map(len).is_ok(),
+        };
+        if !is_started {
             return Ok(false);
         }
         let mut written = 0;
         hash.foreach(|key: Value, value: Value| {
-            if !((is_shaped || self.key(key)) && self.value(Plain::of(value), inner)?) {
+            if !((is_shaped || self.key(key)) && self.value(value, inner)?) {
                 return Ok(ForEach::Stop);
             }
             written += 1;
@@ -127,21 +162,18 @@ impl Encoder<'_> {
         // SAFETY: the writer does not call Ruby.
         unsafe { Plain::of(key).as_key() }.map(|key| self.writer.key(key)).is_some()
     }
+}
 
-    #[inline(never)]
-    fn shape(&mut self, hash: RHash) -> Result<bool> {
-        let mut keys = Vec::with_capacity(hash.len());
-        hash.foreach(|key: Value, _: Value| match Plain::of(key) {
-            // A hash's keys are frozen, and this walk neither runs Ruby code nor allocates.
-            key @ (Plain::String(..) | Plain::Integer(_)) => {
-                // SAFETY: as above, until the writer has copied them.
-                keys.extend(unsafe { key.as_key() });
-                Ok(ForEach::Continue)
-            }
-            _ => Ok(ForEach::Stop),
-        })?;
-        Ok(keys.len() == hash.len() && self.writer.shaped_map(keys).is_ok())
-    }
+/// The keys, if a map can have them all. They must be used before Ruby is called again.
+#[inline(never)]
+fn plain_keys<'k>(hash: RHash) -> Result<Option<Vec<Key<'k>>>> {
+    let mut keys = Vec::with_capacity(hash.len());
+    hash.foreach(|key: Value, _: Value| {
+        // SAFETY: this walk neither runs Ruby code nor allocates, and nor does the caller.
+        keys.extend(unsafe { Plain::of(key).as_key() });
+        Ok(ForEach::Continue)
+    })?;
+    Ok(Some(keys).filter(|keys| keys.len() == hash.len()))
 }
 
 /// Whether the hash has a default or compares by identity, which a map cannot say.

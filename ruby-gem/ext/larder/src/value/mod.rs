@@ -3,19 +3,16 @@
 mod decode;
 mod encode;
 mod interned;
+mod opaque;
 mod plain;
 mod scratch;
 
 pub use decode::{decode, read, text};
-pub use encode::Payload;
+pub use encode::{Payload, encode_record};
 pub use plain::{Plain, bytes};
 pub use scratch::{Scratch, with_scratch};
 
-use magnus::value::Lazy;
-use magnus::{Module, RModule, Ruby};
-
-static MARSHAL: Lazy<RModule> =
-    Lazy::new(|ruby| ruby.class_object().const_get("Marshal").expect("Ruby has Marshal"));
+use magnus::Ruby;
 
 /// Whether a recursive walk should stop here. A fiber's stack is small.
 #[inline(always)]

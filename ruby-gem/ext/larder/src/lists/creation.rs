@@ -1,0 +1,170 @@
+//! `Larder::Lists::Creation`: making a list, or waiting while another process makes it.
+
+use super::encoded;
+use super::list::{List, lists_of};
+use crate::Result;
+use crate::claim::Owner;
+use crate::error::OrRaise;
+use crate::gvl::without_gvl;
+use crate::store::{Name, Store, Ttl, names};
+use crate::value::{encode_record, with_scratch};
+use larder::lists::{self, ListBuilder, ListOptions, Load, Loader};
+use magnus::prelude::*;
+use magnus::{Error, RArray, RHash, RModule, Ruby, TryConvert, Value, function, method};
+use std::cell::Cell;
+
+/// Records go to the engine in batches of about this many bytes, while other threads run.
+const BATCH_LEN: usize = 256 << 10;
+
+struct Building {
+    builder: ListBuilder,
+    /// Encoded records, one after another, and where each ends.
+    batch: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Building {
+    fn flush(&mut self) -> larder::Result<()> {
+        let mut start = 0;
+        for end in self.ends.drain(..) {
+            self.builder.push(&self.batch[std::mem::replace(&mut start, end)..end])?;
+        }
+        self.batch.clear();
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+enum State {
+    Waiting(Box<Loader>),
+    Building(Box<Building>),
+    Ready(lists::List),
+    #[default]
+    Over,
+}
+
+impl State {
+    fn building(builder: ListBuilder) -> Self {
+        Self::Building(Box::new(Building { builder, batch: Vec::new(), ends: Vec::new() }))
+    }
+}
+
+#[magnus::wrap(class = "Larder::Lists::Creation")]
+struct Creation(Cell<State>);
+
+fn list_options(ruby: &Ruby, given: RHash) -> Result<ListOptions> {
+    let option = |name| given.get(ruby.sym_new(name)).unwrap_or(ruby.qnil().as_value());
+    let stale_seconds = Option::<f64>::try_convert(option("stale"))?.unwrap_or(0.0);
+    Ok(ListOptions {
+        id: Option::<Name>::try_convert(option("id"))?.map(Name::to_vec),
+        expiry: Ttl::try_convert(option("ttl"))?.0,
+        stale_ms: (stale_seconds * 1000.0).ceil() as u64,
+        headers: Option::try_convert(option("headers"))?
+            .map(|value| encoded(ruby, value))
+            .transpose()?,
+        fields: Option::<RArray>::try_convert(option("fields"))?.map(names).transpose()?,
+        chunk_size: TryConvert::try_convert(option("chunk_size"))?,
+    })
+}
+
+fn out_of_turn(ruby: &Ruby) -> Error {
+    Error::new(ruby.exception_runtime_error(), "this list is no longer being created; start again")
+}
+
+impl Creation {
+    /// With an owner, the list is made only if it is missing and nobody else is making it.
+    fn new(
+        ruby: &Ruby,
+        store: &Store,
+        name: Name,
+        options: RHash,
+        owner: Option<&Owner>,
+    ) -> Result<Self> {
+        let (options, name) = (list_options(ruby, options)?, name.to_vec());
+        let state = store.0.at_length(ruby, |store| match owner {
+            Some(owner) => {
+                Ok(State::Waiting(Box::new(lists_of(store).remember(&name, &options, owner.0))))
+            }
+            None => lists_of(store).create(&name, &options).map(State::building),
+        });
+        Ok(Self(Cell::new(state?)))
+    }
+
+    /// Answers true once the list is there, or is ours to make.
+    fn settle(ruby: &Ruby, this: &Self) -> Result<bool> {
+        let next = match this.0.take() {
+            State::Waiting(mut loader) => {
+                match without_gvl(ruby, || loader.begin())?.or_raise(ruby)? {
+                    Load::Wait => State::Waiting(loader),
+                    Load::Yours(builder) => State::building(builder),
+                    Load::Ready(list) => State::Ready(list),
+                }
+            }
+            settled => settled,
+        };
+        let is_settled = !matches!(next, State::Waiting(_));
+        this.0.set(next);
+        Ok(is_settled)
+    }
+
+    /// Sleeps until a load ends, for 10 ms at most.
+    fn nap(ruby: &Ruby, this: &Self) -> Result<()> {
+        let state = this.0.take();
+        if let State::Waiting(loader) = &state {
+            without_gvl(ruby, || loader.wait())?;
+        }
+        this.0.set(state);
+        Ok(())
+    }
+
+    fn wants_records(&self) -> bool {
+        let state = self.0.take();
+        let is_building = matches!(state, State::Building(_));
+        self.0.set(state);
+        is_building
+    }
+
+    /// Encodes the record at once, so the caller may reuse it.
+    fn push(ruby: &Ruby, this: &Self, record: Value) -> Result<()> {
+        let State::Building(mut building) = this.0.take() else { return Err(out_of_turn(ruby)) };
+        with_scratch(ruby, |scratch| {
+            building.batch.extend_from_slice(encode_record(ruby, record, &mut scratch.writer)?);
+            Ok(())
+        })?;
+        building.ends.push(building.batch.len());
+        if building.batch.len() >= BATCH_LEN {
+            without_gvl(ruby, || building.flush())?.or_raise(ruby)?;
+        }
+        this.0.set(State::Building(building));
+        Ok(())
+    }
+
+    fn finish(ruby: &Ruby, this: &Self) -> Result<List> {
+        match this.0.take() {
+            State::Ready(list) => Ok(List(list)),
+            State::Building(mut building) => {
+                let finish = move || building.flush().and_then(|()| building.builder.finish());
+                without_gvl(ruby, finish)?.map(List).or_raise(ruby)
+            }
+            _ => Err(out_of_turn(ruby)),
+        }
+    }
+
+    fn release(ruby: &Ruby, this: &Self) -> Result<()> {
+        match this.0.take() {
+            State::Over => Ok(()),
+            state => without_gvl(ruby, || drop(state)),
+        }
+    }
+}
+
+pub fn define(ruby: &Ruby, module: RModule) -> Result<()> {
+    let class = module.define_class("Creation", ruby.class_object())?;
+    class.define_singleton_method("new", function!(Creation::new, 4))?;
+    class.define_method("settle", method!(Creation::settle, 0))?;
+    class.define_method("nap", method!(Creation::nap, 0))?;
+    class.define_method("wants_records?", method!(Creation::wants_records, 0))?;
+    class.define_method("push", method!(Creation::push, 1))?;
+    class.define_method("finish", method!(Creation::finish, 0))?;
+    class.define_method("release", method!(Creation::release, 0))
+}
