@@ -22,7 +22,7 @@ php_tests() {
 
 # apcu_tests PHP PHP_CONFIG SOURCE: runs the .phpt files of APCu's source folder, less those that we exclude.
 apcu_tests() (
-    local php=$1 copy name reason runner version
+    local php=$1 copy name reason version
     copy=$(mktemp -d)
     trap 'rm -rf "$copy"' EXIT
     cp -r "$3/tests" "$copy"
@@ -37,11 +37,12 @@ apcu_tests() (
     publish "$LARDER_SO" "$copy/modules/apcu.so"
     # Otherwise every test would skip itself, and the run would pass.
     "$php" -n -d "extension=$LARDER_SO" --ri apcu >/dev/null || die "$LARDER_SO does not load as APCu."
-    runner=$(find "$("$2" --prefix)/lib/php" -name run-tests.php -print -quit)
+    # PHP's test runner writes beside itself, which only root may do where it is installed.
+    find "$("$2" --prefix)/lib/php" -name run-tests.php -exec cp {} "$copy" \; -quit
     # Those servers listen on fixed ports, hence the lock.
-    NO_INTERACTION=1 TEST_PHP_EXECUTABLE=$php flock --close "$CACHE" "$php" -n "$runner" \
+    NO_INTERACTION=1 TEST_PHP_EXECUTABLE=$php flock --close "$CACHE" "$php" -n "$copy/run-tests.php" \
         -n -d "extension=$LARDER_SO" -q -j4 --show-diff --no-color "$copy/tests" |
-        tr '\r' '\n' | sed -E '1,/^Running selected/d; /^(TEST |PASS |={9}| *$)/d'
+        tr '\r' '\n' | sed -E '/^(TEST |PASS |={9}|-{9}| *$)/d'
 )
 
 # test_other_php NAME PREFIX [PHPUNIT_ARGUMENT…]: both suites, on the PHP installed under PREFIX.
