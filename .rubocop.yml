@@ -4,7 +4,6 @@ AllCops:
   SuggestExtensions: false
   Exclude:
     - "target/**/*"
-    - "tests/languages/faces.rb"
 
 Layout/LineLength:
   Max: 120

@@ -80,8 +80,9 @@ module Faces
     def own(value)
       Faces.map(super) do |part|
         next part unless part.is_a?(Hash)
+        next [] if part.empty?
 
-        part.empty? ? [] : part.transform_keys { |key| key.to_s == key.to_s.to_i.to_s ? key.to_i : key }
+        part.transform_keys { |key| key.to_s == key.to_s.to_i.to_s ? key.to_i : key }
       end
     end
 
@@ -131,13 +132,15 @@ module Faces
       return true if value.is_a?(String)
 
       Faces.map(value) do |part|
-        return false if (part.is_a?(Float) && !part.finite?) || (part.is_a?(String) && part.encoding == Encoding::BINARY)
+        return false if part.is_a?(Float) && !part.finite?
+        return false if part.is_a?(String) && part.encoding == Encoding::BINARY
       end
       true
     end
 
     def own(value) = Faces.map(super) { |part| part.is_a?(Hash) ? part.transform_keys(&:to_s) : part }
     def increment(key) = call("increment", key)
+    def query(list, json) = call("query", list, json)
 
     def set(key, value)
       call("set_#{form(value)}", key, form(value) == :string ? value : JSON.generate(value, max_nesting: false))
@@ -165,6 +168,8 @@ module Faces
   # The larder command.
   class Command < C
     undef increment
+
+    def query(list, json) = larder("list", "query", list, "--json", "--query", json).chomp
 
     def larder(*arguments, input: "")
       run(ENV.fetch("LARDER"), "--store", STORE, "--directory", @directory, *arguments, input:)

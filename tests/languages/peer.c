@@ -24,6 +24,13 @@ static larder_status call(const larder_store *store, const char *operation, cons
         if (status == LARDER_OK) printf("%" PRId64, n);
         return status;
     }
+    ON("query") {
+        larder_list *list;
+        larder_status status = larder_list_open(store, key, &list);
+        if (status == LARDER_OK) status = larder_list_query(list, input, result);
+        larder_list_close(list);
+        return status;
+    }
     abort();
 }
 

@@ -1,0 +1,46 @@
+# frozen_string_literal: true
+
+require "minitest/autorun"
+require "tmpdir"
+require_relative "faces"
+
+# A list made in one language answers the same query alike in the others.
+class ListsTest < Minitest::Test
+  QUERY = '{"where": [["rate", ">", 3]], "orderBy": ["zip"]}'
+  ANSWER = '[{"id":3,"zip":"007","rate":4.0},{"id":1,"zip":"123","rate":5}]'
+
+  def setup
+    directory = Dir.mktmpdir(nil, ENV.fetch("STORES"))
+    Larder::Store.open(Faces::STORE, directory:, size: "16M")
+    _, @php, _, _, @c, @command = Faces.all(directory)
+  end
+
+  def test_a_list_imported_from_csv
+    @command.larder("list", "import", "places", "-", "--id", "id", input: "id;zip;rate\n1;123;5\n2;456;1\n3;007;4,0\n")
+
+    assert_all_answer
+  end
+
+  def test_a_list_of_php_arrays_and_objects
+    @php.php(<<~'PHP')
+      Larder\Store::default()->createList('places', [
+          ['id' => 1, 'zip' => '123', 'rate' => 5],
+          ['id' => 2, 'zip' => '456', 'rate' => 1],
+          (object) ['id' => 3, 'zip' => '007', 'rate' => 4.0],
+      ], id: 'id');
+    PHP
+
+    assert_all_answer
+  end
+
+  private
+
+  def assert_all_answer
+    assert_equal ANSWER, @c.query("places", QUERY)
+    assert_equal ANSWER, @command.query("places", QUERY)
+    assert_equal ANSWER, @php.php(<<~'PHP')
+      $query = Larder\Store::default()->list('places')->query()->addCriteria('rate', 3, '>')->orderBy('zip');
+      echo json_encode($query->getResults(), JSON_PRESERVE_ZERO_FRACTION);
+    PHP
+  end
+end
