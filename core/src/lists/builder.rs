@@ -1,7 +1,7 @@
 //! Creating a list from a stream of records.
 
 use super::bits::Bits;
-use super::cell::{Cell, Detached, Input, MAX_RECORD_LEN, Value, push_item};
+use super::cell::{Cell, Detached, Input, MAX_RECORD_LEN, push_item};
 use super::chunk::{Chunk, Shredder};
 use super::ids::{IdIndex, IdSet};
 use super::path::Path;
@@ -127,30 +127,41 @@ impl ListBuilder {
         let mut input = Input::new(encoded, &mut shapes);
         let result = read(self, &mut input).and_then(|()| input.reader.finish());
         self.shapes = shapes;
+        let result = self.check_ids().and(result);
         result.map_err(|error| {
             let error = Error::new(error.kind(), format!("record {}: {error}", self.len() + 1));
             self.failure.insert(error).clone()
         })
     }
 
+    fn check_ids(&mut self) -> Result<()> {
+        let Some((position, earlier)) = self.ids.settle()? else { return Ok(()) };
+        self.root.records = position;
+        Err(duplicate_id(self.ids.id(position).value()?, format_args!("record {}", earlier + 1)))
+    }
+
+    #[inline]
     fn add(&mut self, input: &mut Input) -> Result<()> {
         let start = input.reader.mark();
         input.allow(MAX_RECORD_LEN);
         self.shredder.push(input, self.shredder.rows() as u16)?;
         self.shredder.check_size()?;
         if let Some(path) = &self.id_path {
-            let (mut id, mut whole) = (self.shredder.last_cell(path.hash), Vec::new());
-            if let Value::Null = id.value()? {
-                // The id is missing, or inside a value that was not given columns.
-                input.allow(usize::MAX);
-                input.revisit(start, |input| input.pack(&mut whole, 0))?;
-                id = path.follow(Cell::Stored(&whole), &Detached)?.or_null();
-            }
-            if let Some(earlier) = self.ids.add(self.root.ids.hash_to_store(id.value()?)?, id)? {
-                return Err(duplicate_id(id.value()?, format_args!("record {}", earlier + 1)));
+            let id = self.shredder.last_cell(path.hash);
+            match self.root.ids.hash(id.value()?) {
+                Some(hash) => self.ids.note(hash, id),
+                None => {
+                    // The id is unusable, or inside a value that was not given columns.
+                    let mut whole = Vec::new();
+                    input.allow(usize::MAX);
+                    input.revisit(start, |input| input.pack(&mut whole, 0))?;
+                    let id = path.follow(Cell::Stored(&whole), &Detached)?.or_null();
+                    self.ids.note(self.root.ids.hash_to_store(id.value()?)?, id);
+                }
             }
         }
         if self.shredder.rows() == self.root.chunk_size as usize {
+            self.check_ids()?;
             self.end_chunk()?;
         }
         self.root.records = self.root.records.checked_add(1).ok_or_else(out_of_positions)?;

@@ -69,7 +69,7 @@ impl Cursor {
         for hits in self.batch.chunk_by(|a, b| a.segment == b.segment) {
             let segment = Segment::open(version.source, hits[0].segment)?;
             hits.iter().try_for_each(|hit| match &path {
-                Some(path) => Row { segment, row: hit.row.into() }.write_field(path, &mut out),
+                Some(path) => Row::new(&segment, hit.row.into()).write_field(path, &mut out),
                 None => out.cell(position_as_id(hit.position), &Detached),
             })?;
         }

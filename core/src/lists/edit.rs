@@ -68,11 +68,11 @@ impl List {
             };
             let mut writer = Writer::new();
             let mut merged = Output::new(&mut writer, Audience::List);
-            merge::write(row, Cell::Stored(&changes), &mut merged)?;
+            merge::write(&row.row(), Cell::Stored(&changes), &mut merged)?;
             let merged = merged.finish()?;
             let cell = Input::cell_of(merged)?;
             if let Some(path) = version.id_path()? {
-                let old = row.field(&path)?.value()?;
+                let old = row.row().field(&path)?.value()?;
                 let new = path.follow(Cell::Stored(&cell), &Detached)?.or_null().value()?;
                 let is_taken = version.find(new)?.is_none_or(|(other, _)| other != position);
                 if !old.equals(new) || is_taken {
@@ -93,7 +93,8 @@ impl List {
             let mut change = Change::new(version, position, None)?;
             change.root.records = change.root.records.saturating_sub(1);
             if let Some(path) = version.id_path()? {
-                let hash = version.root.ids.hash(row.field(&path)?.value()?).ok_or_else(damaged)?;
+                let hash =
+                    version.root.ids.hash(row.row().field(&path)?.value()?).ok_or_else(damaged)?;
                 change.ids = Some(version.root.ids.removing(version.source, hash, position)?);
             }
             Ok(Some(change))

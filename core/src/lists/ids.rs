@@ -1,9 +1,10 @@
 //! The index from ids to positions: a tree of buckets, each holding `hash:32 | position:32` words.
 
 use super::cell::{Cell, Number, Value};
+use super::kernels::prefetch;
 use super::source::{Extent, Source};
 use super::tree::{Branch, Tree};
-use super::{damaged, invalid};
+use super::{damaged, hash_short, invalid};
 use crate::Result;
 use crate::volumes::Append;
 use bytemuck::{Pod, Zeroable};
@@ -43,7 +44,7 @@ impl IdIndex {
     }
 
     /// Equal ids have equal hashes. `None` for what cannot be an id.
-    #[inline]
+    #[inline(always)]
     pub fn hash(&self, id: Value) -> Option<u32> {
         let of_number = |number: Number| number.as_integer().map_or(number, Number::Integer).key();
         let key = match id {
@@ -60,11 +61,11 @@ impl IdIndex {
             Value::Instant(time) => time as u64,
             _ => return None,
         };
-        Some(rapidhash_v3(&(key ^ self.seed).to_le_bytes()) as u32)
+        Some(hash_short(&(key ^ self.seed).to_le_bytes()) as u32)
     }
 
     /// The same for an id that is to be stored.
-    #[inline]
+    #[inline(always)]
     pub fn hash_to_store(&self, id: Value) -> Result<u32> {
         self.hash(id).ok_or_else(|| {
             invalid(match id {
@@ -86,6 +87,7 @@ impl IdIndex {
         part(word(hash, 0), self.bucket_count) as u32
     }
 
+    /// In order.
     pub fn all_words(&self, source: Source) -> Result<Vec<u64>> {
         let (mut words, mut buckets) = (Vec::new(), self.buckets.walk::<Extent>(source, 0));
         while let Some((_, bucket)) = buckets.next()? {
@@ -94,22 +96,23 @@ impl IdIndex {
                 return Err(damaged());
             }
         }
+        words.sort_unstable();
         Ok(words)
     }
 
     /// Writes a whole index with this one's seed.
-    pub fn write(self, out: &mut dyn Append, words: Vec<u64>) -> Result<Self> {
+    pub fn write(self, out: &mut dyn Append, mut words: Vec<u64>) -> Result<Self> {
         let bucket_count = words.len().div_ceil(BUCKET_WORDS).max(1) as u64;
-        let mut ends = vec![0; bucket_count as usize + 1];
-        words.iter().for_each(|&word| ends[part(word, bucket_count) + 1] += 1);
-        (1..ends.len()).for_each(|bucket| ends[bucket] += ends[bucket - 1]);
-        let mut sorted = vec![0; words.len()];
-        for word in words {
-            let end = &mut ends[part(word, bucket_count)];
-            (sorted[*end], *end) = (word, *end + 1);
+        // The words come in order but for near neighbours, so this moves each a short way.
+        for next in 1..words.len() {
+            let (word, mut at) = (words[next], next);
+            while at > 0 && part(words[at - 1], bucket_count) > part(word, bucket_count) {
+                (words[at], at) = (words[at - 1], at - 1);
+            }
+            words[at] = word;
         }
-        let mut offset = Extent::append(out, bytemuck::cast_slice(&sorted))?.offset;
-        let buckets = sorted.chunk_by(|&a, &b| part(a, bucket_count) == part(b, bucket_count));
+        let mut offset = Extent::append(out, bytemuck::cast_slice(&words))?.offset;
+        let buckets = words.chunk_by(|&a, &b| part(a, bucket_count) == part(b, bucket_count));
         let extent = |bucket: &[u64]| {
             let extent = Extent { offset, len: size_of_val(bucket) as u32 };
             offset = offset.wrapping_add(extent.len);
@@ -171,34 +174,51 @@ pub struct IdSet {
     homes: usize,
     cells: Vec<u8>,
     /// Where each record's cell starts.
-    starts: Vec<usize>,
+    starts: Vec<u32>,
+    /// The words that are not in the table yet.
+    pending: Vec<u64>,
 }
 
 impl IdSet {
-    /// Adds the next record's id, or gives the position of the record that has it.
-    #[inline]
-    pub fn add(&mut self, hash: u32, id: Cell) -> Result<Option<u32>> {
-        if 2 * self.starts.len() >= self.homes {
+    /// Takes the next record's id, which [`IdSet::settle`] will check.
+    #[inline(always)]
+    pub fn note(&mut self, hash: u32, id: Cell) {
+        let new = word(hash, self.starts.len() as u32);
+        self.slots.get(part(new, self.homes as u64)).into_iter().for_each(prefetch);
+        self.pending.push(new);
+        self.starts.push(self.cells.len() as u32);
+        id.append_to(&mut self.cells);
+    }
+
+    /// Enters the ids noted since last time, whose slots are in the processor's cache by now. For
+    /// a duplicate it gives the position, and then that of the record that had the id first.
+    pub fn settle(&mut self) -> Result<Option<(u32, u32)>> {
+        while 5 * self.starts.len() > 4 * self.homes {
             self.grow();
         }
-        let new = word(hash, self.starts.len() as u32);
-        let mut slot = part(new, self.homes as u64);
-        while let Some(other) = self.slots.get(slot).filter(|&&taken| taken != 0).map(|word| !word)
-        {
-            if other >> 32 == new >> 32 && self.id(other as u32).value()?.equals(id.value()?) {
-                return Ok(Some(other as u32));
+        let mut pending = std::mem::take(&mut self.pending);
+        for new in pending.drain(..) {
+            let mut slot = part(new, self.homes as u64);
+            while let Some(other) =
+                self.slots.get(slot).filter(|&&taken| taken != 0).map(|word| !word)
+            {
+                if other >> 32 == new >> 32
+                    && self.id(other as u32).value()?.equals(self.id(new as u32).value()?)
+                {
+                    return Ok(Some((new as u32, other as u32)));
+                }
+                slot += 1;
             }
-            slot += 1;
+            self.put(slot, !new);
         }
-        self.put(slot, !new);
-        self.starts.push(self.cells.len());
-        id.append_to(&mut self.cells);
+        self.pending = pending;
         Ok(None)
     }
 
-    fn id(&self, position: u32) -> Cell<'_> {
-        let end = self.starts.get(position as usize + 1).copied().unwrap_or(self.cells.len());
-        Cell::Stored(&self.cells[self.starts[position as usize]..end])
+    pub fn id(&self, position: u32) -> Cell<'_> {
+        let end =
+            self.starts.get(position as usize + 1).map_or(self.cells.len(), |&end| end as usize);
+        Cell::Stored(&self.cells[self.starts[position as usize] as usize..end])
     }
 
     #[inline(always)]
@@ -211,7 +231,7 @@ impl IdSet {
 
     #[inline(never)]
     fn grow(&mut self) {
-        self.homes = (self.homes * if self.homes < 1 << 18 { 4 } else { 2 }).max(512);
+        self.homes = (self.homes * if self.homes < 1 << 16 { 4 } else { 2 }).max(256);
         let old = Self::take_words(std::mem::replace(&mut self.slots, vec![0; self.homes + 64]));
         for word in old {
             let home = part(word, self.homes as u64);

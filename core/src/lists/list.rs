@@ -88,7 +88,7 @@ impl List {
         let found = self.read(|version| {
             version
                 .find(Cell::Stored(&id).value()?)?
-                .map(|(_, row)| row.write(&mut out))
+                .map(|(_, row)| row.row().write(&mut out))
                 .transpose()
         })?;
         found.map(|()| out.finish()).transpose()

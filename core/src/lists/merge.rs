@@ -8,12 +8,11 @@ use crate::value::Key;
 use rapidhash::RapidHashMap;
 
 /// Writes the record with its top-level fields replaced or added. Old keys keep their order and kind.
-pub fn write<'a>(row: Row<'a>, changes: Cell<'a>, out: &mut Output) -> Result<()> {
-    let record = row.reader();
+pub fn write<'a>(record: &Row<'a>, changes: Cell<'a>, out: &mut Output) -> Result<()> {
     let (mut old, mut new) = match (record.cell(0)?.value()?, changes.value()?) {
         (Value::Map(old), Value::Map(new)) => (old, new),
         // PHP has one empty array, which is encoded as a list.
-        (Value::Map(_), Value::List(items)) if items.0.is_empty() => return row.write(out),
+        (Value::Map(_), Value::List(items)) if items.0.is_empty() => return record.write(out),
         (old @ Value::List(items), new @ Value::Map(_)) if !items.0.is_empty() => {
             return Err(mismatch(old, new));
         }
@@ -24,7 +23,7 @@ pub fn write<'a>(row: Row<'a>, changes: Cell<'a>, out: &mut Output) -> Result<()
     let mut places: RapidHashMap<Name, usize> = RapidHashMap::default();
     for name in old.fields.names() {
         places.entry(name).or_insert(cells.len());
-        cells.push(old.children.next(&record)?);
+        cells.push(old.children.next(record)?);
     }
     for (name, key) in new.fields.names().zip(new.fields.keys()) {
         let cell = new.children.next(&Detached)?;
@@ -36,8 +35,8 @@ pub fn write<'a>(row: Row<'a>, changes: Cell<'a>, out: &mut Output) -> Result<()
             }
         }
     }
-    out.writer.copy_shape(old.fields.is_object, cells.len(), &keys)?;
-    cells.into_iter().try_for_each(|cell| out.cell(cell, &record))
+    out.shape(Fields { len: cells.len(), bytes: &keys, ..old.fields })?;
+    cells.into_iter().try_for_each(|cell| out.cell(cell, record))
 }
 
 /// A record whose keys are symbols gets a symbol, and likewise for strings.

@@ -124,6 +124,14 @@ impl Lists<'_> {
     }
 }
 
+#[inline(always)]
+fn hash_short(bytes: &[u8]) -> u64 {
+    rapidhash::v3::rapidhash_v3_nano_inline::<true, false>(
+        bytes,
+        &rapidhash::v3::DEFAULT_RAPID_SECRETS,
+    )
+}
+
 #[cold]
 fn damaged() -> Error {
     Error::new(ErrorKind::Damaged, "the list is damaged; create it again")

@@ -34,7 +34,7 @@ impl ChunkChange {
     ) -> Result<Self> {
         let mut segments = Vec::with_capacity(2);
         let (mut kept, mut dead) = (old, None);
-        old.each_segment(source, |segment, mut live| {
+        old.each_segment(source, |segment, &mut mut live| {
             if let Some(row) = segment.row_in_slot(slot)?.filter(|&row| live.has(row)) {
                 live = live - Bits::range(row as u64..row as u64 + 1);
                 match segment.extent() == old.base {
@@ -42,7 +42,7 @@ impl ChunkChange {
                     false => kept.patch = Extent::default(),
                 }
             }
-            segments.push((segment, live));
+            segments.push((*segment, live));
             Ok(())
         })?;
         let live = |index: usize| segments.get(index).map_or(0, |(_, live)| live.len());
@@ -55,10 +55,10 @@ impl ChunkChange {
         }
 
         let mut rows = Vec::new();
-        for &(segment, live) in &segments {
+        for (segment, live) in &segments {
             if ![kept.base, kept.patch].contains(&segment.extent()) {
                 let slot_of = segment.slot_finder()?;
-                rows.extend(live.iter().map(|row| (slot_of(row), Some(Row { segment, row }))));
+                rows.extend(live.iter().map(|row| (slot_of(row), Some(Row::new(segment, row)))));
             }
         }
         rows.extend(record.map(|_| (slot, None)));

@@ -1,6 +1,7 @@
 //! Reading a list's bytes, whose pages may or may not be adjacent.
 
 use super::damaged;
+use super::kernels::prefetch;
 use crate::Result;
 use crate::volumes::{Append, Volume};
 use bumpalo::Bump;
@@ -23,15 +24,17 @@ impl<'a> Source<'a> {
         })
     }
 
-    /// The bytes, if no copy is needed.
+    /// The bytes, if no copy is needed. Pages are seldom out of order between two that are in place.
     #[inline]
     fn borrow(self, Extent { offset, len }: Extent) -> Option<&'a [u8]> {
         let lend = |offset: u32, len: u32| match self.volume.get(offset.into(), len as usize) {
             Ok(Cow::Borrowed(bytes)) => Some(bytes),
             _ => None,
         };
-        let mut seams = ((offset + 1).next_multiple_of(4096)..offset + len).step_by(4096);
-        seams.all(|seam| lend(seam - 1, 2).is_some()).then(|| lend(offset, len))?
+        let last = len.checked_sub(1)?;
+        let distance =
+            lend(offset + last, 1)?.as_ptr().addr().wrapping_sub(lend(offset, 1)?.as_ptr().addr());
+        (distance == last as usize).then(|| lend(offset, len))?
     }
 
     #[inline]
@@ -39,7 +42,7 @@ impl<'a> Source<'a> {
         self.get(offset as usize, size_of::<T>()).map(bytemuck::pod_read_unaligned)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn block(self, extent: Extent) -> Result<Block<'a>> {
         let Extent { offset, len } = extent;
         if u64::from(offset) + u64::from(len) > self.volume.len() {
@@ -96,6 +99,21 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Makes every later read a borrow, at the price of one copy if the pages are scattered.
+    pub fn load(&mut self) -> Result<()> {
+        if self.whole.is_empty() {
+            self.whole = self.extent.bytes(self.source)?;
+        }
+        Ok(())
+    }
+
+    /// Starts fetching the byte at `offset` into the processor's cache.
+    #[inline(always)]
+    pub fn prefetch(&self, offset: usize) {
+        self.whole.get(offset).into_iter().for_each(prefetch);
+    }
+
+    #[cold]
     #[inline(never)]
     fn get_scattered(&self, offset: usize, len: usize) -> Result<&'a [u8]> {
         if offset.saturating_add(len) > self.extent.len as usize {

@@ -2,7 +2,7 @@
 
 use super::bits::Bits;
 use super::cell::{Cell, Items, Number, Value, text};
-use super::chunk::{Chunk, Row};
+use super::chunk::{Chunk, Located};
 use super::ids::IdIndex;
 use super::path::Path;
 use super::source::{Extent, Source};
@@ -99,23 +99,23 @@ impl<'a> Version<'a> {
     }
 
     #[inline]
-    pub fn row(&self, position: u32) -> Result<Option<Row<'a>>> {
+    pub fn row(&self, position: u32) -> Result<Option<Located<'a>>> {
         let (number, slot) = self.root.place(position);
         self.root.chunks.get::<Chunk>(self.source, number)?.row(self.source, slot)
     }
 
     /// The position and row of the record whose id equals `id`.
-    pub fn find(&self, id: Value) -> Result<Option<(u32, Row<'a>)>> {
+    pub fn find(&self, id: Value) -> Result<Option<(u32, Located<'a>)>> {
         let Some(path) = self.id_path()? else {
             let position = id.number().and_then(Number::as_integer).and_then(|n| n.try_into().ok());
             let Some(position) = position else { return Ok(None) };
             return Ok(self.row(position)?.map(|row| (position, row)));
         };
         let Some(hash) = self.root.ids.hash(id) else { return Ok(None) };
-        let mut best: Option<(usize, u32, Row)> = None;
+        let mut best: Option<(usize, u32, Located)> = None;
         for position in self.root.ids.candidates(self.source, hash)? {
             let row = self.row(position)?.ok_or_else(damaged)?;
-            let other = row.field(&path)?.value()?;
+            let other = row.row().field(&path)?.value()?;
             // The number 7 equals both "7" and "007", and then means the shorter.
             let len = if let Value::Text(text) = other { text.bytes.len() } else { 0 };
             if other.equals(id)

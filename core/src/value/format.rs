@@ -121,7 +121,7 @@ impl Head {
 
 /// The fewest bytes that hold `n` in two's complement.
 #[inline]
-pub(super) fn integer_width(n: i64) -> u8 {
+pub(crate) fn integer_width(n: i64) -> u8 {
     let spare_bits = (((n ^ (n >> 63)) << 1) | 1).leading_zeros();
     8 - (spare_bits / 8) as u8
 }

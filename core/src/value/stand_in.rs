@@ -32,6 +32,7 @@ pub enum StandIn<'a> {
 
 impl<'a> StandIn<'a> {
     /// The bytes are a tag, the variant's number, and its members as integers and strings.
+    #[inline(always)]
     pub(crate) fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let (&[tag::STAND_IN, variant], mut rest) = bytes.split_first_chunk()? else { return None };
         let mut member = || Key::take(&mut rest);

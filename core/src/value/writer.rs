@@ -175,6 +175,19 @@ impl Writer {
         self.bytes.extend_from_slice(encoded);
     }
 
+    /// The same for one scalar, which is usually short.
+    #[inline(always)]
+    pub(crate) fn scalar(&mut self, encoded: &[u8]) {
+        match encoded.len() {
+            len @ ..=SHORT => self.bytes.append(
+                len,
+                #[inline(always)]
+                |room| copy_short(encoded, room),
+            ),
+            _ => self.scalars(encoded),
+        }
+    }
+
     /// Starts a map or object from the [`bytes`](super::Shape::bytes) of another value's shape.
     #[inline]
     pub(crate) fn copy_shape(

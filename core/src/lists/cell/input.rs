@@ -61,6 +61,11 @@ impl<'a, 't> Input<'a, 't> {
         self.bytes_left = bytes;
     }
 
+    #[inline]
+    pub fn bytes_left(&self) -> usize {
+        self.bytes_left
+    }
+
     #[inline(always)]
     pub fn spend(&mut self, bytes: usize) -> Result<()> {
         self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(too_large)?;

@@ -26,12 +26,12 @@ pub use fields::{Children, Fields, Map, Name};
 pub use input::{Input, MAX_DEPTH, MAX_RECORD_LEN, Opened};
 pub use number::Number;
 pub use output::{Audience, Output};
-pub use rank::{Class, Rank, sort_ranks};
+pub use rank::{Class, Collated, Rank, sort_ranks};
 pub use text::Text;
 
 use super::damaged;
 use crate::Result;
-use crate::value::format::{split_bytes, tag as value_tag};
+use crate::value::format::{integer_width, split_bytes, tag as value_tag};
 use crate::value::{Head, Token, split_scalar};
 
 pub mod tag {
@@ -100,10 +100,16 @@ impl<'a> Cell<'a> {
         self.value().map(Rank::of)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append_to(self, out: &mut Vec<u8>) {
         match self {
-            Self::Number(Number::Integer(n)) => out.extend_from_slice(Head::integer(n).as_bytes()),
+            Self::Number(Number::Integer(n)) => {
+                // A copy of a fixed length needs no call.
+                let (width, end) = (integer_width(n), out.len() + 1);
+                out.push(value_tag::INTEGER + width - 1);
+                out.extend_from_slice(&n.to_le_bytes());
+                out.truncate(end + usize::from(width));
+            }
             Self::Number(Number::Float(x)) => {
                 out.push(value_tag::FLOAT);
                 out.extend_from_slice(&x.to_le_bytes());
@@ -152,7 +158,7 @@ impl<'a> Value<'a> {
     }
 
     /// The instant that this is, or that it spells in ISO 8601.
-    #[inline]
+    #[inline(always)]
     pub fn instant(self) -> Option<i64> {
         match self {
             Self::Instant(instant) => Some(instant),

@@ -1,10 +1,10 @@
 //! Turns cells back into the value encoding.
 
-use super::{Cell, Items, MAX_DEPTH, Map, Number, Record, tag};
+use super::{Cell, Fields, Items, MAX_DEPTH, Map, Number, Record, tag};
 use crate::Result;
 use crate::lists::damaged;
 use crate::value::format::split_bytes;
-use crate::value::{Key, Language, MAX_SHAPE_KEYS, StandIn, StringKind, Writer};
+use crate::value::{Key, Language, MAX_SHAPE_KEYS, ShapeId, StandIn, StringKind, Writer};
 
 /// Who is going to decode the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl<'w> Output<'w> {
         match cell {
             Cell::Number(Number::Integer(n)) => self.writer.integer(n),
             Cell::Number(Number::Float(x)) => self.writer.float(x),
-            Cell::Stored(encoded @ [..tag::FOLDED, ..]) => self.writer.scalars(encoded),
+            Cell::Stored(encoded @ [..tag::FOLDED, ..]) => self.writer.scalar(encoded),
             Cell::Stored([tag, rest @ ..]) if depth <= 2 * MAX_DEPTH => {
                 return self.compound(*tag, rest, record, depth + 1);
             }
@@ -108,15 +108,22 @@ impl<'w> Output<'w> {
     fn map<'a>(&mut self, map: Map<'a>, record: &impl Record<'a>, depth: usize) -> Result<()> {
         let Map { fields, mut children } = map;
         if self.takes_shape(&map) {
-            self.writer.copy_shape(fields.is_object, fields.len, fields.bytes)?;
-            return (0..fields.len)
-                .try_for_each(|_| self.nested(children.next(record)?, record, depth));
+            self.shape(fields)?;
+            for _ in 0..fields.len {
+                self.nested(children.next(record)?, record, depth)?;
+            }
+            return Ok(());
         }
         self.writer.map(fields.len)?;
         fields.keys().try_for_each(|key| {
             self.writer.key(fields.public_key(key));
             self.nested(children.next(record)?, record, depth)
         })
+    }
+
+    #[inline]
+    pub fn shape(&mut self, fields: Fields) -> Result<ShapeId> {
+        self.writer.copy_shape(fields.is_object, fields.len, fields.bytes)
     }
 
     /// Whether the map goes out with its stored keys as a shape.

@@ -1,7 +1,7 @@
 //! The sort order of values, which columns are stored in and results are given in.
 
 use super::text::lowered_word;
-use super::{Number, Value};
+use super::{Number, Text, Value};
 use std::cmp::Ordering;
 
 /// The kinds of value, in sort order.
@@ -36,15 +36,30 @@ pub struct Collated<'a> {
     bytes: &'a [u8],
 }
 
+impl<'a> Collated<'a> {
+    #[inline(always)]
+    pub fn new(text: Text<'a>) -> Self {
+        Self { plain: text.plain(), bytes: text.bytes }
+    }
+
+    /// How it sorts against the texts whose plain forms start with `start`.
+    pub fn compare_start(&self, start: &[u8]) -> Ordering {
+        let plain = &self.plain[..self.plain.len().min(start.len())];
+        Self { plain, bytes: &[] }.cmp(&Collated { plain: start, bytes: &[] })
+    }
+}
+
 impl Ord for Collated<'_> {
-    #[inline]
+    #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
         let (a, b) = (self.plain, other.plain);
-        for at in (0..a.len().min(b.len())).step_by(8) {
+        let mut at = 0;
+        while at < a.len().min(b.len()) {
             let order = lowered_word(a, at).cmp(&lowered_word(b, at));
             if order.is_ne() {
                 return order;
             }
+            at += 8;
         }
         a.len().cmp(&b.len()).then_with(|| self.bytes.cmp(other.bytes))
     }
@@ -72,7 +87,7 @@ impl<'a> Rank<'a> {
             Value::Instant(instant) => Self::Instant(instant),
             Value::Text(text) => match Number::parse(text.bytes) {
                 Some(number) => Self::Number(number),
-                None => Self::Text(Collated { plain: text.plain(), bytes: text.bytes }),
+                None => Self::Text(Collated::new(text)),
             },
             Value::List(_) | Value::Map(_) => Self::Container,
             Value::Opaque => Self::Opaque,
@@ -142,12 +157,14 @@ impl Sorter<'_, '_> {
         let next = at + KEY_TEXT;
         let goes_on =
             |&key: &u128| matches!(rank(key), Rank::Text(text) if text.plain.len() > next);
-        keys.sort_unstable();
+        keys.sort_unstable_by_key(|key| key >> 32);
         for tied in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|tied| tied.len() > 1) {
             if next < KEYED_TEXT && tied.iter().any(goes_on) {
                 tied.iter_mut().for_each(|key| *key = self.key(*key as u32, next));
                 self.sort(tied, next);
             } else {
+                // Most often the values tie too, and then this leaves nothing more to do.
+                tied.sort_unstable();
                 tied.sort_unstable_by(|&a, &b| {
                     let order = rank(a).cmp(rank(b));
                     (if self.is_descending { order.reverse() } else { order }).then(a.cmp(&b))

@@ -129,7 +129,13 @@ pub fn lowered_word(bytes: &[u8], at: usize) -> u64 {
     let word = match (rest.first_chunk(), bytes.last_chunk()) {
         (Some(word), _) => u64::from_be_bytes(*word),
         (None, Some(last)) => u64::from_be_bytes(*last) << 8 << (56 - 8 * rest.len()),
-        _ => (0..).zip(rest).fold(0, |word, (i, &byte)| word | u64::from(byte) << (56 - 8 * i)),
+        _ => match (rest.first_chunk(), rest.last_chunk()) {
+            (Some(first), Some(last)) => {
+                let [first, last] = [first, last].map(|half| u64::from(u32::from_be_bytes(*half)));
+                first << 32 | last << (64 - 8 * rest.len())
+            }
+            _ => (0..).zip(rest).fold(0, |word, (i, &byte)| word | u64::from(byte) << (56 - 8 * i)),
+        },
     };
     let low = word & (0x7f * ONES);
     let from_a = low + (0x80 - u64::from(b'A')) * ONES;

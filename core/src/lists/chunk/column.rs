@@ -8,16 +8,17 @@
 //! codes | table: each entry's offset:32, and the last one's end | instants:64… | entries' cells
 //! ```
 
+use super::Segment;
 use crate::Result;
 use crate::lists::bits::Bits;
-use crate::lists::cell::{Cell, Class, Number, Rank};
+use crate::lists::cell::{Cell, Class, Collated, Number, Rank, Value};
 use crate::lists::damaged;
 use crate::lists::kernels::{Codes, Isa, widen};
-use crate::lists::source::Block;
+use std::cmp::Ordering;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
+#[repr(C, packed)]
 pub(super) struct Descriptor {
     /// The [key](Number::key) that code 0 stands for, or would if it were not null.
     pub base: u64,
@@ -48,24 +49,25 @@ pub(super) mod flag {
     pub const BYTE_ORDER: u16 = 4;
 }
 
+/// A code leads to an offset, and that to a cell.
+pub const PREFETCH_STEPS: usize = 3;
+
+/// The bits of a word that a code of each width fills.
+const MASKS: [u64; 16] = [0, 0xff, 0xffff, 0, 0xffff_ffff, 0, 0, 0, u64::MAX, 0, 0, 0, 0, 0, 0, 0];
+
 impl Descriptor {
     pub const NULLS: Self =
         Self { base: 0, end: 1, codes: 0, table: 0, starts: [1; 6], width: 0, kind: 0, flags: 0 };
 }
 
+/// Two pointers, so that it travels in registers.
 #[derive(Clone, Copy)]
 pub struct Column<'a> {
-    block: Block<'a>,
-    descriptor: Descriptor,
-    rows: u16,
+    pub(super) segment: &'a Segment<'a>,
+    pub(super) descriptor: &'a Descriptor,
 }
 
 impl<'a> Column<'a> {
-    #[inline(always)]
-    pub(super) fn new(block: Block<'a>, descriptor: Descriptor, rows: u16) -> Self {
-        Self { block, descriptor, rows }
-    }
-
     #[inline(always)]
     pub fn is_table(&self) -> bool {
         self.descriptor.kind == kind::TABLE
@@ -106,8 +108,8 @@ impl<'a> Column<'a> {
     pub fn code(&self, row: usize) -> Result<u64> {
         let (codes, width) = (self.descriptor.codes as usize, usize::from(self.descriptor.width));
         // Padding makes a whole word readable, which spares a branch on the width.
-        let word = u64::from_le(self.block.read(codes + row * width)?);
-        Ok(word & !(u64::MAX.checked_shl(8 * width as u32).unwrap_or(0)))
+        let word = u64::from_le(self.segment.block.read(codes + row * width)?);
+        Ok(word & MASKS[width % MASKS.len()])
     }
 
     #[inline(always)]
@@ -117,13 +119,15 @@ impl<'a> Column<'a> {
 
     #[inline(always)]
     pub fn decode(&self, code: u64) -> Result<Cell<'a>> {
-        let Descriptor { base, starts, kind, .. } = self.descriptor;
-        Ok(match kind {
+        let base = self.descriptor.base;
+        Ok(match self.descriptor.kind {
             kind::TABLE => {
                 let place = self.place(code)?;
-                Cell::Stored(self.block.get(place.start, place.end.wrapping_sub(place.start))?)
+                Cell::Stored(
+                    self.segment.block.get(place.start, place.end.wrapping_sub(place.start))?,
+                )
             }
-            _ if code < starts[0].into() => Cell::NULL,
+            _ if code < self.descriptor.starts[0].into() => Cell::NULL,
             kind::INTEGERS => Cell::Number(Number::integer_of_key(base.wrapping_add(code))),
             _ => Cell::Number(Number::float_of_key(base.wrapping_add(code))),
         })
@@ -134,16 +138,30 @@ impl<'a> Column<'a> {
         self.decode(code)?.rank()
     }
 
+    /// Starts fetching what reading a row needs at one of its [`PREFETCH_STEPS`]. Each step reads what
+    /// the one before has fetched.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize, step: usize) -> Result<()> {
+        self.segment.block.prefetch(match step {
+            0 => self.descriptor.codes as usize + row * usize::from(self.descriptor.width),
+            _ if !self.is_table() => return Ok(()),
+            1 => self.table_at(self.code(row)? as u16 as usize),
+            _ => self.place(self.code(row)?)?.start,
+        });
+        Ok(())
+    }
+
     /// Where an entry's cell is, for [`Column::bytes`].
     #[inline(always)]
     pub fn place(&self, code: u64) -> Result<Range<usize>> {
-        let [start, end]: [u32; 2] = self.block.read(self.table_at(code as u16 as usize))?;
+        let [start, end]: [u32; 2] =
+            self.segment.block.read(self.table_at(code as u16 as usize))?;
         Ok(start as usize..end as usize)
     }
 
     /// Where each entry's cell starts, and the last one ends.
     pub fn offsets(&self) -> Result<&'a [[u8; 4]]> {
-        Ok(self.block.get(self.table_at(0), 4 * (self.end() as usize + 1))?.as_chunks().0)
+        Ok(self.segment.block.get(self.table_at(0), 4 * (self.end() as usize + 1))?.as_chunks().0)
     }
 
     #[inline(always)]
@@ -154,25 +172,31 @@ impl<'a> Column<'a> {
     /// Cells, and enough bytes after them for a search.
     #[inline(always)]
     pub fn bytes(&self, place: Range<usize>, slack: usize) -> Result<&'a [u8]> {
-        self.block.get(place.start, place.len() + slack)
+        self.segment.block.get(place.start, place.len() + slack)
     }
 
     /// The codes of the values that have this rank, or the empty range at which they would be.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self, rank: &Rank) -> Result<Range<u64>> {
         let class = self.class(rank.class());
         if class.is_empty() || matches!(rank, Rank::Null | Rank::Container) {
             return Ok(class);
         }
-        if let (Rank::Number(number), false) = (rank, self.is_table()) {
-            return Ok(self.number_bounds(*number, class));
+        match rank {
+            Rank::Number(number) if !self.is_table() => Ok(self.number_bounds(*number, class)),
+            _ => self.entry_bounds(rank, class),
         }
-        let start = self.search(class.clone(), |cell| Ok(cell.rank()? < *rank))?;
-        let mut end = start;
-        while end < class.end && self.rank(end)? == *rank {
-            end += 1;
-        }
-        Ok(start..end)
+    }
+
+    fn entry_bounds(&self, rank: &Rank, class: Range<u64>) -> Result<Range<u64>> {
+        self.equal_run(
+            class,
+            #[inline(always)]
+            |cell: Cell| match (rank, cell.value()?) {
+                (Rank::Text(wanted), Value::Text(text)) => Ok(Collated::new(text).cmp(wanted)),
+                (_, value) => Ok(Rank::of(value).cmp(rank)),
+            },
+        )
     }
 
     #[inline]
@@ -192,22 +216,29 @@ impl<'a> Column<'a> {
         code(order.is_lt())..code(order.is_le())
     }
 
-    /// The first of `codes` whose value is not `is_before`, which must hold for a leading run.
+    /// The run of `codes` whose values `compare` as equal, which must come between less and greater.
     #[inline(always)]
-    pub fn search(
+    pub fn equal_run(
         &self,
-        mut codes: Range<u64>,
-        is_before: impl Fn(Cell<'a>) -> Result<bool>,
-    ) -> Result<u64> {
-        while !codes.is_empty() {
-            let middle = codes.start.midpoint(codes.end);
-            if is_before(self.decode(middle)?)? {
-                codes.start = middle + 1
-            } else {
-                codes.end = middle
+        codes: Range<u64>,
+        compare: impl Fn(Cell<'a>) -> Result<Ordering>,
+    ) -> Result<Range<u64>> {
+        let (mut start, mut end) = (codes.start, codes.end);
+        let middle = loop {
+            if start >= end {
+                return Ok(start..start);
             }
-        }
-        Ok(codes.start)
+            let middle = start.midpoint(end);
+            match compare(self.decode(middle)?)? {
+                Ordering::Less => start = middle + 1,
+                Ordering::Equal => break middle,
+                Ordering::Greater => end = middle,
+            }
+        };
+        let is_equal = |code| Ok(compare(self.decode(code)?)?.is_eq());
+        let before = run_len(middle - start, &|step| is_equal(middle - step))?;
+        Ok(middle - before
+            ..middle + 1 + run_len(end - middle - 1, &|step| is_equal(middle + step))?)
     }
 
     #[inline(always)]
@@ -216,18 +247,25 @@ impl<'a> Column<'a> {
         if !matches!(width, 1 | 2 | 4 | 8) {
             return Err(damaged());
         }
-        let len = usize::from(self.rows).next_multiple_of(64) * width;
-        Ok(Codes { bytes: self.block.get(self.descriptor.codes as usize, len)?, width })
+        let len = self.segment.rows().next_multiple_of(64) * width;
+        Ok(Codes { bytes: self.segment.block.get(self.descriptor.codes as usize, len)?, width })
     }
 
-    /// Those of `rows` whose codes are in the range.
-    #[inline]
-    pub fn rows_in(&self, codes: Range<u64>, rows: &Bits) -> Result<Bits> {
-        let mut rows = if codes.is_empty() { Bits::NONE } else { *rows };
-        if !codes.is_empty() && (codes.start > 0 || codes.end < self.end()) {
-            Isa::best().keep_within(self.codes()?, codes.start, codes.end - 1, &mut rows);
+    /// Keeps the rows whose codes are in the range.
+    #[inline(always)]
+    pub fn keep(&self, codes: Range<u64>, rows: &mut Bits) -> Result<()> {
+        if codes.is_empty() {
+            *rows = Bits::NONE;
+        } else if codes.start > 0 || codes.end < self.end() {
+            Isa::best().keep_within(self.codes()?, codes.start, codes.end - 1, rows);
         }
-        Ok(rows)
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn rows_in(&self, codes: Range<u64>, rows: &Bits) -> Result<Bits> {
+        let mut rows = *rows;
+        self.keep(codes, &mut rows).map(|()| rows)
     }
 
     /// Those of `rows` whose codes, modulo 1,024, are in the set.
@@ -270,7 +308,7 @@ impl<'a> Column<'a> {
 
     /// The entries that any of `rows` has.
     pub fn codes_of(&self, rows: &Bits) -> Result<Bits> {
-        if rows.len() == usize::from(self.rows) {
+        if rows.len() == self.segment.rows() {
             return Ok(Bits::range(0..self.end()));
         }
         let mut codes = Bits::NONE;
@@ -284,7 +322,7 @@ impl<'a> Column<'a> {
         if !self.is_table() || self.descriptor.flags & flag::INSTANTS == 0 || first > last {
             return Ok(Bits::NONE);
         }
-        let bytes = self.block.get(self.table_at(len + 1), 8 * len.next_multiple_of(64))?;
+        let bytes = self.segment.block.get(self.table_at(len + 1), 8 * len.next_multiple_of(64))?;
         let [low, high] = [first, last].map(|instant| Number::Integer(instant).key());
         let mut entries = Bits::first(len);
         Isa::best().keep_within(Codes { bytes, width: 8 }, low, high, &mut entries);
@@ -294,7 +332,7 @@ impl<'a> Column<'a> {
     /// The lowest code that any of `rows` has from `codes`, or the highest.
     pub fn extreme(&self, codes: Range<u64>, rows: &Bits, is_highest: bool) -> Result<Option<u64>> {
         let (count, span) = (rows.len() as u64, codes.end.saturating_sub(codes.start));
-        if count == u64::from(self.rows) && span > 0 {
+        if count == self.segment.rows() as u64 && span > 0 {
             return Ok(Some(if is_highest { codes.end - 1 } else { codes.start }));
         }
         // A window at that end, a few rows wide if the codes are spread evenly, widens until it has one.
@@ -316,4 +354,18 @@ impl<'a> Column<'a> {
             width = width.saturating_mul(8);
         }
     }
+}
+
+/// How many of the steps from 1 to `most` are in a run. It tries 1 first, as most runs are empty.
+fn run_len(mut most: u64, is_in: &dyn Fn(u64) -> Result<bool>) -> Result<u64> {
+    let (mut len, mut step) = (0, 1);
+    while len < most {
+        if is_in(step)? {
+            len = step
+        } else {
+            most = step - 1
+        }
+        step = len.midpoint(most + 1);
+    }
+    Ok(len)
 }

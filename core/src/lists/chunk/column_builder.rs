@@ -4,14 +4,15 @@ use super::column::{Descriptor, flag, kind};
 use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::{Cell, Class, Number, Value, sort_ranks, tag, text};
+use crate::lists::hash_short;
 use crate::lists::kernels::Probe;
 use crate::value::Token;
-use rapidhash::v3::rapidhash_v3;
+
 use std::ops::Range;
 
 /// Repeats are looked up by hash while the entries are this few. Sorting finds the others.
 const HASHED_ENTRIES: usize = 400;
-const HASH_SLOTS: usize = 2048;
+const HASH_SLOTS: usize = 4096;
 /// When this many rows have had no repeat, the column is taken to have none worth hashing for.
 const TRIAL_ROWS: usize = 64;
 
@@ -104,7 +105,7 @@ impl ColumnBuilder {
     }
 
     /// A string in it has no folds yet.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, row: usize) -> Cell<'_> {
         let Some(&key) = self.keys.get(row).filter(|_| self.present.has(row)) else {
             return Cell::NULL;
@@ -123,9 +124,9 @@ impl ColumnBuilder {
             self.turn_to_entries();
         }
         if self.entries.len() < if self.has_repeats { HASHED_ENTRIES } else { TRIAL_ROWS } {
-            let mut slot = rapidhash_v3(cell) as usize % HASH_SLOTS;
+            let mut slot = hash_short(cell) as usize % HASH_SLOTS;
             while let Some(entry) = self.by_hash[slot].checked_sub(1) {
-                if self.cells[self.entries[usize::from(entry)].clone()] == *cell {
+                if same(&self.cells[self.entries[usize::from(entry)].clone()], cell) {
                     self.has_repeats = true;
                     return entry;
                 }
@@ -229,18 +230,18 @@ impl ColumnBuilder {
             ranks.push(Cell::Stored(cell(entry)).rank()?);
         }
         let mut distinct: Vec<&[u8]> = Vec::with_capacity(ranks.len());
-        let (mut codes, mut starts) = ([0; Bits::CAPACITY], [0; 6]);
+        let (mut codes, mut starts) = ([0_u16; Bits::CAPACITY], [0; 6]);
         for entry in sort_ranks(&ranks, false, usize::MAX).into_iter().map(|entry| entry as usize) {
-            if distinct.last() != Some(&cell(entry)) {
+            if !distinct.last().is_some_and(|last| same(last, cell(entry))) {
                 distinct.push(cell(entry));
                 if let Some(next_class) = starts.get_mut(ranks[entry].class() as usize) {
                     *next_class = distinct.len() as u16;
                 }
             }
-            codes[entry] = distinct.len() as u16 - 1;
+            codes[entry % Bits::CAPACITY] = distinct.len() as u16 - 1;
         }
         (1..starts.len()).for_each(|class| starts[class] = starts[class].max(starts[class - 1]));
-        self.keys.iter_mut().for_each(|key| *key = codes[*key as usize].into());
+        self.keys.iter_mut().for_each(|key| *key = codes[*key as usize % Bits::CAPACITY].into());
         write_entries(&distinct, starts, out, reach)
     }
 
@@ -255,6 +256,16 @@ impl ColumnBuilder {
             *entry = start..folded.len();
         }
         self.cells = folded;
+    }
+}
+
+/// Cells are mostly short, or differ at the end, and then this is quicker than a call to `memcmp`.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    match (a.last_chunk::<8>(), b.last_chunk::<8>()) {
+        (Some(a_end), Some(b_end)) if a_end != b_end => false,
+        (Some(_), Some(_)) if a.len() <= 16 => a.len() == b.len() && a[..8] == b[..8],
+        _ => a == b,
     }
 }
 

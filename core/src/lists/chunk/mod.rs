@@ -5,11 +5,13 @@
 
 mod column;
 mod column_builder;
+mod row;
 mod segment;
 mod shredder;
 
-pub use column::Column;
-pub use segment::{Row, Segment};
+pub use column::{Column, PREFETCH_STEPS};
+pub use row::{Located, Row, Steps};
+pub use segment::Segment;
 pub use shredder::Shredder;
 
 use super::bits::Bits;
@@ -36,26 +38,29 @@ impl Chunk {
     pub fn each_segment<'a>(
         &self,
         source: Source<'a>,
-        mut visit: impl FnMut(Segment<'a>, Bits) -> Result<()>,
+        mut visit: impl FnMut(&Segment<'a>, &mut Bits) -> Result<()>,
     ) -> Result<()> {
-        for extent in [self.base, self.patch].into_iter().filter(|extent| extent.len > 0) {
+        for extent in [self.base, self.patch] {
+            if extent.len == 0 {
+                break;
+            }
             let segment = Segment::open(source, extent)?;
             let mut rows = Bits::first(segment.rows());
             if extent == self.base && self.dead.len > 0 {
                 rows = rows - self.dead_rows(source)?;
             }
-            visit(segment, rows)?;
+            visit(&segment, &mut rows)?;
         }
         Ok(())
     }
 
-    #[inline]
-    pub fn row<'a>(&self, source: Source<'a>, slot: u16) -> Result<Option<Row<'a>>> {
+    #[inline(always)]
+    pub fn row<'a>(&self, source: Source<'a>, slot: u16) -> Result<Option<Located<'a>>> {
         for extent in [self.patch, self.base].into_iter().filter(|extent| extent.len > 0) {
             let segment = Segment::open(source, extent)?;
             if let Some(row) = segment.row_in_slot(slot)? {
                 let is_live = extent == self.patch || !self.dead_rows(source)?.has(row);
-                return Ok(is_live.then_some(Row { segment, row }));
+                return Ok(is_live.then_some(Located { segment, row }));
             }
         }
         Ok(None)

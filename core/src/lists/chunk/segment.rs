@@ -7,14 +7,15 @@
 //! Column 0 holds the records themselves. Where a record is a map, its cell names the columns of its
 //! values, and so on down.
 
+use super::Row;
 use super::column::{Column, Descriptor};
 use super::column_builder::ColumnBuilder;
+use crate::Result;
 use crate::lists::bits::Bits;
-use crate::lists::cell::{Cell, Class, Output, Record};
+use crate::lists::cell::{Class, Record};
 use crate::lists::path::{Found, Path};
 use crate::lists::source::{Block, Extent, Source};
 use crate::lists::{damaged, opaque};
-use crate::{Error, Result};
 use bumpalo::Bump;
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -30,7 +31,7 @@ pub(super) struct Header {
 
 #[derive(Clone, Copy)]
 pub struct Segment<'a> {
-    block: Block<'a>,
+    pub(super) block: Block<'a>,
     header: Header,
     /// The hashes and descriptors.
     directory: &'a [u8],
@@ -70,6 +71,11 @@ impl<'a> Segment<'a> {
         self.header.rows.into()
     }
 
+    #[inline]
+    pub fn column_count(&self) -> usize {
+        self.header.columns.into()
+    }
+
     fn slots(&self) -> Result<&'a [[u8; 2]]> {
         let start = size_of::<Header>() + self.directory.len();
         Ok(self.block.get(start, 2 * self.rows())?.as_chunks().0)
@@ -90,26 +96,40 @@ impl<'a> Segment<'a> {
         })
     }
 
-    #[inline(always)]
-    pub fn column(&self, number: usize) -> Result<Column<'a>> {
-        let start = 8 * usize::from(self.header.columns) + number * size_of::<Descriptor>();
-        let bytes =
-            self.directory.get(start..start + size_of::<Descriptor>()).ok_or_else(damaged)?;
-        Ok(Column::new(self.block, bytemuck::pod_read_unaligned(bytes), self.header.rows))
+    pub fn load(&mut self) -> Result<()> {
+        self.block.load()
     }
 
     #[inline(always)]
-    fn column_by_hash(&self, hash: u64) -> Result<Column<'a>> {
+    fn descriptors(&self) -> &[Descriptor] {
+        bytemuck::cast_slice(&self.directory[8 * usize::from(self.header.columns)..])
+    }
+
+    #[inline(always)]
+    pub fn columns(&self) -> impl Iterator<Item = Column<'_>> {
+        self.descriptors().iter().map(|descriptor| Column { segment: self, descriptor })
+    }
+
+    #[inline(always)]
+    pub fn column(&self, number: usize) -> Result<Column<'_>> {
+        let start = 8 * usize::from(self.header.columns) + number * size_of::<Descriptor>();
+        let bytes =
+            self.directory.get(start..start + size_of::<Descriptor>()).ok_or_else(damaged)?;
+        Ok(Column { segment: self, descriptor: bytemuck::from_bytes(bytes) })
+    }
+
+    #[inline(always)]
+    fn column_by_hash(&self, hash: u64) -> Result<Column<'_>> {
         let hashes = self.directory[..8 * usize::from(self.header.columns)].as_chunks().0;
         match hashes.iter().position(|other| u64::from_ne_bytes(*other) == hash) {
             Some(number) => self.column(number),
-            None => Ok(Column::new(self.block, Descriptor::NULLS, self.header.rows)),
+            None => Ok(Column { segment: self, descriptor: &Descriptor::NULLS }),
         }
     }
 
     /// The column that has every row's value for `path`, unless some are inside other cells.
     #[inline(always)]
-    fn complete_column(&self, path: &Path) -> Result<Option<Column<'a>>> {
+    pub fn complete_column(&self, path: &Path) -> Result<Option<Column<'_>>> {
         if self.header.has_nested != 0 {
             for hash in path.ancestors() {
                 if self.column_by_hash(hash)?.has_nested() {
@@ -122,7 +142,7 @@ impl<'a> Segment<'a> {
 
     /// A column that is right about `rows`, none of which may have an opaque value there.
     #[inline(always)]
-    pub fn field(&self, path: &Path, rows: &Bits) -> Result<Column<'a>> {
+    pub fn field(&self, path: &Path, rows: &Bits) -> Result<Column<'_>> {
         let column = match self.complete_column(path)? {
             Some(column) => column,
             None => self.gather(path, rows)?,
@@ -136,10 +156,10 @@ impl<'a> Segment<'a> {
 
     /// Makes a column of values that have none.
     #[inline(never)]
-    fn gather(&self, path: &Path, rows: &Bits) -> Result<Column<'a>> {
+    fn gather(&self, path: &Path, rows: &Bits) -> Result<Column<'_>> {
         let (mut builder, mut bytes) = (ColumnBuilder::default(), Vec::new());
         for row in rows.iter() {
-            let record = Row { segment: *self, row }.reader();
+            let record = Row::new(self, row);
             match path.follow(record.cell(0)?, &record)? {
                 Found::Cell(cell) | Found::Opaque(cell) => builder.push(row, cell),
                 Found::Missing => {}
@@ -148,55 +168,8 @@ impl<'a> Segment<'a> {
         let mut reach = 0;
         let descriptor = builder.finish(self.rows(), &mut bytes, &mut reach)?;
         bytes.resize(bytes.len().max(reach), 0);
-        Ok(Column::new(Block::temporary(self.block.source, &bytes), descriptor, self.header.rows))
-    }
-}
-
-/// One record.
-#[derive(Clone, Copy)]
-pub struct Row<'a> {
-    pub segment: Segment<'a>,
-    pub row: usize,
-}
-
-impl<'a> Row<'a> {
-    #[inline]
-    pub fn reader(self) -> RowReader<'a> {
-        RowReader { visits_left: (2 * u32::from(self.segment.header.columns)).into(), row: self }
-    }
-
-    #[inline]
-    pub fn field(&self, path: &Path) -> Result<Cell<'a>> {
-        match self.segment.complete_column(path)? {
-            Some(column) => column.cell(self.row),
-            None => {
-                let record = self.reader();
-                Ok(path.follow(record.cell(0)?, &record)?.or_null())
-            }
-        }
-    }
-
-    #[inline]
-    pub fn write(self, out: &mut Output) -> Result<()> {
-        let record = self.reader();
-        out.cell(record.cell(0)?, &record)
-    }
-
-    pub fn write_field(self, path: &Path, out: &mut Output) -> Result<()> {
-        out.cell(self.field(path)?, &self.reader())
-    }
-}
-
-/// Lasts for one walk over a record, which comes to each column once unless the cells are damaged.
-pub struct RowReader<'a> {
-    row: Row<'a>,
-    visits_left: std::cell::Cell<u32>,
-}
-
-impl<'a> Record<'a> for RowReader<'a> {
-    #[inline(always)]
-    fn cell(&self, column: u16) -> std::result::Result<Cell<'a>, Error> {
-        self.visits_left.set(self.visits_left.get().checked_sub(1).ok_or_else(damaged)?);
-        self.row.segment.column(column.into())?.cell(self.row.row)
+        let (source, spill) = (self.block.source, self.block.source.spill);
+        let segment = spill.alloc(Self { block: Block::temporary(source, &bytes), ..*self });
+        Ok(Column { segment, descriptor: spill.alloc(descriptor) })
     }
 }

@@ -63,16 +63,21 @@ impl Shredder {
         if self.slots.is_empty() {
             self.add_column(Path::ROOT, usize::MAX);
         }
+        let allowed = input.bytes_left();
         self.value(input, 0, 0)?;
+        self.bytes_taken += allowed - input.bytes_left();
         self.slots.push(slot);
         Ok(())
     }
 
     /// The last record's value in the column with this hash, or null.
-    #[inline]
+    #[inline(always)]
     pub fn last_cell(&self, hash: u64) -> Cell<'_> {
-        let cell = |&column: &usize| self.nodes[column].builder.cell(self.slots.len() - 1);
-        self.by_hash.get(&hash).map_or(Cell::NULL, cell)
+        // An id is usually among the first fields.
+        match self.nodes[..self.by_hash.len()].iter().find(|node| node.hash == hash) {
+            Some(node) => node.builder.cell(self.slots.len() - 1),
+            None => Cell::NULL,
+        }
     }
 
     #[inline(always)]
@@ -80,7 +85,6 @@ impl Shredder {
         let Some((token, encoded)) = input.scalar() else {
             return self.compound(input, column, depth);
         };
-        self.bytes_taken += encoded.len();
         input.spend(encoded.len())?;
         self.nodes[column].builder.push_scalar(self.slots.len(), token, encoded);
         Ok(())
@@ -109,7 +113,7 @@ impl Shredder {
         }
         self.cell.clear();
         input.pack(&mut self.cell, depth)?;
-        self.bytes_taken += self.cell.len();
+
         self.nodes[column].builder.push(row, Cell::Stored(&self.cell));
         Ok(())
     }

@@ -37,6 +37,23 @@ pub fn widen<const WIDTH: usize>(code: &[u8; WIDTH]) -> u64 {
     u64::from_le_bytes(word)
 }
 
+/// Starts fetching a value's cache line, so that several misses overlap.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of the architecture, and a prefetch has no effect but on speed.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch has no effect but on speed.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) value, options(nostack, readonly, preserves_flags));
+    }
+    let _ = value;
+}
+
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]
 pub struct Isa(Choice);
@@ -152,11 +169,13 @@ impl Isa {
         });
     }
 
-    /// Visits, in order, the places where the needle may start. The last [`Probe::SLACK`] bytes
-    /// are only padding.
+    /// Visits, in order, each text and place at which the needle may start. The last
+    /// [`Probe::SLACK`] bytes of a text are only padding.
     #[inline]
-    pub fn search(self, padded: &[u8], probe: &Probe, mut visit: impl FnMut(usize)) {
-        dispatch!(self, lanes => search(lanes, padded, probe, &mut visit));
+    pub fn search(self, texts: &[&[u8]], probe: &Probe, mut visit: impl FnMut(usize, usize)) {
+        dispatch!(self, lanes => for (index, padded) in texts.iter().enumerate() {
+            search(lanes, padded, probe, &mut |at| visit(index, at));
+        });
     }
 }
 

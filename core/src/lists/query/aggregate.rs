@@ -6,6 +6,7 @@ use super::run::Run;
 use crate::lists::cell::{Cell, Class, Detached, Number, Output};
 use crate::lists::path::Path;
 use crate::{Error, Result};
+use std::cmp::Ordering;
 use std::str::FromStr;
 
 /// One value worked out from a field of many records.
@@ -65,7 +66,7 @@ impl Sum {
     }
 }
 
-impl<'a> Run<'_, 'a> {
+impl Run<'_, '_> {
     pub fn write_aggregate(
         &self,
         aggregate: Aggregate,
@@ -73,13 +74,14 @@ impl<'a> Run<'_, 'a> {
         out: &mut Output,
     ) -> Result<()> {
         self.version.check_field(path)?;
+        let mut best = Vec::new();
         let cell = match aggregate {
             Aggregate::Sum => Cell::Number(self.sum(path)?.total()),
             Aggregate::Avg => match self.sum(path)? {
                 Sum { count: 0, .. } => Cell::NULL,
                 sum => Cell::Number(Number::Float(sum.total().as_float() / sum.count as f64)),
             },
-            _ => self.extreme(path, aggregate == Aggregate::Max)?,
+            _ => self.extreme(path, aggregate == Aggregate::Max, &mut best)?,
         };
         out.cell(cell, &Detached)
     }
@@ -95,20 +97,24 @@ impl<'a> Run<'_, 'a> {
         Ok(sum)
     }
 
-    fn extreme(&self, path: &Path, is_highest: bool) -> Result<Cell<'a>> {
-        let mut best: Option<Cell> = None;
+    fn extreme<'b>(
+        &self,
+        path: &Path,
+        is_highest: bool,
+        best: &'b mut Vec<u8>,
+    ) -> Result<Cell<'b>> {
         self.scan(&self.query.filters, 0, usize::MAX, |part| {
             let column = part.segment.field(path, &part.rows)?;
             let codes = column.class(Class::Bool).start..column.class(Class::Text).end;
             let Some(code) = column.extreme(codes, &part.rows, is_highest)? else { return Ok(()) };
             let cell = column.decode(code)?;
-            let order =
-                best.map(|best| Ok::<_, Error>(cell.rank()?.cmp(&best.rank()?))).transpose()?;
-            if order.is_none_or(|order| order.is_ne() && order.is_gt() == is_highest) {
-                best = Some(cell);
+            let better = if is_highest { Ordering::Greater } else { Ordering::Less };
+            if best.is_empty() || cell.rank()?.cmp(&Cell::Stored(best).rank()?) == better {
+                best.clear();
+                cell.append_to(best);
             }
             Ok(())
         })?;
-        Ok(best.unwrap_or(Cell::NULL))
+        Ok(if best.is_empty() { Cell::NULL } else { Cell::Stored(best) })
     }
 }

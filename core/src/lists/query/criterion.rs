@@ -77,8 +77,16 @@ impl Criterion {
                 operand.comparison(operator, operand.single()?)?
             }
             Contains => Test::Contains(Needle::substring(&operand.text(|text| text.caseless())?)),
-            StartsWith => Test::StartsWith(operand.text(|text| text.bytes)?.into()),
-            EndsWith => Test::EndsWith(operand.text(|text| text.bytes)?.into()),
+            StartsWith => {
+                let (bytes, plain) =
+                    (operand.text(|text| text.bytes)?, operand.text(|text| text.plain())?);
+                let plain = str::from_utf8(&bytes).is_ok().then(|| plain.into());
+                Test::StartsWith(bytes.into(), plain)
+            }
+            EndsWith => {
+                let bytes = operand.text(|text| text.bytes)?;
+                Test::EndsWith(bytes[..].into(), Needle::hint(&bytes))
+            }
             Match => return operand.words(std::slice::from_ref(&path)).map(Self),
             Between => return operand.between().map(Self),
         };

@@ -58,7 +58,8 @@ impl Tally<'_> {
     }
 
     fn add_part(&mut self, part: &Part, path: &Path, scratch: &Bump) -> Result<()> {
-        let column = part.segment.spilling_to(scratch).field(path, &part.rows)?;
+        let segment = part.segment.spilling_to(scratch);
+        let column = segment.field(path, &part.rows)?;
         let mut elements = Vec::new();
         each_value(&column, &part.rows, |cell, count| {
             let value = cell.value()?;

@@ -79,31 +79,46 @@ impl Filter {
         Ok(same && !others)
     }
 
-    /// Those of `rows` that pass.
-    pub fn apply(&self, segment: &Segment, rows: &Bits) -> Result<Bits> {
+    /// Keeps the rows that pass.
+    #[inline(always)]
+    fn keep(&self, segment: &Segment, rows: &mut Bits) -> Result<()> {
         match self {
-            Self::Test(path, test) => test.apply(path, &segment.field(path, rows)?, rows),
-            Self::Not(filter) => Ok(*rows - filter.apply(segment, rows)?),
-            Self::Near(near) => near.apply(segment, rows),
-            Self::Any { alternatives, .. } => {
-                let mut passed = Bits::NONE;
-                for filters in alternatives {
-                    passed |= apply_all(filters, segment, *rows - passed)?;
-                }
-                Ok(passed)
-            }
-            Self::TooDeep => Ok(Bits::NONE),
+            Self::Test(path, test) => test.keep(path, segment.field(path, rows)?, rows),
+            _ => self.keep_compound(segment, rows),
         }
+    }
+
+    #[inline(never)]
+    fn keep_compound(&self, segment: &Segment, rows: &mut Bits) -> Result<()> {
+        let mut passed = Bits::NONE;
+        match self {
+            Self::Not(filter) => {
+                let mut failed = *rows;
+                filter.keep(segment, &mut failed)?;
+                passed = *rows - failed;
+            }
+            Self::Near(near) => passed = near.apply(segment, rows)?,
+            Self::Any { alternatives, .. } => {
+                for filters in alternatives {
+                    let mut rest = *rows - passed;
+                    keep_all(filters, segment, &mut rest)?;
+                    passed |= rest;
+                }
+            }
+            Self::Test(..) | Self::TooDeep => {}
+        }
+        *rows = passed;
+        Ok(())
     }
 }
 
-#[inline]
-pub fn apply_all(filters: &[Arc<Filter>], segment: &Segment, mut rows: Bits) -> Result<Bits> {
+/// Keeps the rows that pass every filter.
+pub fn keep_all(filters: &[Arc<Filter>], segment: &Segment, rows: &mut Bits) -> Result<()> {
     for filter in filters {
         if rows.is_empty() {
             break;
         }
-        rows = filter.apply(segment, &rows)?;
+        filter.keep(segment, rows)?;
     }
-    Ok(rows)
+    Ok(())
 }

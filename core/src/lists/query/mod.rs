@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod criterion;
+mod deferred;
 mod facets;
 mod filter;
 mod json;
@@ -9,6 +10,7 @@ mod near;
 mod needle;
 mod operator;
 mod parse;
+mod partition;
 mod rows;
 mod run;
 mod set;

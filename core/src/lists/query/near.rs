@@ -67,7 +67,7 @@ impl Near {
         self.paths.each_ref()
     }
 
-    pub fn columns<'a>(&self, segment: &Segment<'a>, rows: &Bits) -> Result<[Column<'a>; 2]> {
+    pub fn columns<'a>(&self, segment: &'a Segment<'a>, rows: &Bits) -> Result<[Column<'a>; 2]> {
         Ok([segment.field(&self.paths[0], rows)?, segment.field(&self.paths[1], rows)?])
     }
 

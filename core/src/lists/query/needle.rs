@@ -6,7 +6,7 @@ use crate::lists::cell::Class;
 use crate::lists::cell::text::is_word_character;
 use crate::lists::chunk::Column;
 use crate::lists::damaged;
-use crate::lists::kernels::{Isa, Probe};
+use crate::lists::kernels::{Isa, Probe, prefetch};
 use crate::value::string_head;
 
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub struct Needle {
     probe: Option<Probe>,
     starts_word: bool,
     ends_word: bool,
+    /// Finding it only shows that a cell is worth checking.
+    is_hint: bool,
 }
 
 /// What to make of a place at which a cell's bytes resemble the needle.
@@ -28,7 +30,17 @@ enum Verdict {
 impl Needle {
     pub fn substring(folded: &[u8]) -> Self {
         let bytes = folded.to_ascii_lowercase().into_boxed_slice();
-        Self { probe: Probe::new(&bytes), bytes, starts_word: false, ends_word: false }
+        Self {
+            probe: Probe::new(&bytes),
+            bytes,
+            starts_word: false,
+            ends_word: false,
+            is_hint: false,
+        }
+    }
+
+    pub fn hint(bytes: &[u8]) -> Self {
+        Self { is_hint: true, ..Self::substring(bytes) }
     }
 
     /// One for each word, longest first since it is likely the rarest. The last may be a prefix.
@@ -74,7 +86,7 @@ impl Needle {
         if !self.is_spelt_at(cell, at) {
             return Verdict::NotHere;
         }
-        match string_head(cell) {
+        match string_head(cell).filter(|_| !self.is_hint) {
             Some((_, head, _)) if at >= head && self.is_bounded_at(&cell[head..], at - head) => {
                 Verdict::Match
             }
@@ -94,7 +106,7 @@ impl Needle {
         let start = offset(0);
         let padded = column.bytes(start..offset(offsets.len() - 1), Probe::SLACK)?;
         let (mut entry, mut unsure) = (0, Bits::NONE);
-        Isa::best().search(padded, probe, |at| {
+        Isa::best().search(&[padded], probe, |_, at| {
             while offset(entry + 8) <= start + at {
                 entry += 8;
             }
@@ -121,23 +133,38 @@ impl Needle {
         rows: &Bits,
         matches: impl Fn(u64) -> Result<bool>,
     ) -> Result<Bits> {
-        let (class, isa) = (column.class(Class::Text), Isa::best());
-        let probe = self.probe.as_ref().ok_or_else(damaged)?;
-        rows.filter(|row| {
-            let code = column.code(row)?;
-            if !class.contains(&code) {
-                return matches(code);
+        const BATCH: usize = 16;
+        let (class, probe) = (column.class(Class::Text), self.probe.as_ref().ok_or_else(damaged)?);
+        let (mut members, mut found, mut unsure) = (rows.iter(), Bits::NONE, Bits::NONE);
+        loop {
+            // Each step is a loop of its own, so that its cache misses overlap.
+            let (mut batch, mut texts, mut len) = ([(0, 0); BATCH], [&[][..]; BATCH], 0);
+            for row in members.by_ref().take(BATCH) {
+                (batch[len], len) = ((row, column.code(row)?), len + 1);
             }
-            let padded = column.bytes(column.place(code)?, Probe::SLACK)?;
-            let (cell, mut is_found, mut is_unsure) =
-                (&padded[..padded.len() - Probe::SLACK], false, false);
-            isa.search(padded, probe, |at| match self.judge(cell, at) {
-                Verdict::Match => is_found = true,
-                Verdict::Unsure => is_unsure = true,
-                Verdict::NotHere => {}
+            for (&(row, code), text) in batch[..len].iter().zip(&mut texts) {
+                if class.contains(&code) {
+                    *text = column.bytes(column.place(code)?, Probe::SLACK)?;
+                    text.iter().step_by(64).take(2).for_each(prefetch);
+                } else {
+                    unsure.add(row);
+                }
+            }
+            Isa::best().search(&texts[..len], probe, |index, at| {
+                match self.judge(&texts[index][..texts[index].len() - Probe::SLACK], at) {
+                    Verdict::Match => found.add(batch[index].0),
+                    Verdict::Unsure => unsure.add(batch[index].0),
+                    Verdict::NotHere => {}
+                }
             });
-            Ok(is_found || is_unsure && matches(code)?)
-        })
+            if len < BATCH {
+                break;
+            }
+        }
+        if !unsure.is_empty() {
+            found |= unsure.filter(|row| matches(column.code(row)?))?;
+        }
+        Ok(found)
     }
 }
 

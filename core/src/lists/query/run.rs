@@ -1,7 +1,8 @@
 //! One run of a query over one version of a list.
 
 use super::Query;
-use super::filter::{Filter, apply_all};
+use super::deferred::{COSTLY, Deferred};
+use super::filter::{Filter, keep_all};
 use super::sort::{self, SortKey};
 use crate::Result;
 use crate::lists::bits::Bits;
@@ -65,12 +66,16 @@ impl<'r, 'a> Run<'r, 'a> {
             && let Some((number, chunk)) = chunks.next()?
         {
             let origin = number.wrapping_mul(self.version.root.chunk_size);
-            chunk.each_segment(self.version.source, |segment, live| {
+            chunk.each_segment(self.version.source, |segment, rows| {
                 scratch.reset();
-                let rows = apply_all(filters, &segment.spilling_to(&scratch), live)?;
+                keep_all(filters, &segment.spilling_to(&scratch), rows)?;
                 let count = rows.len();
                 total += count;
-                if count > 0 { visit(Part { segment, origin, count, rows }) } else { Ok(()) }
+                if count > 0 {
+                    visit(Part { segment: *segment, origin, count, rows: *rows })
+                } else {
+                    Ok(())
+                }
             })?;
             next = number.checked_add(1).ok_or_else(crate::lists::damaged)?;
         }
@@ -78,10 +83,15 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     /// Collects what [`Run::scan`] visits.
-    fn parts(&self, from: u32, enough: usize) -> Result<(Vec<Part<'a>>, usize, u32)> {
+    fn parts(
+        &self,
+        filters: &[Arc<Filter>],
+        from: u32,
+        enough: usize,
+    ) -> Result<(Vec<Part<'a>>, usize, u32)> {
         let mut parts =
-            Vec::with_capacity((self.version.root.chunk_count as usize).min(enough).min(64));
-        let (total, next) = self.scan(&self.query.filters, from, enough, |part| {
+            Vec::with_capacity((self.version.root.chunk_count as usize).min(enough).min(1 << 12));
+        let (total, next) = self.scan(filters, from, enough, |part| {
             parts.push(part);
             Ok(())
         })?;
@@ -97,8 +107,18 @@ impl<'r, 'a> Run<'r, 'a> {
 
     /// The matches in `window` of the query's order.
     pub fn hits(&self, window: Range<usize>) -> Result<Vec<Hit>> {
-        let enough = if self.query.is_sorted() { usize::MAX } else { window.end };
-        self.order(self.parts(0, enough)?.0, window)
+        let filters = &self.query.filters[..];
+        if !self.query.is_sorted() {
+            return self.order(self.parts(filters, 0, window.end)?.0, window);
+        }
+        let (cheap, costly) =
+            filters.split_at(filters.partition_point(|filter| filter.cost() < COSTLY));
+        let parts = self.parts(cheap, 0, usize::MAX)?.0;
+        if costly.is_empty() {
+            return self.order(parts, window);
+        }
+        let keys: Vec<_> = self.query.sort_keys().collect();
+        Deferred { filters: costly, keys: &keys, window, hits: Vec::new() }.run(parts)
     }
 
     fn order(&self, parts: Vec<Part<'a>>, window: Range<usize>) -> Result<Vec<Hit>> {
@@ -108,7 +128,7 @@ impl<'r, 'a> Run<'r, 'a> {
     /// The wanted matches of the next chunk that has any. It moves `chunk` and `window` past them.
     pub fn next_hits(&self, chunk: &mut u32, window: &mut Range<usize>) -> Result<Vec<Hit>> {
         let enough = if window.start < window.end { window.start + 1 } else { 0 };
-        let (parts, total, next) = self.parts(*chunk, enough)?;
+        let (parts, total, next) = self.parts(&self.query.filters, *chunk, enough)?;
         let hits = self.order(parts, window.clone())?;
         (*chunk, *window) =
             (next, 0..if hits.is_empty() { 0 } else { window.end.saturating_sub(total) });
@@ -116,7 +136,7 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     pub fn write_page(&self, facets: &[&[u8]], out: &mut Output) -> Result<()> {
-        let (parts, total, _) = self.parts(0, usize::MAX)?;
+        let (parts, total, _) = self.parts(&self.query.filters, 0, usize::MAX)?;
         let kept = if facets.is_empty() { Vec::new() } else { parts.clone() };
         out.writer.list(3)?;
         self.write_list(&self.order(parts, self.query.window())?, out)?;

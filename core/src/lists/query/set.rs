@@ -80,9 +80,18 @@ impl Set {
         }
     }
 
-    /// Those of `rows` that a column of numbers has in the set.
-    #[inline]
-    pub fn rows_of_numbers(&self, column: &Column, rows: &Bits) -> Result<Bits> {
+    /// Keeps the rows that a column of numbers has in the set.
+    #[inline(always)]
+    pub fn keep_numbers(&self, column: &Column, rows: &mut Bits) -> Result<()> {
+        match self.numbers[..] {
+            [(number, _)] if !self.has_null => {
+                column.keep(column.bounds(&Rank::Number(number))?, rows)
+            }
+            _ => self.rows_of_numbers(column, rows).map(|kept| *rows = kept),
+        }
+    }
+
+    fn rows_of_numbers(&self, column: &Column, rows: &Bits) -> Result<Bits> {
         let nulls = if self.has_null { column.class(Class::Null) } else { 0..0 };
         let mut found = column.rows_in(nulls, rows)?;
         let codes = |&(number, _): &(Number, bool)| column.bounds(&Rank::Number(number));

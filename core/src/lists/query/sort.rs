@@ -1,20 +1,17 @@
 //! Finds one window of the sorted matches without sorting the rest.
 //!
-//! This is quickselect over bitmaps. A pivot value is a range of codes in each segment, so one
-//! partition costs a search and a scan for each segment, and touches no value. Rows are decoded
-//! and sorted only once few are left.
+//! This is quickselect over bitmaps. Rows are decoded and sorted only once few are left.
 
 use super::Direction;
 use super::near::Near;
+use super::partition::partition;
 use super::run::{Hit, Part};
 use crate::Result;
 use crate::lists::cell::{Number, Rank, sort_ranks};
-use crate::lists::chunk::Column;
 use crate::lists::damaged;
 use crate::lists::path::Path;
 use std::ops::Range;
 
-const SAMPLES: usize = 48;
 /// Bounds the recursion when pivots keep being poor, or the keys are many.
 const MAX_ROUNDS: usize = 48;
 
@@ -31,7 +28,7 @@ pub fn select(parts: Vec<Part>, keys: &[&SortKey], window: Range<usize>) -> Resu
     Ok(hits)
 }
 
-fn total(parts: &[Part]) -> usize {
+pub fn total(parts: &[Part]) -> usize {
     parts.iter().map(|part| part.count).sum()
 }
 
@@ -53,13 +50,10 @@ fn narrow(
         }
         Some(_) => return by_value(&parts, keys, window, out),
     };
-    let mut columns = Vec::with_capacity(parts.len());
-    for part in &parts {
-        columns.push(part.segment.field(path, &part.rows)?);
-    }
-    let round = Round { parts: &parts, columns: &columns, is_descending };
     let mut start = 0;
-    for (group, parts) in round.partition(total, &window)?.into_iter().enumerate() {
+    for (group, parts) in
+        partition(&parts, path, is_descending, &window, true)?.into_iter().enumerate()
+    {
         let (len, keys) = (self::total(&parts), &keys[usize::from(group == 1)..]);
         if len == total && group != 1 {
             return Err(damaged());
@@ -74,78 +68,6 @@ fn narrow(
         start += len;
     }
     Ok(())
-}
-
-struct Round<'r, 'a> {
-    parts: &'r [Part<'a>],
-    columns: &'r [Column<'a>],
-    is_descending: bool,
-}
-
-impl<'a> Round<'_, 'a> {
-    /// The rows before a pivot, those that tie with it, and, if the window gets that far, the rest.
-    fn partition(&self, total: usize, window: &Range<usize>) -> Result<[Vec<Part<'a>>; 3]> {
-        // A first page is within the first rows of that many parts, and the others need no search.
-        let firsts = if window.end <= self.parts.len() { self.firsts()? } else { Vec::new() };
-        let pivot = match firsts.is_empty() {
-            true => self.sampled_pivot(total, window)?,
-            false => self.nth(&firsts, window.end - 1),
-        };
-        let mut groups: [Vec<Part>; 3] = Default::default();
-        for (index, (part, column)) in self.parts.iter().zip(self.columns).enumerate() {
-            if firsts
-                .get(index)
-                .is_some_and(|first| *first != pivot && (*first < pivot) == self.is_descending)
-            {
-                continue;
-            }
-            let tied = column.bounds(&pivot)?;
-            let before = if self.is_descending { tied.end..column.end() } else { 0..tied.start };
-            let (before, tied) =
-                (column.rows_in(before, &part.rows)?, column.rows_in(tied, &part.rows)?);
-            let sets = [before, tied, part.rows - before - tied];
-            for (group, rows) in
-                groups.iter_mut().zip(sets).take(if firsts.is_empty() { 3 } else { 2 })
-            {
-                if let count @ 1.. = rows.len() {
-                    group.push(Part { rows, count, ..*part });
-                }
-            }
-        }
-        Ok(groups)
-    }
-
-    fn firsts(&self) -> Result<Vec<Rank<'a>>> {
-        let mut firsts = Vec::with_capacity(self.parts.len());
-        for (part, column) in self.parts.iter().zip(self.columns) {
-            let code = column.extreme(0..column.end(), &part.rows, self.is_descending)?;
-            firsts.push(column.rank(code.ok_or_else(damaged)?)?);
-        }
-        Ok(firsts)
-    }
-
-    /// Aims just past the window, on the side that has more rows to discard.
-    fn sampled_pivot(&self, total: usize, window: &Range<usize>) -> Result<Rank<'a>> {
-        let (mut samples, mut passed) = (Vec::with_capacity(SAMPLES), 0);
-        // One from each equal share of the rows, at an irregular place so that no pattern misleads.
-        let place =
-            |sample: usize| (sample * 64 + sample * sample * 37 % 64) * total / (SAMPLES * 64);
-        for (part, column) in self.parts.iter().zip(self.columns) {
-            while samples.len() < SAMPLES && place(samples.len()) < passed + part.count {
-                let row = part.rows.nth(place(samples.len()) - passed).ok_or_else(damaged)?;
-                samples.push(column.cell(row)?.rank()?);
-            }
-            passed += part.count;
-        }
-        let discards_end = total - window.end >= window.start;
-        let kept = if discards_end { window.end } else { total - window.start } * SAMPLES / total;
-        let kept = (kept + kept.isqrt() / 2 + 1).min(SAMPLES - 1);
-        Ok(self.nth(&samples, if discards_end { kept } else { SAMPLES - 1 - kept }))
-    }
-
-    fn nth(&self, ranks: &[Rank<'a>], index: usize) -> Rank<'a> {
-        ranks[sort_ranks(ranks, self.is_descending, index + 1)[index] as usize]
-    }
 }
 
 /// Appends each row of a part as a hit.
@@ -223,7 +145,7 @@ fn by_value(
     Ok(())
 }
 
-fn ranks<'a>(parts: &[Part<'a>], key: &SortKey, total: usize) -> Result<Vec<Rank<'a>>> {
+fn ranks<'a>(parts: &'a [Part<'a>], key: &SortKey, total: usize) -> Result<Vec<Rank<'a>>> {
     let mut ranks = Vec::with_capacity(total);
     for Part { segment, rows, .. } in parts {
         match key {

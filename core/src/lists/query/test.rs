@@ -6,7 +6,7 @@ use super::set::Set;
 use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::dates::{Format, Period};
-use crate::lists::cell::{Cell, Class, Number, Rank, Value};
+use crate::lists::cell::{Cell, Class, Collated, Number, Rank, Value};
 use crate::lists::chunk::Column;
 use crate::lists::opaque;
 use crate::lists::path::Path;
@@ -17,12 +17,17 @@ use std::ops::Range;
 pub enum Test {
     In(Set),
     Holds(Set),
-    Compare { bound: Bound, is_above: bool, is_inclusive: bool },
+    Compare {
+        bound: Bound,
+        is_above: bool,
+        is_inclusive: bool,
+    },
     Dates(Period, Option<Format>),
     Contains(Needle),
     Word(Needle),
-    StartsWith(Box<[u8]>),
-    EndsWith(Box<[u8]>),
+    /// With its plain form, unless it stops in the middle of a character.
+    StartsWith(Box<[u8]>, Option<Box<[u8]>>),
+    EndsWith(Box<[u8]>, Needle),
 }
 
 #[derive(Clone, Debug)]
@@ -49,7 +54,7 @@ impl Test {
             Self::In(_) => 1,
             Self::Compare { bound: Bound::Number(_), .. } => 2,
             Self::Compare { .. } | Self::Dates(_, None) => 5,
-            Self::Contains(_) | Self::Word(_) | Self::StartsWith(_) | Self::EndsWith(_) => 20,
+            Self::Contains(_) | Self::Word(_) | Self::StartsWith(..) | Self::EndsWith(..) => 20,
             Self::Holds(_) | Self::Dates(..) => 100,
         }
     }
@@ -83,8 +88,8 @@ impl Test {
                 .is_some_and(|period| (wanted.first..=wanted.last).contains(&period.first)),
             (Self::Contains(needle), Value::Text(text)) => needle.is_in(text.caseless()),
             (Self::Word(needle), Value::Text(text)) => needle.is_in(text.plain()),
-            (Self::StartsWith(start), Value::Text(text)) => text.bytes.starts_with(start),
-            (Self::EndsWith(end), Value::Text(text)) => text.bytes.ends_with(end),
+            (Self::StartsWith(start, _), Value::Text(text)) => text.bytes.starts_with(start),
+            (Self::EndsWith(end, _), Value::Text(text)) => text.bytes.ends_with(end),
             (_, Value::Number(number)) => {
                 let digits = number.to_string();
                 self.matches_scalar(Value::Text(crate::lists::cell::Text::simple(
@@ -95,32 +100,46 @@ impl Test {
         }
     }
 
-    /// Those of `rows` that match.
-    #[inline]
-    pub fn apply(&self, path: &Path, column: &Column, rows: &Bits) -> Result<Bits> {
+    /// Keeps the rows that match.
+    #[inline(always)]
+    pub fn keep(&self, path: &Path, column: Column, rows: &mut Bits) -> Result<()> {
         match *self {
-            Self::In(ref set) if !column.is_table() => set.rows_of_numbers(column, rows),
+            Self::In(ref set) if !column.is_table() => set.keep_numbers(&column, rows),
             Self::Compare { bound: Bound::Number(number), .. } => {
-                column.rows_in(self.side(column, &Rank::Number(number))?, rows)
+                column.keep(self.side(&column, &Rank::Number(number))?, rows)
             }
             Self::Compare { .. } | Self::Holds(_) | Self::Dates(_, None) if !column.is_table() => {
-                Ok(Bits::NONE)
+                column.keep(0..0, rows)
             }
-            _ => self.apply_by_entry(path, column, rows),
+            _ => self.apply_by_entry(path, &column, rows).map(|kept| *rows = kept),
         }
     }
 
+    #[inline(never)]
     fn apply_by_entry(&self, path: &Path, column: &Column, rows: &Bits) -> Result<Bits> {
         let matches = |code: u64| self.matches(path, column.decode(code)?.value()?);
         let (count, entries) = (rows.len() as u64, column.end());
         let one_by_one = |codes: Range<u64>| Bits::range(codes).filter(|code| matches(code as u64));
         let codes = match self {
             _ if !column.is_table() => return rows.filter(|row| matches(column.code(row)?)),
-            Self::Contains(needle) | Self::Word(needle) if !needle.is_empty() => {
+            Self::Contains(needle) | Self::Word(needle) | Self::EndsWith(_, needle)
+                if !needle.is_empty() =>
+            {
                 if count * 6 < entries || !column.class(Class::Container).is_empty() {
                     return needle.rows(column, rows, matches);
                 }
                 let mut codes = needle.entries(column, matches)?;
+                codes |= one_by_one(column.class(Class::Number))?;
+                codes
+            }
+            Self::StartsWith(_, Some(plain)) if count > 32 => {
+                let order = |cell: Cell| {
+                    Ok(match cell.value()? {
+                        Value::Text(text) => Collated::new(text).compare_start(plain),
+                        _ => Ordering::Equal,
+                    })
+                };
+                let mut codes = one_by_one(column.equal_run(column.class(Class::Text), order)?)?;
                 codes |= one_by_one(column.class(Class::Number))?;
                 codes
             }
@@ -145,20 +164,21 @@ impl Test {
     }
 
     /// The codes of a rank's class that pass a comparison with it.
-    #[inline]
+    #[inline(always)]
     fn side(&self, column: &Column, rank: &Rank) -> Result<Range<u64>> {
         Ok(self.choose(column.class(rank.class()), column.bounds(rank)?))
     }
 
     fn side_in_bytes(&self, column: &Column, bound: &[u8]) -> Result<Range<u64>> {
         let class = column.class(Class::Text);
-        let bytes = |cell| {
-            Cell::value(cell)
-                .map(|value| if let Value::Text(text) = value { text.bytes } else { &[] })
+        let order = |cell: Cell| {
+            Ok(if let Value::Text(text) = cell.value()? {
+                text.bytes.cmp(bound)
+            } else {
+                Ordering::Equal
+            })
         };
-        let start = column.search(class.clone(), |cell| Ok(bytes(cell)? < bound))?;
-        let end = column.search(start..class.end, |cell| Ok(bytes(cell)? == bound))?;
-        Ok(self.choose(class, start..end))
+        Ok(self.choose(class.clone(), column.equal_run(class, order)?))
     }
 
     #[inline]
