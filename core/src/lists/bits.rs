@@ -64,6 +64,20 @@ impl Bits {
         Members { bits: self, words, base: 0, word: 0 }
     }
 
+    /// The same as `iter`, with no branch that depends on how the members fall among the words.
+    #[inline(always)]
+    pub fn sparse(&self) -> impl Iterator<Item = usize> {
+        let (mut words, mut taken) = (self.iter().words, 0);
+        std::iter::from_fn(move || {
+            let number = words.trailing_zeros() as usize;
+            let word = self.0.get(number)? & !taken;
+            let (lowest, is_last) = (word & word.wrapping_neg(), word & (word - 1) == 0);
+            words &= words - u32::from(is_last);
+            taken = std::hint::select_unpredictable(is_last, 0, taken | lowest);
+            Some(number * 64 + word.trailing_zeros() as usize)
+        })
+    }
+
     /// The member with `index` members before it.
     pub fn nth(&self, mut index: usize) -> Option<usize> {
         for (number, &word) in self.0.iter().enumerate() {

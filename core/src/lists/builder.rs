@@ -185,7 +185,7 @@ impl ListBuilder {
         root.chunks = Tree::build(&mut volume, &self.chunks)?;
         (root.chunk_count, root.next_position) = (self.chunks.len() as u32, root.records);
         (root.created_at_ms, root.modified_at_ms) = (clock::now_ms(), clock::now_ms());
-        root.allow_garbage(volume.len);
+        root.live_bytes = volume.len;
         let root = root.append(&mut volume)?;
         let Measured { volume, len } = volume;
         match volume.and_then(|volume| volume.publish(root, self.expiry, list.stale_ms, self.lease))

@@ -2,13 +2,15 @@
 
 use super::cell::{Audience, Cell, Detached, Input, Output, Value};
 use super::chunk::Chunk;
+use super::compaction::{Usage, compact};
 use super::ids::IdChange;
-use super::rewrite::{ChunkChange, compact};
+use super::rewrite::ChunkChange;
 use super::tree::Branch;
 use super::version::{Root, Version, position_as_id};
 use super::{List, damaged, duplicate_id, invalid, merge, out_of_positions};
 use crate::os::clock;
 use crate::value::Writer;
+use crate::volumes::VolumeEdit;
 use crate::{ErrorKind, Result};
 use bumpalo::Bump;
 
@@ -27,19 +29,33 @@ impl Change {
         let (number, slot) = root.place(position);
         let old: Chunk = root.chunks.get(source, number)?;
         let fills_chunk = position == root.next_position && u32::from(slot) + 1 == root.chunk_size;
+        root.live_bytes = root.live_bytes.saturating_sub(old.bytes() + root.index_bytes());
         root.chunk_count = root.chunk_count.saturating_sub((old != Chunk::default()).into());
         let chunk = ChunkChange::new(source, old, slot, record, fills_chunk)?;
         Ok(Self { root, chunk, branch: root.chunks.branch(source, number)?, ids: None })
+    }
+
+    fn commit(self, mut edit: VolumeEdit) -> Result<()> {
+        let Self { mut root, chunk, branch, ids } = self;
+        let chunk = chunk.write(&mut edit)?;
+        root.chunk_count = root.chunk_count.saturating_add((chunk != Chunk::default()).into());
+        root.chunks = branch.set(&mut edit, chunk)?;
+        root.ids = ids.map_or(Ok(root.ids), |ids| ids.write(&mut edit))?;
+        root.live_bytes = root.live_bytes.saturating_add(chunk.bytes() + root.index_bytes());
+        root.modified_at_ms = clock::now_ms();
+        let root = root.append(&mut edit)?;
+        edit.commit(root)
     }
 }
 
 impl List {
     /// Adds a record at the end, and gives its id.
     pub fn push<'w>(&self, record: &[u8], out: &'w mut Writer) -> Result<&'w [u8]> {
-        let (cell, mut out) = (Input::cell_of(record)?, self.output(out));
+        let (cell, mut id) = (Input::cell_of(record)?, Cell::NULL);
         self.edit(|version| {
             let Root { next_position: position, records, ids, .. } = version.root;
-            let (mut id, mut id_change) = (position_as_id(position), None);
+            let mut id_change = None;
+            id = position_as_id(position);
             if let Some(path) = version.id_path()? {
                 id = path.follow(Cell::Stored(&cell), &Detached)?.or_null();
                 let refused = |error| invalid(format!("cannot add the record: {error}"));
@@ -53,8 +69,10 @@ impl List {
                 Change { ids: id_change, ..Change::new(version, position, Some(record))? };
             change.root.next_position = position.checked_add(1).ok_or_else(out_of_positions)?;
             change.root.records = records.saturating_add(1);
-            out.cell(id, &Detached).map(|()| Some(change))
+            Ok(Some(change))
         })?;
+        let mut out = self.output(out);
+        out.cell(id, &Detached)?;
         out.finish()
     }
 
@@ -102,34 +120,28 @@ impl List {
     }
 
     /// Runs `plan` under the list's writer lock, and publishes what it returns.
-    fn edit(&self, plan: impl FnOnce(&Version) -> Result<Option<Change>>) -> Result<bool> {
+    fn edit(&self, mut plan: impl FnMut(&Version) -> Result<Option<Change>>) -> Result<bool> {
         let lock = || self.store.volumes().edit(&self.name)?.ok_or_else(|| self.gone());
-        let (mut edit, spill, mut retry_at) = (lock()?, Bump::new(), 0);
-        if edit.volume().len() >= Version::open(edit.volume(), &spill)?.root.compact_at {
-            match compact(&edit) {
-                Ok((successor, root)) => {
-                    edit.replace(successor, root).or_else(ignore_full)?;
-                    edit = lock()?;
-                }
-                Err(error) => ignore_full(error)?,
+        let mut was_full = false;
+        loop {
+            let mut edit = lock()?;
+            let usage = Usage::of(&edit)?;
+            if usage.calls_for_compaction(&edit, was_full)? {
+                compact(edit)?;
+                edit = lock()?;
             }
-            // If there was no room for the copy, trying at every edit would only make them all slow.
-            retry_at = edit.volume().len() + edit.volume().len() / 16;
+            let Some(change) = plan(&Version::open(edit.volume(), &Bump::new())?)? else {
+                return Ok(false);
+            };
+            match change.commit(edit) {
+                Err(error) if error.kind() == ErrorKind::Full && was_full => {
+                    return Err(usage.explain(&error));
+                }
+                Err(error) if error.kind() == ErrorKind::Full => was_full = true,
+                result => return result.map(|()| true),
+            }
         }
-        let Some(change) = plan(&Version::open(edit.volume(), &spill)?)? else { return Ok(false) };
-        let Change { mut root, chunk, branch, ids } = change;
-        let chunk = chunk.write(&mut edit)?;
-        root.chunk_count = root.chunk_count.saturating_add((chunk != Chunk::default()).into());
-        root.chunks = branch.set(&mut edit, chunk)?;
-        root.ids = ids.map_or(Ok(root.ids), |ids| ids.write(&mut edit))?;
-        (root.modified_at_ms, root.compact_at) = (clock::now_ms(), root.compact_at.max(retry_at));
-        let root = root.append(&mut edit)?;
-        edit.commit(root).map(|()| true)
     }
-}
-
-fn ignore_full(error: crate::Error) -> Result<()> {
-    if error.kind() == ErrorKind::Full { Ok(()) } else { Err(error) }
 }
 
 fn changed_id(old: Value, new: Value) -> crate::Error {

@@ -25,7 +25,10 @@ mod bits;
 mod builder;
 mod cell;
 mod chunk;
+mod compaction;
 mod cursor;
+#[cfg(test)]
+mod damage_tests;
 mod edit;
 mod ids;
 mod images;

@@ -1,16 +1,14 @@
-//! Writing a chunk again after an edit, and a whole list again to drop its garbage.
+//! Writing a chunk again after an edit.
 
 use super::bits::Bits;
 use super::cell::{Audience, Input, Output};
 use super::chunk::{Chunk, Row, Shredder};
 use super::damaged;
 use super::source::{Extent, Source};
-use super::tree::Tree;
-use super::version::Version;
+
 use crate::Result;
 use crate::value::{ShapeTable, Writer};
-use crate::volumes::{Append, NewVolume, VolumeEdit};
-use bumpalo::Bump;
+use crate::volumes::Append;
 
 /// Every edit rewrites the patch, and one in this many rewrites the base.
 const MAX_PATCH_ROWS: usize = 32;
@@ -97,26 +95,4 @@ fn shred(rows: Vec<(u16, Option<Row>)>, record: &[u8]) -> Result<Shredder> {
         shredder.check_size()?;
     }
     Ok(shredder)
-}
-
-/// Copies what the current version uses into a new volume, and gives its root.
-pub fn compact(edit: &VolumeEdit) -> Result<(NewVolume, u64)> {
-    let (spill, mut scratch) = (Bump::new(), Bump::new());
-    let version = Version::open(edit.volume(), &spill)?;
-    let Version { source, mut root } = version;
-    let (mut out, mut chunks, mut walk) = (edit.successor()?, Vec::new(), version.chunks(0));
-    for extent in [&mut root.id_path, &mut root.fields, &mut root.headers] {
-        *extent = extent.copy(source, &mut out)?;
-    }
-    while let Some((number, mut chunk)) = walk.next()? {
-        scratch.reset();
-        for extent in [&mut chunk.base, &mut chunk.patch, &mut chunk.dead] {
-            *extent = extent.copy(Source { spill: &scratch, ..source }, &mut out)?;
-        }
-        chunks.push((number, chunk));
-    }
-    root.ids = root.ids.write(&mut out, root.ids.all_words(source)?)?;
-    root.chunks = Tree::build(&mut out, &chunks)?;
-    root.allow_garbage(out.len());
-    root.append(&mut out).map(|root| (out, root))
 }

@@ -6,7 +6,6 @@ use crate::Result;
 use crate::volumes::{Append, Volume};
 use bumpalo::Bump;
 use bytemuck::Pod;
-use std::borrow::Cow;
 
 /// A pinned volume, and room for copies of whatever straddles two distant pages.
 #[derive(Clone, Copy)]
@@ -18,23 +17,14 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     #[inline]
     pub fn get(self, offset: usize, len: usize) -> Result<&'a [u8]> {
-        Ok(match self.volume.get(offset as u64, len)? {
-            Cow::Borrowed(bytes) => bytes,
-            Cow::Owned(bytes) => self.spill.alloc_slice_copy(&bytes),
-        })
+        self.volume.borrow(offset, len).map_or_else(|| self.copy(offset, len), Ok)
     }
 
-    /// The bytes, if no copy is needed. Pages are seldom out of order between two that are in place.
-    #[inline]
-    fn borrow(self, Extent { offset, len }: Extent) -> Option<&'a [u8]> {
-        let lend = |offset: u32, len: u32| match self.volume.get(offset.into(), len as usize) {
-            Ok(Cow::Borrowed(bytes)) => Some(bytes),
-            _ => None,
-        };
-        let last = len.checked_sub(1)?;
-        let distance =
-            lend(offset + last, 1)?.as_ptr().addr().wrapping_sub(lend(offset, 1)?.as_ptr().addr());
-        (distance == last as usize).then(|| lend(offset, len))?
+    #[inline(never)]
+    fn copy(self, offset: usize, len: usize) -> Result<&'a [u8]> {
+        let len = self.volume.has(offset, len).then_some(len).ok_or_else(damaged)?;
+        let copy = self.spill.alloc_slice_fill_copy(len, 0);
+        self.volume.copy_to(offset, copy).map(|()| &*copy)
     }
 
     #[inline]
@@ -44,11 +34,8 @@ impl<'a> Source<'a> {
 
     #[inline(always)]
     pub fn block(self, extent: Extent) -> Result<Block<'a>> {
-        let Extent { offset, len } = extent;
-        if u64::from(offset) + u64::from(len) > self.volume.len() {
-            return Err(damaged());
-        }
-        let whole = self.borrow(extent).unwrap_or_default();
+        let whole =
+            self.volume.borrow(extent.offset as usize, extent.len as usize).unwrap_or_default();
         Ok(Block { whole, extent, source: self })
     }
 }

@@ -20,8 +20,8 @@ use bytemuck::{Pod, Zeroable};
 pub struct Root {
     pub created_at_ms: u64,
     pub modified_at_ms: u64,
-    /// The volume's length at which the next edit drops the garbage.
-    pub compact_at: u64,
+    /// About how much of the volume this version uses. The rest is garbage.
+    pub live_bytes: u64,
     pub records: u32,
     pub next_position: u32,
     pub chunk_size: u32,
@@ -41,9 +41,10 @@ impl Root {
         out.append(bytemuck::bytes_of(self))
     }
 
-    /// Garbage may reach half of the live bytes, so an edit's share of a compaction stays constant.
-    pub fn allow_garbage(&mut self, live_bytes: u64) {
-        self.compact_at = live_bytes + live_bytes / 2 + (64 << 10);
+    /// About what the two trees and the ids take.
+    pub fn index_bytes(&self) -> u64 {
+        let ids = if self.id_path.len == 0 { 0 } else { 8 * u64::from(self.records) };
+        ids + u64::from(self.chunk_count) * size_of::<Chunk>() as u64
     }
 
     /// A position's chunk and slot.

@@ -9,7 +9,6 @@
 
 use super::{Checked, Damaged, PAGE_SIZE, PageId, Pin, Region, Reservation, Setback, Step};
 use crate::os::{Word32, Word64, shared_struct};
-use std::borrow::Cow;
 
 const CONTROL_OFFSET: usize = 1536;
 const DIRECTORIES: usize = 512;
@@ -88,19 +87,11 @@ impl<'v> VolumePages<'v> {
         Ok((address, adjacent.min(len)))
     }
 
-    /// Bytes among the first `written`, borrowed if they are adjacent.
+    /// Written bytes, if they are adjacent.
     #[inline(always)]
-    pub fn get(self, offset: u64, len: usize, written: u64) -> Checked<Cow<'v, [u8]>> {
-        if offset.checked_add(len as u64).is_none_or(|end| end > written) {
-            return Err(Damaged);
-        }
-        if len == 0 {
-            return Ok(Cow::Borrowed(&[]));
-        }
-        match self.run(offset as usize, len)? {
-            (address, adjacent) if adjacent == len => self.lend(address, len).map(Cow::Borrowed),
-            _ => self.collect(offset as usize, len).map(Cow::Owned),
-        }
+    pub fn borrow(self, offset: usize, len: usize) -> Option<&'v [u8]> {
+        let (address, adjacent) = self.run(offset, len).ok()?;
+        (adjacent == len).then(|| self.lend(address, len).ok())?
     }
 
     #[inline(always)]
@@ -111,14 +102,15 @@ impl<'v> VolumePages<'v> {
         unsafe { self.region.mapping().lend(address, len) }.ok_or(Damaged)
     }
 
-    #[inline(never)]
-    fn collect(self, offset: usize, len: usize) -> Checked<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(len.min(self.region.geometry.size));
-        while bytes.len() < len {
-            let (address, adjacent) = self.run(offset + bytes.len(), len - bytes.len())?;
-            bytes.extend_from_slice(self.lend(address, adjacent)?);
+    /// Copies written bytes, wherever their pages are.
+    pub fn copy_to(self, mut offset: usize, mut destination: &mut [u8]) -> Checked<()> {
+        while !destination.is_empty() {
+            let (address, adjacent) = self.run(offset, destination.len())?;
+            let (filled, rest) = destination.split_at_mut(adjacent);
+            filled.copy_from_slice(self.lend(address, adjacent)?);
+            (offset, destination) = (offset + adjacent, rest);
         }
-        Ok(bytes)
+        Ok(())
     }
 
     /// Writes past the written bytes. If the chain is too short, it says by how many pages.

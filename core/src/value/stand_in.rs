@@ -81,7 +81,7 @@ impl Writer {
 
 impl<'a> Reader<'a, '_> {
     /// Takes the next value's stand-in, if it has one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stand_in(&mut self) -> Option<StandIn<'a>> {
         let (stand_in, rest) = StandIn::split(self.rest)?;
         self.rest = rest;

@@ -76,7 +76,6 @@ impl VolumeEdit {
     }
 
     /// About how large a successor could be.
-    #[allow(dead_code, reason = "lists are its only user")]
     pub fn room_for_successor(&self) -> Result<u64> {
         Ok((self.table()?.pages_for_building() * crate::memory::PAGE_SIZE) as u64)
     }

@@ -56,7 +56,8 @@ impl Builder {
         builder.grow(len.div_ceil(PAGE_SIZE as u64) as u32 + 1)?;
         builder.len = 0;
         for offset in (0..len).step_by(PAGE_SIZE) {
-            builder.append(&source.get(offset, PAGE_SIZE.min((len - offset) as usize), len)?)?;
+            let page = source.borrow(offset as usize, PAGE_SIZE.min((len - offset) as usize));
+            builder.append(page.ok_or(crate::memory::Damaged)?)?;
         }
         Ok(builder)
     }

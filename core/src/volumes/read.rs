@@ -4,7 +4,7 @@ use super::{key_of, lost_in_fork};
 use crate::memory::{MAX_VOLUME_LEN, Pin, Setback, VolumePages};
 use crate::table::{Info, Seen, Table};
 use crate::{Error, ErrorKind, Result};
-use std::borrow::Cow;
+
 use std::time::Duration;
 
 /// One version of a volume. It stays readable, whatever happens to its name, until dropped.
@@ -82,10 +82,23 @@ impl Volume {
         self.info
     }
 
-    /// Borrowed if the bytes are adjacent in memory, and copied otherwise.
+    /// Whether these bytes have been written.
     #[inline(always)]
-    pub fn get(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
-        Ok(VolumePages::pinned(&self.pin)?.get(offset, len, self.len)?)
+    pub fn has(&self, offset: usize, len: usize) -> bool {
+        offset.saturating_add(len) as u64 <= self.len
+    }
+
+    /// The bytes, if they have been written and are adjacent in memory.
+    #[inline(always)]
+    pub fn borrow(&self, offset: usize, len: usize) -> Option<&[u8]> {
+        VolumePages::pinned(&self.pin).ok().filter(|_| self.has(offset, len))?.borrow(offset, len)
+    }
+
+    pub fn copy_to(&self, offset: usize, destination: &mut [u8]) -> Result<()> {
+        if !self.has(offset, destination.len()) {
+            return Err(crate::memory::Damaged.into());
+        }
+        Ok(VolumePages::pinned(&self.pin)?.copy_to(offset, destination)?)
     }
 
     /// Call it before each later use: a forked child has to pin the volume for itself, which it

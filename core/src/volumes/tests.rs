@@ -15,9 +15,10 @@ fn block(filler: u8, len: usize) -> Vec<u8> {
 }
 
 fn root_block(volume: &Volume) -> (u8, usize) {
-    let len =
-        u64::from_le_bytes(volume.get(volume.root(), 8).unwrap()[..].try_into().unwrap()) as usize;
-    let bytes = volume.get(volume.root() + 8, len).unwrap();
+    let root = volume.root() as usize;
+    let len = u64::from_le_bytes(volume.borrow(root, 8).unwrap().try_into().unwrap()) as usize;
+    let mut bytes = vec![0; len];
+    volume.copy_to(root + 8, &mut bytes).unwrap();
     assert!(bytes.iter().all(|&byte| byte == bytes[0]));
     (bytes[0], len)
 }

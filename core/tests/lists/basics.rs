@@ -112,6 +112,25 @@ fn a_list_used_as_a_queue_stays_small() {
 }
 
 #[test]
+fn a_list_of_two_fifths_of_the_store_can_be_edited_for_ever() {
+    let (store, record) =
+        (temporary(16 * MB), |id: usize| format!(r#"{{"id":{id},"text":"{id:x>200}"}}"#));
+    let list = try_create(&store, &by_id(), &numbered(32_700, record)).unwrap();
+    assert_eq!(list.info().unwrap().bytes * 100 / (16 * MB as u64), 42);
+    for id in (0..32_700).step_by(7) {
+        assert!(list.update(&json(&id.to_string()), &json(&record(id))).unwrap());
+    }
+    assert!(rows(&list, "{}") == numbered(32_700, record));
+
+    list.delete().unwrap();
+    let list = try_create(&store, &by_id(), &numbered(48_000, record)).unwrap();
+    let edits =
+        (0..48_000).try_for_each(|id| list.update(&json(&id.to_string()), &json("{}")).map(drop));
+    assert_refused(edits, "needs a store of at least");
+    assert_eq!(find(&list, "5"), Some(record(5)));
+}
+
+#[test]
 fn headers_expiry_the_index_and_dropping() {
     let store = temporary(16 * MB);
     let options = ListOptions { headers: Some(json(r#"{"etag":"x"}"#)), ..by_id() };

@@ -1,6 +1,6 @@
 //! What particular queries answer, and how bad ones are refused.
 
-use crate::{assert_refused, by_id, create, json, rows};
+use crate::{assert_refused, by_id, create, json, numbered, rows};
 use larder::lists::{Aggregate, Criterion, List, ListOptions, Operator, Query};
 use larder::value::{Writer, to_json};
 
@@ -39,6 +39,35 @@ fn it_filters_then_sorts_then_limits() {
         to_json(list.page(&query.select(["id"]), &[b"b", b"id"], &mut writer).unwrap()).unwrap(),
         r#"[[{"id":2}],2,[[[1,1],[2,2]],[[2,1],[3,1]]]]"#
     );
+}
+
+#[test]
+fn a_text_search_over_many_sorted_rows_finds_the_same_page_as_over_all() {
+    // Matches of "x" are spread evenly, and those of "y" lie at one end of the order.
+    let record = |row: usize| {
+        let n = row * 7919 % 20_000;
+        format!(
+            r#"{{"n":{n},"group":{},"text":"{}{}"}}"#,
+            n % 3,
+            ["x", "", "", ""][n % 4],
+            ["", "y"][n / 10_000]
+        )
+    };
+    let list = create(&ListOptions::default(), &numbered(20_000, record));
+    for part in ["x", "y", "xy", "z"] {
+        for order in [r#""n""#, r#"["n","DESC"]"#, r#""group","n""#, r#""text""#] {
+            let page = |offset| {
+                let form = format!(
+                    r#"{{"where":[["text","CONTAINS","{part}"]],"orderBy":[{order}],"offset":{offset},"limit":9}}"#
+                );
+                let whole = to_json(
+                    list.page(&Query::from_json(&form).unwrap(), &[], &mut Writer::new()).unwrap(),
+                );
+                assert!(whole.unwrap()[1..].starts_with(&rows(&list, &form)), "{form}");
+            };
+            [0, 5, 300, 4995].into_iter().for_each(page);
+        }
+    }
 }
 
 #[test]

@@ -141,7 +141,10 @@ impl<'a, 't> Input<'a, 't> {
 
     #[inline(always)]
     pub fn pass_key(&mut self, keys: &mut Option<Keys<'a>>) -> Result<()> {
-        keys.as_mut().map_or(Ok(()), |keys| keys.next(&mut self.reader).map(drop))
+        match keys {
+            Some(keys) => keys.next(&mut self.reader).map(drop),
+            None => Ok(()),
+        }
     }
 
     /// Runs `read` on an earlier value.

@@ -130,7 +130,12 @@ impl<'a> Rank<'a> {
 /// whatever ties with them.
 pub fn sort_ranks(ranks: &[Rank], is_descending: bool, needed: usize) -> Vec<u32> {
     let sorter = Sorter { ranks, is_descending };
-    let mut keys: Vec<u128> = (0..ranks.len() as u32).map(|index| sorter.key(index, 0)).collect();
+    let mut keys: Vec<u128> = (0..ranks.len() as u32)
+        .map(
+            #[inline(always)]
+            |index| sorter.key(index, 0),
+        )
+        .collect();
     if needed < keys.len() / 2 {
         let last = *keys.select_nth_unstable(needed).1 | u128::from(u32::MAX);
         keys.retain(|&key| key <= last);

@@ -125,18 +125,22 @@ pub fn is_word_character(c: char) -> bool {
 #[inline(always)]
 pub fn lowered_word(bytes: &[u8], at: usize) -> u64 {
     const ONES: u64 = u64::MAX / 255;
-    let rest = bytes.get(at..).unwrap_or_default();
-    let word = match (rest.first_chunk(), bytes.last_chunk()) {
-        (Some(word), _) => u64::from_be_bytes(*word),
-        (None, Some(last)) => u64::from_be_bytes(*last) << 8 << (56 - 8 * rest.len()),
-        _ => match (rest.first_chunk(), rest.last_chunk()) {
+    let start = at.min(bytes.len().saturating_sub(8));
+    let word = match bytes[start..].first_chunk() {
+        Some(word) => u64::from_be_bytes(*word),
+        None => match (bytes.first_chunk(), bytes.last_chunk()) {
             (Some(first), Some(last)) => {
                 let [first, last] = [first, last].map(|half| u64::from(u32::from_be_bytes(*half)));
-                first << 32 | last << (64 - 8 * rest.len())
+                first << 32 | last << (64 - 8 * bytes.len())
             }
-            _ => (0..).zip(rest).fold(0, |word, (i, &byte)| word | u64::from(byte) << (56 - 8 * i)),
+            _ => {
+                (0..).zip(bytes).fold(0, |word, (i, &byte)| word | u64::from(byte) << (56 - 8 * i))
+            }
         },
     };
+    // Near the end it has loaded the last word, and shifts: a branch on the length would be a guess.
+    let half_shift = 4 * (at - start).min(8);
+    let word = word << half_shift << half_shift;
     let low = word & (0x7f * ONES);
     let from_a = low + (0x80 - u64::from(b'A')) * ONES;
     let past_z = low + (0x7f - u64::from(b'Z')) * ONES;

@@ -278,6 +278,10 @@ fn write_entries(
     let start = |class: Class| usize::from(starts[class as usize - 1]);
     let (mut instants, mut previous, mut flags) = (Vec::new(), &[][..], flag::BYTE_ORDER);
     for entry in start(Class::Instant)..start(Class::Container) {
+        // Dates start with a digit, so the rest of the sorted text has none.
+        if flags & flag::BYTE_ORDER == 0 && previous.first().is_some_and(u8::is_ascii_alphabetic) {
+            break;
+        }
         let value = Cell::Stored(cells[entry]).value()?;
         if let Some(instant) = value.instant() {
             instants.resize(cells.len(), 0);

@@ -28,6 +28,10 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    pub fn bytes(&self) -> u64 {
+        [self.base, self.patch, self.dead].iter().map(|extent| u64::from(extent.len)).sum()
+    }
+
     #[inline]
     pub fn dead_rows(&self, source: Source) -> Result<Bits> {
         if self.dead.len == 0 { Ok(Bits::NONE) } else { source.read(self.dead.offset) }

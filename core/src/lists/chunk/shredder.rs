@@ -6,7 +6,7 @@ use super::segment::{DIRECTORY_ENTRY_LEN, Header};
 use crate::lists::cell::{Cell, Fields, Input, Opened, tag, write_item};
 use crate::lists::path::Path;
 use crate::lists::source::Extent;
-use crate::value::Token;
+use crate::value::{Token, split_scalar};
 use crate::volumes::Append;
 use crate::{Error, ErrorKind, Result};
 use rapidhash::{RapidHashMap, RapidHashSet};
@@ -90,6 +90,24 @@ impl Shredder {
         Ok(())
     }
 
+    /// Takes values for a plan's columns for as long as they are scalars, and says how many.
+    #[inline(never)]
+    fn scalars(&mut self, input: &mut Input, columns: std::ops::Range<usize>) -> Result<usize> {
+        let (mut mark, row, nodes) = (input.reader.mark(), self.slots.len(), &mut self.nodes[..]);
+        let (before, mut taken) = (mark.rest.len(), 0);
+        for &column in &self.plan_columns[columns] {
+            let Some((token, rest)) = split_scalar(mark.rest) else { break };
+            nodes[usize::from(column)].builder.push_scalar(
+                row,
+                token,
+                &mark.rest[..mark.rest.len() - rest.len()],
+            );
+            (mark.rest, taken) = (rest, taken + 1);
+        }
+        input.reader.visit(mark);
+        input.spend(before - mark.rest.len()).map(|()| taken)
+    }
+
     fn compound(&mut self, input: &mut Input, column: usize, depth: usize) -> Result<()> {
         let (start, row) = (input.reader.mark(), self.slots.len());
         match input.open()? {
@@ -101,11 +119,15 @@ impl Shredder {
                     let Plan { entry, ref columns, .. } = self.plans[plan];
                     self.nodes[column].builder.push_key(row, entry.into());
                     let mut keys = input.enter(map, start, depth)?;
-                    for index in columns.clone() {
+                    let mut columns = columns.clone();
+                    loop {
+                        if keys.is_none() {
+                            columns.start += self.scalars(input, columns.clone())?;
+                        }
+                        let Some(index) = columns.next() else { return Ok(()) };
                         input.pass_key(&mut keys)?;
                         self.value(input, self.plan_columns[index].into(), depth + 1)?;
                     }
-                    return Ok(());
                 }
                 None => input.reader.rewind(start),
             },

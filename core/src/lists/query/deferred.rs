@@ -6,18 +6,24 @@ use super::partition::partition;
 use super::run::{Hit, Part};
 use super::sort::{SortKey, select, total};
 use crate::Result;
-use crate::lists::chunk::PREFETCH_STEPS;
+use crate::lists::bits::Bits;
 use bumpalo::Bump;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// A filter that costs this much looks at each row, where others scan codes.
-pub const COSTLY: u32 = 20;
+const COSTLY: u32 = 20;
 /// How many rows are tried, at least, to learn what share of them passes.
 const TRIAL_ROWS: usize = 500;
-/// Parts with at most this many rows have their cells fetched from memory together.
-const SPARSE_ROWS: usize = 24;
+/// This many parts are searched together, if on average they have no more rows than the next.
+const BATCH: usize = 16;
+const SPARSE_ROWS: usize = 64;
 const MAX_ROUNDS: usize = 4;
+
+/// The cheap filters and the costly ones.
+pub fn split(filters: &[Arc<Filter>]) -> (&[Arc<Filter>], &[Arc<Filter>]) {
+    filters.split_at(filters.partition_point(|filter| filter.cost() < COSTLY))
+}
 
 pub struct Deferred<'q> {
     pub filters: &'q [Arc<Filter>],
@@ -40,7 +46,7 @@ impl Deferred<'_> {
                     trial.push(*part);
                 }
             }
-            self.apply(&mut trial)?;
+            apply(self.filters, &mut trial)?;
             rows_per_match = tried.checked_div(total(&trial) / 2).unwrap_or(rows);
         }
         self.leading(parts, rows_per_match.max(1), MAX_ROUNDS)?;
@@ -66,34 +72,54 @@ impl Deferred<'_> {
     /// Filters and sorts rows that all come after those already seen.
     fn finish(&mut self, mut parts: Vec<Part>) -> Result<()> {
         if !self.window.is_empty() {
-            self.apply(&mut parts)?;
+            apply(self.filters, &mut parts)?;
             let (Range { start, end }, matches) = (self.window.clone(), total(&parts));
             self.hits.extend(select(parts, self.keys, start..end)?);
             self.window = start.saturating_sub(matches)..end.saturating_sub(matches);
         }
         Ok(())
     }
+}
 
-    fn apply(&self, parts: &mut Vec<Part>) -> Result<()> {
-        let mut scratch = Bump::new();
-        for parts in parts.chunks_mut(16) {
-            if let Some(Filter::Test(path, _)) = self.filters.first().map(|filter| &**filter) {
-                for step in 0..PREFETCH_STEPS - 1 {
-                    for Part { segment, rows, .. } in
-                        parts.iter().filter(|part| part.count <= SPARSE_ROWS)
-                    {
-                        let Some(column) = segment.complete_column(path)? else { continue };
-                        rows.iter().try_for_each(|row| column.prefetch(row, step))?;
+/// Keeps the rows that pass costly filters, and the parts that then have any.
+pub fn apply(filters: &[Arc<Filter>], parts: &mut Vec<Part>) -> Result<()> {
+    let mut scratch = Bump::new();
+    for filter in filters {
+        for parts in parts.chunks_mut(BATCH) {
+            let searched = search_sparse(filter, parts)?;
+            for (index, part) in parts.iter_mut().enumerate() {
+                match searched.get(index) {
+                    Some(rows) => part.rows = *rows,
+                    None => {
+                        scratch.reset();
+                        keep_all(
+                            std::slice::from_ref(filter),
+                            &part.segment.spilling_to(&scratch),
+                            &mut part.rows,
+                        )?;
                     }
                 }
-            }
-            for part in parts {
-                scratch.reset();
-                keep_all(self.filters, &part.segment.spilling_to(&scratch), &mut part.rows)?;
                 part.count = part.rows.len();
             }
         }
         parts.retain(|part| part.count > 0);
-        Ok(())
+    }
+    Ok(())
+}
+
+/// Each part's matches if this is a text search over few rows, which is quicker done for all at once.
+fn search_sparse(filter: &Filter, parts: &[Part]) -> Result<Vec<Bits>> {
+    let Filter::Test(path, test) = filter else { return Ok(Vec::new()) };
+    let Some(needle) = test.needle().filter(|_| total(parts) <= SPARSE_ROWS * parts.len()) else {
+        return Ok(Vec::new());
+    };
+    let mut tables = Vec::with_capacity(parts.len());
+    for part in parts {
+        tables.push((part.segment.field(path, &part.rows)?, &part.rows));
+    }
+    if tables.iter().all(|(column, _)| column.is_table()) {
+        test.search(needle, path, &tables)
+    } else {
+        Ok(Vec::new())
     }
 }

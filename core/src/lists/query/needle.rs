@@ -126,43 +126,48 @@ impl Needle {
         Ok(found)
     }
 
-    /// Those of `rows` that match, for when they are few.
+    /// Those rows of each table that match, for when they are few.
     pub fn rows(
         &self,
-        column: &Column,
-        rows: &Bits,
-        matches: impl Fn(u64) -> Result<bool>,
-    ) -> Result<Bits> {
-        const BATCH: usize = 16;
-        let (class, probe) = (column.class(Class::Text), self.probe.as_ref().ok_or_else(damaged)?);
-        let (mut members, mut found, mut unsure) = (rows.iter(), Bits::NONE, Bits::NONE);
-        loop {
-            // Each step is a loop of its own, so that its cache misses overlap.
-            let (mut batch, mut texts, mut len) = ([(0, 0); BATCH], [&[][..]; BATCH], 0);
-            for row in members.by_ref().take(BATCH) {
-                (batch[len], len) = ((row, column.code(row)?), len + 1);
-            }
-            for (&(row, code), text) in batch[..len].iter().zip(&mut texts) {
-                if class.contains(&code) {
-                    *text = column.bytes(column.place(code)?, Probe::SLACK)?;
-                    text.iter().step_by(64).take(2).for_each(prefetch);
-                } else {
-                    unsure.add(row);
-                }
-            }
-            Isa::best().search(&texts[..len], probe, |index, at| {
-                match self.judge(&texts[index][..texts[index].len() - Probe::SLACK], at) {
-                    Verdict::Match => found.add(batch[index].0),
-                    Verdict::Unsure => unsure.add(batch[index].0),
-                    Verdict::NotHere => {}
-                }
-            });
-            if len < BATCH {
-                break;
+        tables: &[(Column, &Bits)],
+        matches: impl Fn(&Column, u64) -> Result<bool>,
+    ) -> Result<Vec<Bits>> {
+        let probe = self.probe.as_ref().ok_or_else(damaged)?;
+        // Each step is a loop of its own, so that its cache misses overlap.
+        let mut candidates = Vec::with_capacity(16 * tables.len());
+        for (table, (column, rows)) in tables.iter().enumerate() {
+            for row in rows.sparse() {
+                column.prefetch(row, 0)?;
+                candidates.push((table as u16, row as u16, 0_u16));
             }
         }
-        if !unsure.is_empty() {
-            found |= unsure.filter(|row| matches(column.code(row)?))?;
+        for (table, row, code) in &mut candidates {
+            *code = tables[usize::from(*table)].0.code((*row).into())? as u16;
+        }
+        let (mut texts, mut unsure) = (Vec::with_capacity(candidates.len()), Vec::new());
+        for (index, &(table, _, code)) in candidates.iter().enumerate() {
+            let (column, mut text) = (&tables[usize::from(table)].0, &[][..]);
+            if column.class(Class::Text).contains(&code.into()) {
+                text = column.bytes(column.place(code.into())?, Probe::SLACK)?;
+                prefetch(&text[0]);
+                prefetch(&text[64]);
+            } else {
+                unsure.push(index);
+            }
+            texts.push(text);
+        }
+        let mut found = vec![Bits::NONE; tables.len()];
+        Isa::best().search(&texts, probe, |index, at| {
+            let (text, (table, row, _)) = (texts[index], candidates[index]);
+            match self.judge(&text[..text.len() - Probe::SLACK], at) {
+                Verdict::Match => found[usize::from(table)].add(row.into()),
+                Verdict::Unsure if unsure.last() != Some(&index) => unsure.push(index),
+                _ => {}
+            }
+        });
+        for (table, row, code) in unsure.into_iter().map(|index| candidates[index]) {
+            found[usize::from(table)]
+                .add_if(row.into(), matches(&tables[usize::from(table)].0, code.into())?);
         }
         Ok(found)
     }

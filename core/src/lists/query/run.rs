@@ -1,7 +1,7 @@
 //! One run of a query over one version of a list.
 
 use super::Query;
-use super::deferred::{COSTLY, Deferred};
+use super::deferred::{self, Deferred, split};
 use super::filter::{Filter, keep_all};
 use super::sort::{self, SortKey};
 use crate::Result;
@@ -111,8 +111,7 @@ impl<'r, 'a> Run<'r, 'a> {
         if !self.query.is_sorted() {
             return self.order(self.parts(filters, 0, window.end)?.0, window);
         }
-        let (cheap, costly) =
-            filters.split_at(filters.partition_point(|filter| filter.cost() < COSTLY));
+        let (cheap, costly) = split(filters);
         let parts = self.parts(cheap, 0, usize::MAX)?.0;
         if costly.is_empty() {
             return self.order(parts, window);
@@ -136,7 +135,10 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     pub fn write_page(&self, facets: &[&[u8]], out: &mut Output) -> Result<()> {
-        let (parts, total, _) = self.parts(&self.query.filters, 0, usize::MAX)?;
+        let (cheap, costly) = split(&self.query.filters);
+        let mut parts = self.parts(cheap, 0, usize::MAX)?.0;
+        deferred::apply(costly, &mut parts)?;
+        let total = sort::total(&parts);
         let kept = if facets.is_empty() { Vec::new() } else { parts.clone() };
         out.writer.list(3)?;
         self.write_list(&self.order(parts, self.query.window())?, out)?;

@@ -126,7 +126,7 @@ impl Test {
                 if !needle.is_empty() =>
             {
                 if count * 6 < entries || !column.class(Class::Container).is_empty() {
-                    return needle.rows(column, rows, matches);
+                    return Ok(self.search(needle, path, &[(*column, rows)])?[0]);
                 }
                 let mut codes = needle.entries(column, matches)?;
                 codes |= one_by_one(column.class(Class::Number))?;
@@ -161,6 +161,26 @@ impl Test {
             _ => one_by_one(0..entries)?,
         };
         column.rows_among(&codes, rows)
+    }
+
+    /// What a cell has to have in its bytes in order to match.
+    pub fn needle(&self) -> Option<&Needle> {
+        match self {
+            Self::Contains(needle) | Self::Word(needle) | Self::EndsWith(_, needle) => {
+                Some(needle).filter(|needle| !needle.is_empty())
+            }
+            _ => None,
+        }
+    }
+
+    /// Those rows of each table that match, by way of this test's needle.
+    pub fn search(
+        &self,
+        needle: &Needle,
+        path: &Path,
+        tables: &[(Column, &Bits)],
+    ) -> Result<Vec<Bits>> {
+        needle.rows(tables, |column, code| self.matches(path, column.decode(code)?.value()?))
     }
 
     /// The codes of a rank's class that pass a comparison with it.
