@@ -94,6 +94,11 @@ impl<'a> Block<'a> {
         Ok(())
     }
 
+    /// All the bytes, if they are adjacent.
+    pub fn whole(&self) -> Option<&'a [u8]> {
+        Some(self.whole).filter(|whole| !whole.is_empty())
+    }
+
     /// Starts fetching the byte at `offset` into the processor's cache.
     #[inline(always)]
     pub fn prefetch(&self, offset: usize) {

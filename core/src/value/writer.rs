@@ -188,6 +188,12 @@ impl Writer {
         }
     }
 
+    /// The same for a scalar in the first `len` bytes, which needs no branch on its length.
+    #[inline(always)]
+    pub(crate) fn padded_scalar<const N: usize>(&mut self, padded: &[u8; N], len: usize) {
+        self.bytes.append(len.min(N), |room| *room = *padded);
+    }
+
     /// Starts a map or object from the [`bytes`](super::Shape::bytes) of another value's shape.
     #[inline]
     pub(crate) fn copy_shape(

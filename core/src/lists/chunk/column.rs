@@ -11,10 +11,10 @@
 use super::Segment;
 use crate::Result;
 use crate::lists::bits::Bits;
-use crate::lists::cell::{Cell, Class, Collated, Number, Rank, Value};
+use crate::lists::cell::{Cell, Class, Number, Rank, tag};
 use crate::lists::damaged;
-use crate::lists::kernels::{Codes, Isa, widen};
-use std::cmp::Ordering;
+use crate::value::Writer;
+
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -165,7 +165,7 @@ impl<'a> Column<'a> {
     }
 
     #[inline(always)]
-    fn table_at(&self, entry: usize) -> usize {
+    pub(super) fn table_at(&self, entry: usize) -> usize {
         self.descriptor.table as usize + 4 * entry
     }
 
@@ -175,197 +175,48 @@ impl<'a> Column<'a> {
         self.segment.block.get(place.start, place.len() + slack)
     }
 
-    /// The codes of the values that have this rank, or the empty range at which they would be.
-    #[inline(always)]
-    pub fn bounds(&self, rank: &Rank) -> Result<Range<u64>> {
-        let class = self.class(rank.class());
-        if class.is_empty() || matches!(rank, Rank::Null | Rank::Container) {
-            return Ok(class);
-        }
-        match rank {
-            Rank::Number(number) if !self.is_table() => Ok(self.number_bounds(*number, class)),
-            _ => self.entry_bounds(rank, class),
-        }
-    }
-
-    fn entry_bounds(&self, rank: &Rank, class: Range<u64>) -> Result<Range<u64>> {
-        self.equal_run(
-            class,
-            #[inline(always)]
-            |cell: Cell| match (rank, cell.value()?) {
-                (Rank::Text(wanted), Value::Text(text)) => Ok(Collated::new(text).cmp(wanted)),
-                (_, value) => Ok(Rank::of(value).cmp(rank)),
-            },
-        )
-    }
-
-    #[inline]
-    fn number_bounds(&self, number: Number, class: Range<u64>) -> Range<u64> {
-        // The nearest number of the column's kind is at most one step from the given one.
-        let nearest = match number {
-            _ if self.descriptor.kind == kind::FLOATS => Number::Float(number.as_float()),
-            Number::Float(x) => Number::Integer(x as i64),
-            Number::Integer(_) => number,
-        };
-        let order = nearest.cmp(&number);
-        let code = |is_past: bool| {
-            let code =
-                i128::from(nearest.key()) + i128::from(is_past) - i128::from(self.descriptor.base);
-            code.clamp(class.start.into(), class.end.into()) as u64
-        };
-        code(order.is_lt())..code(order.is_le())
-    }
-
-    /// The run of `codes` whose values `compare` as equal, which must come between less and greater.
-    #[inline(always)]
-    pub fn equal_run(
-        &self,
-        codes: Range<u64>,
-        compare: impl Fn(Cell<'a>) -> Result<Ordering>,
-    ) -> Result<Range<u64>> {
-        let (mut start, mut end) = (codes.start, codes.end);
-        let middle = loop {
-            if start >= end {
-                return Ok(start..start);
-            }
-            let middle = start.midpoint(end);
-            match compare(self.decode(middle)?)? {
-                Ordering::Less => start = middle + 1,
-                Ordering::Equal => break middle,
-                Ordering::Greater => end = middle,
-            }
-        };
-        let is_equal = |code| Ok(compare(self.decode(code)?)?.is_eq());
-        let before = run_len(middle - start, &|step| is_equal(middle - step))?;
-        Ok(middle - before
-            ..middle + 1 + run_len(end - middle - 1, &|step| is_equal(middle + step))?)
-    }
-
-    #[inline(always)]
-    pub fn codes(&self) -> Result<Codes<'a>> {
-        let width = usize::from(self.descriptor.width);
-        if !matches!(width, 1 | 2 | 4 | 8) {
-            return Err(damaged());
-        }
-        let len = self.segment.rows().next_multiple_of(64) * width;
-        Ok(Codes { bytes: self.segment.block.get(self.descriptor.codes as usize, len)?, width })
-    }
-
-    /// Keeps the rows whose codes are in the range.
-    #[inline(always)]
-    pub fn keep(&self, codes: Range<u64>, rows: &mut Bits) -> Result<()> {
-        if codes.is_empty() {
-            *rows = Bits::NONE;
-        } else if codes.start > 0 || codes.end < self.end() {
-            Isa::best().keep_within(self.codes()?, codes.start, codes.end - 1, rows);
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub fn rows_in(&self, codes: Range<u64>, rows: &Bits) -> Result<Bits> {
-        let mut rows = *rows;
-        self.keep(codes, &mut rows).map(|()| rows)
-    }
-
-    /// Those of `rows` whose codes, modulo 1,024, are in the set.
-    pub fn rows_among(&self, codes: &Bits, rows: &Bits) -> Result<Bits> {
-        if codes.is_empty() || self.is_constant() {
-            return Ok(if codes.has(0) { *rows } else { Bits::NONE });
-        }
-        let mut rows = *rows;
-        Isa::best().keep_among(self.codes()?, codes, &mut rows);
-        Ok(rows)
-    }
-
-    /// Visits the code of each of `rows`.
-    #[inline(always)]
-    pub fn each_code(&self, rows: &Bits, mut visit: impl FnMut(u64)) -> Result<()> {
-        #[inline(always)]
-        fn each<const WIDTH: usize>(codes: Codes, rows: &Bits, mut visit: impl FnMut(u64)) {
-            for (block, mut word) in
-                codes.bytes.as_chunks::<WIDTH>().0.as_chunks::<64>().0.iter().zip(rows.0)
-            {
-                if word == u64::MAX {
-                    block.iter().for_each(|code| visit(widen(code)));
-                    continue;
-                }
-                while word != 0 {
-                    visit(widen(&block[word.trailing_zeros() as usize % 64]));
-                    word &= word - 1;
-                }
-            }
-        }
-        match self.descriptor.width {
-            0 => rows.iter().for_each(|_| visit(0)),
-            1 => each::<1>(self.codes()?, rows, visit),
-            2 => each::<2>(self.codes()?, rows, visit),
-            4 => each::<4>(self.codes()?, rows, visit),
-            _ => each::<8>(self.codes()?, rows, visit),
-        }
-        Ok(())
-    }
-
-    /// The entries that any of `rows` has.
-    pub fn codes_of(&self, rows: &Bits) -> Result<Bits> {
-        if rows.len() == self.segment.rows() {
-            return Ok(Bits::range(0..self.end()));
-        }
-        let mut codes = Bits::NONE;
-        self.each_code(rows, |code| codes.add(code as usize))?;
-        Ok(codes)
-    }
-
-    /// The entries that are, or spell, an instant from `first` to `last`.
-    pub fn entries_between(&self, first: i64, last: i64) -> Result<Bits> {
-        let (first, len) = (first.max(i64::MIN + 1), self.end() as usize);
-        if !self.is_table() || self.descriptor.flags & flag::INSTANTS == 0 || first > last {
-            return Ok(Bits::NONE);
-        }
-        let bytes = self.segment.block.get(self.table_at(len + 1), 8 * len.next_multiple_of(64))?;
-        let [low, high] = [first, last].map(|instant| Number::Integer(instant).key());
-        let mut entries = Bits::first(len);
-        Isa::best().keep_within(Codes { bytes, width: 8 }, low, high, &mut entries);
-        Ok(entries)
-    }
-
-    /// The lowest code that any of `rows` has from `codes`, or the highest.
-    pub fn extreme(&self, codes: Range<u64>, rows: &Bits, is_highest: bool) -> Result<Option<u64>> {
-        let (count, span) = (rows.len() as u64, codes.end.saturating_sub(codes.start));
-        if count == self.segment.rows() as u64 && span > 0 {
-            return Ok(Some(if is_highest { codes.end - 1 } else { codes.start }));
-        }
-        // A window at that end, a few rows wide if the codes are spread evenly, widens until it has one.
-        let mut width = if count <= 8 { span } else { (span / count * 2).max(1) };
-        loop {
-            let window = match is_highest {
-                true => codes.end - width.min(span)..codes.end,
-                false => codes.start..codes.start + width.min(span),
-            };
-            let rows = self.rows_in(window, rows)?;
-            let mut best = None;
-            for row in rows.iter().take(if width == 1 { 1 } else { usize::MAX }) {
-                let code = self.code(row)?;
-                best = best.filter(|&best| (best > code) == is_highest).or(Some(code));
-            }
-            if best.is_some() || width >= span {
-                return Ok(best);
-            }
-            width = width.saturating_mul(8);
-        }
+    /// A table's or an integer column's values, for reading many of them. Null takes the slow way.
+    pub(super) fn plain(&self) -> Result<Option<Plain<'a>>> {
+        let (Descriptor { base, codes, width, starts, .. }, block) =
+            (*self.descriptor, &self.segment.block);
+        let is_plain = self.is_table() || self.descriptor.kind == kind::INTEGERS && starts[0] == 0;
+        let Some(bytes) = block.whole().filter(|_| is_plain) else { return Ok(None) };
+        let (codes, width) = (bytes.get(codes as usize..).ok_or_else(damaged)?, usize::from(width));
+        let offsets = if self.is_table() { self.offsets()? } else { &[] };
+        Ok(Some(Plain { codes, width, mask: MASKS[width % MASKS.len()], base, offsets, bytes }))
     }
 }
 
-/// How many of the steps from 1 to `most` are in a run. It tries 1 first, as most runs are empty.
-fn run_len(mut most: u64, is_in: &dyn Fn(u64) -> Result<bool>) -> Result<u64> {
-    let (mut len, mut step) = (0, 1);
-    while len < most {
-        if is_in(step)? {
-            len = step
-        } else {
-            most = step - 1
+/// A column with all its parts at hand.
+pub(super) struct Plain<'a> {
+    codes: &'a [u8],
+    width: usize,
+    mask: u64,
+    base: u64,
+    /// Empty for integers.
+    offsets: &'a [[u8; 4]],
+    bytes: &'a [u8],
+}
+
+impl Plain<'_> {
+    /// Writes a row's value, unless it is more than an integer or a short scalar.
+    #[inline(always)]
+    pub fn write(&self, row: usize, writer: &mut Writer) -> Option<()> {
+        let code =
+            u64::from_le_bytes(*self.codes.get(row * self.width..)?.first_chunk()?) & self.mask;
+        if self.offsets.is_empty() {
+            let Number::Integer(n) = Number::integer_of_key(self.base.wrapping_add(code)) else {
+                return None;
+            };
+            writer.integer(n);
+            return Some(());
         }
-        step = len.midpoint(most + 1);
+        let [start, end] =
+            self.offsets.get(code as usize..)?.first_chunk()?.map(u32::from_ne_bytes);
+        let (padded, len) = (
+            self.bytes.get(start as usize..)?.first_chunk::<48>()?,
+            end.wrapping_sub(start) as usize,
+        );
+        (len <= padded.len() && padded[0] < tag::FOLDED).then(|| writer.padded_scalar(padded, len))
     }
-    Ok(len)
 }

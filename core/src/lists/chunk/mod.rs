@@ -6,6 +6,8 @@
 mod column;
 mod column_builder;
 mod row;
+mod scan;
+mod search;
 mod segment;
 mod shredder;
 

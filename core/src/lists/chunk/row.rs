@@ -1,5 +1,6 @@
 //! Putting records together again from their columns.
 
+use super::column::Plain;
 use super::{Column, Segment};
 use crate::Result;
 use crate::lists::cell::{Cell, Children, Output, Record, Value};
@@ -69,7 +70,7 @@ pub struct Steps<'a> {
 enum Step<'a> {
     /// The start of a map that every row has.
     Shape(ShapeId),
-    Cell(Column<'a>),
+    Cell(Column<'a>, Option<Plain<'a>>),
 }
 
 impl<'a> Steps<'a> {
@@ -90,7 +91,7 @@ impl<'a> Steps<'a> {
                 );
             } else {
                 out.cell(cell, &Row::new(segment, row))?;
-                steps.push(Step::Cell(column));
+                steps.push(Step::Cell(column, column.plain()?));
             }
             if steps.len() + columns.len() > segment.column_count() {
                 return Err(damaged());
@@ -105,7 +106,8 @@ impl<'a> Steps<'a> {
         for step in &self.steps {
             match step {
                 Step::Shape(shape) => out.writer.known_shape(*shape)?,
-                Step::Cell(column) => out.cell(column.cell(row)?, &record)?,
+                Step::Cell(_, Some(plain)) if plain.write(row, out.writer).is_some() => {}
+                Step::Cell(column, _) => out.cell(column.cell(row)?, &record)?,
             }
         }
         Ok(())

@@ -142,7 +142,9 @@ impl Needle {
             }
         }
         for (table, row, code) in &mut candidates {
-            *code = tables[usize::from(*table)].0.code((*row).into())? as u16;
+            let column = &tables[usize::from(*table)].0;
+            column.prefetch((*row).into(), 1)?;
+            *code = column.code((*row).into())? as u16;
         }
         let (mut texts, mut unsure) = (Vec::with_capacity(candidates.len()), Vec::new());
         for (index, &(table, _, code)) in candidates.iter().enumerate() {

@@ -1,0 +1,89 @@
+//! Finding the codes that stand for a value.
+
+use super::column::{Column, kind};
+use crate::Result;
+use crate::lists::cell::{Cell, Collated, Number, Rank, Value};
+use std::cmp::Ordering;
+use std::ops::Range;
+
+impl<'a> Column<'a> {
+    /// The codes of the values that have this rank, or the empty range at which they would be.
+    #[inline(always)]
+    pub fn bounds(&self, rank: &Rank) -> Result<Range<u64>> {
+        let class = self.class(rank.class());
+        if class.is_empty() || matches!(rank, Rank::Null | Rank::Container) {
+            return Ok(class);
+        }
+        match rank {
+            Rank::Number(number) if !self.is_table() => Ok(self.number_bounds(*number, class)),
+            _ => self.entry_bounds(rank, class),
+        }
+    }
+
+    fn entry_bounds(&self, rank: &Rank, class: Range<u64>) -> Result<Range<u64>> {
+        self.equal_run(
+            class,
+            #[inline(always)]
+            |cell: Cell| match (rank, cell.value()?) {
+                (Rank::Text(wanted), Value::Text(text)) => Ok(Collated::new(text).cmp(wanted)),
+                (_, value) => Ok(Rank::of(value).cmp(rank)),
+            },
+        )
+    }
+
+    #[inline]
+    fn number_bounds(&self, number: Number, class: Range<u64>) -> Range<u64> {
+        // The nearest number of the column's kind is at most one step from the given one.
+        let nearest = match number {
+            _ if self.descriptor.kind == kind::FLOATS => Number::Float(number.as_float()),
+            Number::Float(x) => Number::Integer(x as i64),
+            Number::Integer(_) => number,
+        };
+        let order = nearest.cmp(&number);
+        let code = |is_past: bool| {
+            let code =
+                i128::from(nearest.key()) + i128::from(is_past) - i128::from(self.descriptor.base);
+            code.clamp(class.start.into(), class.end.into()) as u64
+        };
+        code(order.is_lt())..code(order.is_le())
+    }
+
+    /// The run of `codes` whose values `compare` as equal, which must come between less and greater.
+    #[inline(always)]
+    pub fn equal_run(
+        &self,
+        codes: Range<u64>,
+        compare: impl Fn(Cell<'a>) -> Result<Ordering>,
+    ) -> Result<Range<u64>> {
+        let (mut start, mut end) = (codes.start, codes.end);
+        let middle = loop {
+            if start >= end {
+                return Ok(start..start);
+            }
+            let middle = start.midpoint(end);
+            match compare(self.decode(middle)?)? {
+                Ordering::Less => start = middle + 1,
+                Ordering::Equal => break middle,
+                Ordering::Greater => end = middle,
+            }
+        };
+        let is_equal = |code| Ok(compare(self.decode(code)?)?.is_eq());
+        let before = run_len(middle - start, &|step| is_equal(middle - step))?;
+        Ok(middle - before
+            ..middle + 1 + run_len(end - middle - 1, &|step| is_equal(middle + step))?)
+    }
+}
+
+/// How many of the steps from 1 to `most` are in a run. It tries 1 first, as most runs are empty.
+fn run_len(mut most: u64, is_in: &dyn Fn(u64) -> Result<bool>) -> Result<u64> {
+    let (mut len, mut step) = (0, 1);
+    while len < most {
+        if is_in(step)? {
+            len = step
+        } else {
+            most = step - 1
+        }
+        step = len.midpoint(most + 1);
+    }
+    Ok(len)
+}
