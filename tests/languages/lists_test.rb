@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "json"
 require "minitest/autorun"
 require "tmpdir"
 require_relative "faces"
@@ -11,7 +12,7 @@ class ListsTest < Minitest::Test
 
   def setup
     directory = Dir.mktmpdir(nil, ENV.fetch("STORES"))
-    Larder::Store.open(Faces::STORE, directory:, size: "16M")
+    @ruby = Larder::Store.open(Faces::STORE, directory:, size: "16M")
     _, @php, _, _, @c, @command = Faces.all(directory)
   end
 
@@ -33,9 +34,17 @@ class ListsTest < Minitest::Test
     assert_all_answer
   end
 
+  def test_a_list_of_ruby_hashes
+    records = [{ id: 1, zip: "123", rate: 5 }, { id: 2, zip: "456", rate: 1 }, { id: 3, zip: "007", rate: 4.0 }]
+    @ruby.create_list("places", records, id: "id")
+
+    assert_all_answer
+  end
+
   private
 
   def assert_all_answer
+    assert_equal ANSWER, JSON.generate(@ruby.list("places").where("rate", ">", 3).order("zip").to_a)
     assert_equal ANSWER, @c.query("places", QUERY)
     assert_equal ANSWER, @command.query("places", QUERY)
     assert_equal ANSWER, @php.php(<<~'PHP')
