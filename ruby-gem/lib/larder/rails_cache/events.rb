@@ -18,9 +18,9 @@ module Larder
 
       private
 
-      # Gate#shortcut must be called first, as it keeps @has_audience up to date.
+      # Gate#shortcut must be called first, as it keeps @subscriptions up to date.
       def heard?(event)
-        @has_audience && ActiveSupport::Notifications.notifier.listening?(event)
+        @subscriptions ? @subscriptions[event] : ActiveSupport::Notifications.notifier.listening?(event)
       end
 
       def event_key(name, key)
@@ -28,12 +28,16 @@ module Larder
       end
 
       def announce(event, key, options, &)
-        payload = { store: @class_name ||= self.class.name, key: }.merge!(options ? merged_options(options) : @options)
+        # With no argument, merge is the quickest copy of a hash.
+        payload = (options ? merged_options(options) : @options).merge
+        payload[:store] = @class_name ||= self.class.name
+        payload[:key] = key
         ActiveSupport::Notifications.instrumenter.instrument(event, payload, &)
       end
 
       def announced_read(native, name, options, super_operation = nil)
-        key, version = native.locate(name, @options, options)
+        key = native.locate(name, @options, options)
+        key, version = key if key.is_a?(Array)
         return key if DECLINED == key
         # An expired entry is for Stampede to judge, inside the event.
         return DECLINED if super_operation && race_condition_ttl(options) && !failsafe { records.fresh?(key, now_ms) }

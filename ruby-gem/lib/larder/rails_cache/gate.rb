@@ -23,7 +23,7 @@ module Larder
         changes = Patches::CHANGES[0]
         store = larder
         @shortcut = (Shortcut.new(store, self, @max_key_size || nil) if !@has_own_coder && Patches.none_on?(self))
-        @has_audience = !Patches.no_subscribers?(Events::ALL)
+        @subscriptions = Patches.subscriptions(Events::ALL)
         @patches_seen = changes
       end
 

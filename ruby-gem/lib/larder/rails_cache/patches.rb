@@ -46,11 +46,14 @@ module Larder
         end
       end
 
-      # Notes whatever could bring a first subscriber. The last one leaving needs no notice, since a
-      # store that has seen any asks the notifier on every call.
+      # Notes subscribers coming and going.
       module SubscriberHooks
         def subscribe(pattern = nil, *, **)
-          super.tap { Patches.changed unless pattern.is_a?(String) && !pattern.start_with?("cache_") }
+          super.tap { Patches.changed_for(pattern) }
+        end
+
+        def unsubscribe(subscriber_or_name)
+          super.tap { Patches.changed_for(subscriber_or_name.try(:pattern) || subscriber_or_name) }
         end
       end
 
@@ -70,16 +73,20 @@ module Larder
           CHANGES[0] += 1
         end
 
-        # Whether none of the events has a subscriber, and any that comes will be noticed.
-        def no_subscribers?(events)
+        def changed_for(pattern)
+          changed unless pattern.is_a?(String) && !pattern.start_with?("cache_")
+        end
+
+        # Whether each event has a subscriber, or nil if a change to that might go unnoticed.
+        def subscriptions(events)
           notifier = ActiveSupport::Notifications.notifier
-          return false unless notifier.instance_of?(ActiveSupport::Notifications::Fanout)
+          return unless notifier.instance_of?(ActiveSupport::Notifications::Fanout) &&
+                        own?(watch(notifier), %i[listening? listeners_for all_listeners_for]) &&
+                        own?(watch(ActiveSupport::Notifications), %i[notifier])
 
           # From Rails 7.1, listeners_for leaves out those that are silenced for the moment.
           all = notifier.respond_to?(:all_listeners_for) ? :all_listeners_for : :listeners_for
-          own?(watch(notifier), %i[listening? listeners_for all_listeners_for]) &&
-            own?(watch(ActiveSupport::Notifications), %i[notifier]) &&
-            events.all? { |event| notifier.public_send(all, event).empty? }
+          events.each_with_object({}.compare_by_identity) { |event, any| any[event] = notifier.public_send(all, event).any? }
         end
 
         def none_on?(store)
