@@ -4,7 +4,7 @@ source scripts/lib/debian.sh
 
 # Makes every Ruby started from here find the checkout's gem, or else the one in LARDER_GEM.
 export RUBYLIB=${LARDER_GEM:-$ROOT/ruby-gem}/lib${RUBYLIB:+:$RUBYLIB}
-export LANG=C.UTF-8
+export LANG=C.UTF-8 MT_NO_PLUGINS=1
 
 # use_rails FOLDER: puts a source tree of Rails ahead of the installed one.
 use_rails() {

@@ -86,7 +86,9 @@ module Larder
 
           # From Rails 7.1, listeners_for leaves out those that are silenced for the moment.
           all = notifier.respond_to?(:all_listeners_for) ? :all_listeners_for : :listeners_for
-          events.each_with_object({}.compare_by_identity) { |event, any| any[event] = notifier.public_send(all, event).any? }
+          events.each_with_object({}.compare_by_identity) do |event, found|
+            found[event] = notifier.public_send(all, event).any?
+          end
         end
 
         def none_on?(store)
