@@ -1,6 +1,7 @@
 //! A handle to a list, and the ways to read through it.
 
 use super::cell::{Audience, Cell, Detached, Input, Output, text};
+use super::chunk::PREFETCH_STEPS;
 use super::path::Path;
 use super::query::Run;
 use super::version::Version;
@@ -86,10 +87,11 @@ impl List {
     pub fn find<'w>(&self, id: &[u8], out: &'w mut Writer) -> Result<Option<&'w [u8]>> {
         let (id, mut out) = (Input::comparable(id)?, self.output(out));
         let found = self.read(|version| {
-            version
-                .find(Cell::Stored(&id).value()?)?
-                .map(|(_, row)| row.row().write(&mut out))
-                .transpose()
+            let Some((_, found)) = version.find(Cell::Stored(&id).value()?)? else {
+                return Ok(None);
+            };
+            (1..PREFETCH_STEPS).try_for_each(|step| found.segment.prefetch(found.row, step))?;
+            found.row().write(&mut out).map(Some)
         })?;
         found.map(|()| out.finish()).transpose()
     }

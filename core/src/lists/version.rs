@@ -116,6 +116,7 @@ impl<'a> Version<'a> {
         let mut best: Option<(usize, u32, Located)> = None;
         for position in self.root.ids.candidates(self.source, hash)? {
             let row = self.row(position)?.ok_or_else(damaged)?;
+            row.segment.prefetch(row.row, 0)?;
             let other = row.row().field(&path)?.value()?;
             // The number 7 equals both "7" and "007", and then means the shorter.
             let len = if let Value::Text(text) = other { text.bytes.len() } else { 0 };

@@ -105,9 +105,13 @@ impl<'a> Segment<'a> {
         bytemuck::cast_slice(&self.directory[8 * usize::from(self.header.columns)..])
     }
 
+    /// Takes one step of [`Column::prefetch`] in every column.
     #[inline(always)]
-    pub fn columns(&self) -> impl Iterator<Item = Column<'_>> {
-        self.descriptors().iter().map(|descriptor| Column { segment: self, descriptor })
+    pub fn prefetch(&self, row: usize, step: usize) -> Result<()> {
+        for descriptor in self.descriptors().iter().skip(1) {
+            Column { segment: self, descriptor }.prefetch(row, step)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]

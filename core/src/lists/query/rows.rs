@@ -56,7 +56,7 @@ impl Run<'_, '_> {
         let Some(paths) = &self.query.selection else {
             for step in 0..PREFETCH_STEPS {
                 for (segment, row) in rows() {
-                    segment.columns().skip(1).try_for_each(|column| column.prefetch(row, step))?;
+                    segment.prefetch(row, step)?;
                 }
             }
             return rows().try_for_each(|(segment, row)| Row::new(segment, row).write(out));
