@@ -94,17 +94,22 @@ impl<'m> Window<'m> {
     #[inline(always)]
     pub fn read<B: Byte>(self, destination: &mut [B]) -> Option<()> {
         let (to, len) = (destination.as_mut_ptr().cast::<u8>(), destination.len());
+        if len > self.len {
+            return None;
+        }
         // SAFETY: both sides have `len` bytes, and the destination is not in the mapping.
-        (len <= self.len).then(|| unsafe {
-            if !(8..=SHORT).contains(&len) {
-                return racy::copy(self.start, to, len);
+        unsafe {
+            if (8..=SHORT).contains(&len) {
+                let mut at = len;
+                while at > 0 {
+                    at = at.saturating_sub(8);
+                    to.add(at).cast::<u64>().write_unaligned(racy::load(self.start.add(at)));
+                }
+            } else {
+                racy::copy(self.start, to, len);
             }
-            let mut at = len;
-            while at > 0 {
-                at = at.saturating_sub(8);
-                to.add(at).cast::<u64>().write_unaligned(racy::load(self.start.add(at)));
-            }
-        })
+        }
+        Some(())
     }
 
     /// Writes `bytes`, perhaps spoiling the slack, and returns what follows them.
