@@ -31,8 +31,12 @@ impl<'w> Payload<'w> {
             return Ok(Self::String(kind, string));
         }
         writer.reset(limit);
-        let is_plain =
-            Encoder { ruby, writer, has_opaque_fields: false }.value(value, Depth::TOP)?;
+        let mut encoder = Encoder { ruby, writer, has_opaque_fields: false };
+        let is_plain = match encoder.value(value, Depth::TOP) {
+            // Ruby may find a fiber's stack short just after we did not. Marshal needs less of it.
+            Err(error) if error.is_kind_of(ruby.exception_sys_stack_error()) => false,
+            outcome => outcome?,
+        };
         match writer.finish() {
             Ok(encoded) if is_plain => Ok(Self::Written(encoded)),
             _ => marshal(ruby, value).map(Self::Marshaled),
