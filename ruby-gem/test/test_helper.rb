@@ -10,9 +10,12 @@ require_relative "support/random_values"
 class LarderTest < Minitest::Test
   include Processes
 
-  # A folder for this test's named stores.
-  def directory
-    @directory ||= Dir.mktmpdir("larder-test", "/dev/shm")
+  # A folder for this test's named stores. It is made before any fork, so that it is always removed.
+  attr_reader :directory
+
+  def before_setup
+    super
+    @directory = Dir.mktmpdir("larder-test", "/dev/shm")
   end
 
   def store
@@ -26,7 +29,7 @@ class LarderTest < Minitest::Test
 
   def teardown
     end_children
-    FileUtils.remove_entry(@directory) if @directory
+    FileUtils.remove_entry(@directory)
   end
 
   # Unlike ==, this tells encodings, key order, 1 from 1.0, and 0.0 from -0.0.
