@@ -53,6 +53,8 @@ final class Comparison
     {
         return match ($this->benchmark->peer) {
             Peer::OneProcess => [$this->larder(1)],
+            Peer::WithoutImages => [$this->other('an ordinary value')],
+            Peer::OpcacheArray => [$this->other('an OPcache array')],
             Peer::Apcu => [$this->apcu('APCu')],
             Peer::ApcuAtItsBest => [
                 $this->apcu('APCu, serializer php', 'apc.serializer=php'),
@@ -69,6 +71,11 @@ final class Comparison
         return $this->start($label, $settings, 'peer', $this->benchmark->processes);
     }
 
+    private function other(string $label): Side
+    {
+        return $this->start($label, ["extension=$this->larderLibrary", 'larder.images=off'], 'peer', 1);
+    }
+
     private function larder(int $processes): Side
     {
         $settings = ["extension=$this->larderLibrary", "larder.directory=$this->storeDirectory"];
@@ -83,7 +90,7 @@ final class Comparison
     private function start(string $label, array $settings, string $side, int $processes): Side
     {
         foreach ($this->benchmark->settings + self::SETTINGS as $name => $value) {
-            $settings[] = "$name=$value";
+            array_unshift($settings, "$name=$value");
         }
 
         $worker = new WorkerProcess($settings, [$this->benchmark->name, $side, (string) $processes]);

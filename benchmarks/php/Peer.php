@@ -14,4 +14,10 @@ enum Peer
 
     /** Larder itself in one process, to show how it scales. */
     case OneProcess;
+
+    /** Larder itself with `larder.images` off. */
+    case WithoutImages;
+
+    /** An array literal in a file that OPcache holds. */
+    case OpcacheArray;
 }

@@ -143,3 +143,29 @@ fn unused_images_give_way_to_popular_ones() {
         assert!(store.stats().unwrap().image_bytes <= 8 * MB as u64);
     }
 }
+
+#[test]
+fn a_store_that_fills_up_sheds_images_even_in_use() {
+    let (store, mut held) = (temporary(16 * MB), ImageSet::new(b"abi"));
+    let keys: Vec<_> = (0..20).map(|number| format!("popular {number}")).collect();
+    let mut count_images = || {
+        let has_one = |key: &&String| {
+            let imaged = store.cache().image(key.as_bytes(), 1000, &mut held).unwrap();
+            held.release(false);
+            matches!(imaged, Imaged::Ready(_))
+        };
+        keys.iter().filter(has_one).count()
+    };
+    for key in &keys {
+        set(&store, key, vec![7; 150_000]);
+        insist(&store, key, &mut ImageSet::new(b"abi")).unwrap();
+    }
+    assert_eq!(count_images(), 20);
+    for number in 0..30_000 {
+        set(&store, number.to_string(), [0xee; 1000]);
+        if number % 100 == 0 {
+            count_images();
+        }
+    }
+    assert!((1..=4).contains(&count_images()));
+}

@@ -45,7 +45,6 @@ impl Request {
     pub fn end(&self) {
         self.release_php_memory();
         self.apcu.end_request();
-        self.images.forget_settings();
         self.stores.end_request();
         self.lease_owner.set(None);
     }

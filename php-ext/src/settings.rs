@@ -1,4 +1,4 @@
-//! The `larder.*` settings. They are read on each request's first use, so a pool or a virtual host may have its own.
+//! The `larder.*` settings. They are read on first use and after any change, so a pool or a virtual host may have its own.
 
 use larder::{Error, ErrorKind, Result, Settings};
 

@@ -9,7 +9,7 @@ use larder::{PrivateStores, Result, Settings, Store};
 
 use crate::cache::PhpCache;
 use crate::settings;
-use crate::zend::{Held, runtime};
+use crate::zend::{Held, ini, runtime};
 
 /// How many OS users the workers of one server may run as.
 const SERVER_USERS: usize = 64;
@@ -65,6 +65,7 @@ pub struct Stores {
     /// The least recently used comes first.
     open: RefCell<Vec<(Settings, Rc<Handle>)>>,
     claims_seen: Cell<u64>,
+    configured: ini::Derived<Rc<Handle>>,
     default: Cell<Option<&'static Rc<Handle>>>,
 }
 
@@ -76,6 +77,7 @@ impl Stores {
         let claims = CLAIMS.load(Ordering::Relaxed);
         if self.claims_seen.replace(claims) != claims {
             self.open.take();
+            self.configured.forget();
         }
     }
 
@@ -88,7 +90,7 @@ impl Stores {
         if let Some(handle) = self.default.get() {
             return Ok(handle);
         }
-        let handle = Held::new(self.open(&settings::from_ini()?)?).keep();
+        let handle = Held::new(self.configured.get(|| self.open(&settings::from_ini()?))?).keep();
         self.default.set(Some(handle));
         Ok(handle)
     }

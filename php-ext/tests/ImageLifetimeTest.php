@@ -38,6 +38,18 @@ final class ImageLifetimeTest extends TestCase
             PHP)->result());
     }
 
+    public function testOneRequestKeepsOnlyAFewTemporaryStoresOpen(): void
+    {
+        self::assertSame(8, $this->child(<<<'PHP'
+            for ($made = $images = 0; $made < 20; ++$made) {
+                $store = Larder\Store::temporary();
+                $store->set('key', rows(300));
+                $images += (int) (thrown(fn () => imageFrom(fn () => $store->get('key'))) === 'nothing was thrown');
+            }
+            return $images;
+            PHP)->result());
+    }
+
     public function testItSurvivesInAForkedChildAfterItsParentExits(): void
     {
         if (!function_exists('pcntl_fork')) {

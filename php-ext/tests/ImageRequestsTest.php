@@ -70,7 +70,7 @@ final class ImageRequestsTest extends FpmTestCase
 
     public function testEachRequestGetsANewBudgetEvenAfterAFatalError(): void
     {
-        $fpm = $this->fpm(['web' => []], ['larder.size' => '16M', 'memory_limit' => '16M']);
+        $fpm = $this->fpm(['web' => []], ['larder.size' => '96M', 'memory_limit' => '16M']);
         $code = 'echo strlen(image("key", random_bytes(1_500_000))); str_repeat("x", 20 << 20);';
         for ($request = 0; $request < 12; ++$request) {
             $body = $fpm->begin('web', Images::code($code))->body();

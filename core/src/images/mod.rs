@@ -119,8 +119,10 @@ fn find(
     let mut pin = None::<Pin>;
     loop {
         let locate = |seen: Seen| {
-            seen.note_use();
-            Ok((Label::of(seen.item)?, seen.item.segment()?.id, seen.item.stamp()))
+            let label = Label::of(seen.item)?;
+            // An outdated image must grow cold.
+            (label.version == version).then(|| seen.note_use());
+            Ok((label, seen.item.segment()?.id, seen.item.stamp()))
         };
         let Some((label, segment, stamp)) =
             table.read(&key, locate)?.filter(|(label, ..)| label.version == version)
@@ -138,6 +140,9 @@ fn find(
                     pin.project(stamp, label.address, label.len, set.absorbs_writes)?;
                 return Ok(projection.map_or(Imaged::None, |projection| {
                     set.hold(identity, label, pin, projection);
+                    if set.is_due_to_check_budget() {
+                        Table { timeout: &order::PATIENCE, ..table }.make_room_for_image(0);
+                    }
                     Imaged::Ready(label.address)
                 }));
             }

@@ -10,7 +10,7 @@ use std::time::Duration;
 /// Images take addresses in turn from these 16 TB, which lie far from the heap and the libraries.
 const ADDRESSES: std::ops::Range<u64> = 1 << 45..3 << 44;
 /// Building happens inside a read, which must not wait.
-const PATIENCE: Duration = Duration::ZERO;
+pub(super) const PATIENCE: Duration = Duration::ZERO;
 
 /// Leave to build one image.
 pub struct ImageOrder {
@@ -30,9 +30,17 @@ impl ImageOrder {
         self.version == [entry.stamp, 0]
     }
 
-    /// No larger image is accepted.
+    /// No larger image is accepted. It is zero once another process has built this one.
     pub fn max_len(&self) -> Result<usize> {
-        Ok(ImageSet::budget(self.store.table(Clock::default())?.member.region) - 1)
+        let table = self.store.table(Clock::default())?;
+        let is_built = self.stored(table)?.is_some_and(|label| label.version == self.version);
+        Ok(if is_built { 0 } else { ImageSet::budget(table.member.region) - 1 })
+    }
+
+    /// The subject's present image, of whatever version.
+    fn stored(&self, table: Table) -> Result<Option<Label>> {
+        let key = Key::new(table.member.region, Space::Image, self.scope, &self.subject);
+        table.read(&key, |seen| Label::of(seen.item))
     }
 
     /// Stores an image of `len` bytes, if there is room. `build` gets the page-aligned address that
@@ -40,7 +48,8 @@ impl ImageOrder {
     pub fn fill(&self, len: usize, build: impl FnOnce(usize, &mut [u8]) -> bool) -> Result<bool> {
         let table = Table { timeout: &PATIENCE, ..self.store.table(Clock::default())? };
         let region = table.member.region;
-        if len == 0 || len > self.max_len()? || !table.make_room_for_image(len) {
+        let growth = len.saturating_sub(self.stored(table)?.map_or(0, |replaced| replaced.len));
+        if len == 0 || len > self.max_len()? || !table.make_room_for_image(growth) {
             return Ok(false);
         }
         // A page is left between images, so that running off the end of one faults.
@@ -54,7 +63,7 @@ impl ImageOrder {
             len,
         };
         let mut image = vec![0; len];
-        if !build(label.address, &mut image) {
+        if !build(label.address, &mut image) || len > self.max_len()? {
             return Ok(false);
         }
 

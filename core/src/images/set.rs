@@ -11,6 +11,8 @@ use std::sync::Arc;
 /// pins for lists. Beyond either, reads copy, so a request that never ends stays bounded.
 const SHARE_OF_STORE: usize = 8;
 const MAX_IMAGES: usize = 256;
+/// A pin keeps its store open, a temporary one too, so a set holds images of only this many.
+const MAX_STORES: usize = 8;
 
 struct Held {
     version: Version,
@@ -23,7 +25,10 @@ struct Held {
 pub struct ImageSet {
     abi: u64,
     held: RapidHashMap<u64, Held>,
+    /// The addresses of their regions.
+    stores: Vec<usize>,
     bytes: usize,
+    pins_taken: u8,
     pub(super) absorbs_writes: bool,
 }
 
@@ -34,7 +39,9 @@ impl ImageSet {
         Self {
             abi: rapidhash::v3::rapidhash_v3(abi),
             held: RapidHashMap::default(),
+            stores: Vec::new(),
             bytes: 0,
+            pins_taken: 0,
             absorbs_writes: false,
         }
     }
@@ -54,6 +61,7 @@ impl ImageSet {
     /// does faults at once, which is slower and suits tests.
     pub fn release(&mut self, unmap: bool) {
         self.bytes = 0;
+        self.stores.clear();
         for (_, Held { projection, pin, .. }) in self.held.drain() {
             // A copy made for a fork is memory that nobody shares.
             let (address, is_unwanted) = (projection.address(), unmap || projection.is_private());
@@ -78,7 +86,19 @@ impl ImageSet {
     }
 
     pub(super) fn has_room(&self, region: &Region, len: usize) -> bool {
-        self.held.len() < MAX_IMAGES && self.bytes + len < Self::budget(region)
+        (self.stores.len() < MAX_STORES || self.holds_from(region))
+            && self.held.len() < MAX_IMAGES
+            && self.bytes + len < Self::budget(region)
+    }
+
+    fn holds_from(&self, region: &Region) -> bool {
+        self.stores.contains(&std::ptr::from_ref(region).addr())
+    }
+
+    /// Once in 256 pins, since a store may fill up while no new image is wanted.
+    pub(super) fn is_due_to_check_budget(&mut self) -> bool {
+        self.pins_taken = self.pins_taken.wrapping_add(1);
+        self.pins_taken == 0
     }
 
     pub(super) fn budget(region: &Region) -> usize {
@@ -93,6 +113,9 @@ impl ImageSet {
         projection: Arc<Projection>,
     ) {
         self.bytes += label.len;
+        if !self.holds_from(pin.region()) {
+            self.stores.push(std::ptr::from_ref(pin.region()).addr());
+        }
         // Should two identities ever collide, the earlier image must still stay.
         let vacant = (0..)
             .map(|step| identity.wrapping_add(step))

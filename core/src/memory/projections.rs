@@ -3,13 +3,13 @@
 use super::{Checked, Damaged, PAGE_SIZE, Pin, Region};
 use crate::os::Projection;
 use crate::os::fork::Unforked;
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Each run of adjacent pages is one of the 65,530 mappings that Linux allows a process by default.
 const MAX_RUNS: usize = 16_384;
-const MAX_PROJECTIONS: usize = 1024;
+const MAX_PROJECTIONS: usize = 4096;
 
 struct Known {
     stamp: u64,
@@ -23,26 +23,55 @@ impl Known {
     }
 }
 
-/// Oldest first. An unused one may show pages that have been reused, which nobody then looks at.
+/// By address, which puts the oldest first. An unused one may show pages that have been reused,
+/// which nobody then looks at.
 #[derive(Default)]
-pub struct Projections(Mutex<VecDeque<Known>>);
+struct Mapped {
+    known: BTreeMap<usize, Known>,
+    runs: usize,
+}
+
+impl Mapped {
+    fn remove_if(&mut self, mut is_unwanted: impl FnMut(&Known) -> bool) {
+        self.known.retain(|_, known| {
+            let stays = known.is_in_use() || !is_unwanted(known);
+            self.runs -= if stays { 0 } else { known.runs };
+            stays
+        });
+    }
+
+    /// Whether one more fits, after unmapping the older half of the unused ones if need be.
+    fn make_room(&mut self, runs: usize) -> bool {
+        if self.runs + runs > MAX_RUNS || self.known.len() >= MAX_PROJECTIONS {
+            let mut older = 0..self.known.len().div_ceil(2);
+            self.remove_if(|_| older.next().is_some());
+        }
+        self.runs + runs <= MAX_RUNS
+    }
+}
+
+/// The projections of one region.
+#[derive(Default)]
+pub struct Projections(Mutex<Mapped>);
 
 impl Projections {
-    fn known(&self, _: &Unforked) -> MutexGuard<'_, VecDeque<Known>> {
+    fn mapped(&self, _: &Unforked) -> MutexGuard<'_, Mapped> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A child has none of its parent's pins, so what is in use must stop depending on them.
     pub(super) fn make_private(&self, unforked: &Unforked) {
-        let known = self.known(unforked);
-        let shared =
-            known.iter().filter(|known| known.is_in_use() && !known.projection.is_private());
+        let mapped = self.mapped(unforked);
+        let shared = mapped
+            .known
+            .values()
+            .filter(|known| known.is_in_use() && !known.projection.is_private());
         shared.for_each(|known| known.projection.make_private());
     }
 
     /// Unmaps those that are not in use and are `unwanted`.
     pub fn drop_unused(&self, unforked: &Unforked, unwanted: impl Fn(&Projection) -> bool) {
-        self.known(unforked).retain(|known| known.is_in_use() || !unwanted(&known.projection));
+        self.mapped(unforked).remove_if(|known| unwanted(&known.projection));
     }
 }
 
@@ -57,31 +86,17 @@ impl Pin {
         is_writable: bool,
     ) -> Checked<Option<Arc<Projection>>> {
         let (region, unforked) = (self.region(), Unforked::enter());
-        let mut known = region.projections.known(&unforked);
-        if let Some(found) =
-            known.iter().find(|known| known.projection.address() == address && known.stamp == stamp)
-        {
-            return Ok(Some(Arc::clone(&found.projection)));
+        let mut mapped = region.projections.mapped(&unforked);
+        if let Some(known) = mapped.known.get(&address) {
+            return Ok((known.stamp == stamp).then(|| Arc::clone(&known.projection)));
         }
         let runs = self.runs(region, len.div_ceil(PAGE_SIZE))?;
-        let mut total = runs.len() + known.iter().map(|known| known.runs).sum::<usize>();
-        let mut count = known.len();
-        known.retain(|known| {
-            let stays = known.is_in_use() || total <= MAX_RUNS && count < MAX_PROJECTIONS;
-            if !stays {
-                (total, count) = (total - known.runs, count - 1);
-            }
-            stays
-        });
-        let projection = (total <= MAX_RUNS)
-            .then(|| Projection::new(&region.file, address, &runs, is_writable))
-            .flatten()
-            .map(Arc::new);
-        known.extend(projection.clone().map(|projection| Known {
-            stamp,
-            runs: runs.len(),
-            projection,
-        }));
+        let project = || Projection::new(&region.file, address, &runs, is_writable);
+        let projection = mapped.make_room(runs.len()).then(project).flatten().map(Arc::new);
+        if let Some(projection) = projection.clone() {
+            mapped.runs += runs.len();
+            mapped.known.insert(address, Known { stamp, runs: runs.len(), projection });
+        }
         Ok(projection)
     }
 

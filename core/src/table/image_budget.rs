@@ -7,16 +7,18 @@ use crate::os::clock;
 
 /// Fractions of the store: while it has memory to spare, and once it has had to evict.
 const SHARE_WHILE_GROWING: usize = 4;
-const SHARE_WHEN_FULL: usize = 8;
+const SHARE_WHEN_FULL: usize = 24;
+/// With the replaced images that are still pinned.
+const SHARE_WITH_RETIRED: usize = 4;
 
 impl Editor<'_> {
-    /// Removes the images that nobody has asked for since the last time.
-    fn sweep_images(self) -> Step<()> {
+    /// Removes the images that nobody has asked for since the last time, and others while `is_over`.
+    fn sweep_images(self, is_over: impl Fn() -> bool) -> Step<()> {
         for segment in self.log().segments(Queue::Main) {
             let Some(address) = segment?.records().peek(self.index.region)? else { continue };
             let item = Item::at(self.index.region, address)?;
             match item.is_in(Space::Image).then(|| self.find_item(item)).transpose()?.flatten() {
-                Some(found) if found.slot.frequency() == 0 => self.remove(found)?,
+                Some(found) if found.slot.frequency() == 0 || is_over() => self.remove(found)?,
                 Some(found) => found.word.set(Slot::live(found.slot.hash(), 0, address).0),
                 None => {}
             }
@@ -36,7 +38,16 @@ impl Table<'_> {
             let retired = shard.log.queue(Queue::Retired).pages.get() as usize * PAGE_SIZE;
             retired.saturating_add(shard.image_bytes.get() as usize)
         };
-        let fits = || region.shards().iter().map(taken).fold(len, usize::saturating_add) <= budget;
+        let live = || {
+            let of_shards = region.shards().iter().map(|shard| shard.image_bytes.get() as usize);
+            of_shards.fold(0, usize::saturating_add)
+        };
+        let fits = || {
+            let all = region.shards().iter().map(taken).fold(len, usize::saturating_add);
+            live().saturating_add(len) <= budget && all <= region.geometry.size / SHARE_WITH_RETIRED
+        };
+        // The budget shrinks when the store fills, and then even images in use must go.
+        let is_over = || live() > budget;
         // At most once a second, so that more popular images than fit do not keep replacing each other.
         if !fits() && region.header().images_swept_at_s.swap(now_s) != now_s {
             for number in (0..)
@@ -44,7 +55,7 @@ impl Table<'_> {
                 .filter(|(_, shard)| taken(shard) > 0)
                 .map(|(number, _)| number)
             {
-                let _ = self.edit_shard(number, Editor::sweep_images);
+                let _ = self.edit_shard(number, |editor| editor.sweep_images(is_over));
             }
         }
         fits()

@@ -107,6 +107,7 @@ pub struct State {
     face: Cell<Option<&'static Face>>,
     /// Without and with `apc.use_request_time`, which a long script may set any number of times.
     faces: [Cell<Option<&'static Face>>; 2],
+    flags: ini::Derived<[bool; 3]>,
     preloaded: Cell<bool>,
     own_writes: RefCell<slam::OwnWrites>,
 }
@@ -137,22 +138,20 @@ fn face() -> Result<Option<&'static Face>> {
 
 #[cold]
 fn open_face() -> Result<Option<&'static Face>> {
-    if !is_enabled() {
-        return Ok(None);
-    }
     let request = Request::current();
+    let read_flags = || {
+        Result::Ok([is_enabled(), ini::flag("apc.use_request_time"), ini::flag("apc.slam_defense")])
+    };
+    let [true, use_request_time, slam_defense] = request.apcu.flags.get(read_flags)? else {
+        return Ok(None);
+    };
     let handle = request.stores.default_store()?;
     let mut cache = handle.cache();
-    let request_time_ms = ini::flag("apc.use_request_time").then(runtime::request_time_ms);
+    let request_time_ms = use_request_time.then(runtime::request_time_ms);
     if let Some(now_ms) = request_time_ms {
         cache.engine = cache.engine.at(now_ms);
     }
-    let face = Face {
-        cache,
-        store: &handle.store,
-        request_time_ms,
-        slam_defense: ini::flag("apc.slam_defense"),
-    };
+    let face = Face { cache, store: &handle.store, request_time_ms, slam_defense };
     let known = &request.apcu.faces[usize::from(request_time_ms.is_some())];
     let face = known.get().unwrap_or_else(|| Held::new(face).keep());
     known.set(Some(face));

@@ -5,14 +5,12 @@
 pub mod chunks;
 mod mode;
 
-use std::cell::Cell;
-
 use larder::{Cache, ImageOrder, ImageSet, Imaged};
 
 pub use self::mode::{Mode, SETTING};
 use crate::codec::Scratch;
 use crate::request::Request;
-use crate::zend::{Held, ImagePins, Layout, Lent, Result, Value};
+use crate::zend::{Held, ImagePins, Layout, Lent, Result, Value, ini};
 
 /// A shorter encoding is decoded in about the time that mapping an image takes.
 pub const LEAST_SIZE: usize = 2048;
@@ -20,32 +18,14 @@ pub const LEAST_SIZE: usize = 2048;
 #[derive(Default)]
 pub struct State {
     pub pins: ImagePins,
-    /// Read when the request first meets a large value.
-    mode: Cell<Option<Mode>>,
-}
-
-impl State {
-    pub fn forget_settings(&self) {
-        self.mode.set(None);
-    }
-
-    #[inline]
-    fn mode(&self) -> larder::Result<Mode> {
-        let mode = match self.mode.get() {
-            Some(mode) => mode,
-            None if ImagePins::may_lend() => Mode::from_ini()?,
-            None => Mode::Off,
-        };
-        self.mode.set(Some(mode));
-        Ok(mode)
-    }
+    mode: ini::Derived<Mode>,
 }
 
 /// What the engine answers to `ask`, unless images are off.
 #[inline]
 pub fn lend(ask: impl FnOnce(&mut ImageSet) -> larder::Result<Imaged>) -> Result<Lent> {
     let state = &Request::current().images;
-    Ok(match state.mode()? {
+    Ok(match state.mode.get(Mode::from_ini)? {
         Mode::Off => Lent::None,
         mode => state.pins.lend(mode == Mode::Strict, ask)?,
     })

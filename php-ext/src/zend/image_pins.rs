@@ -30,6 +30,11 @@ impl ImagePins {
         strict: bool,
         ask: impl FnOnce(&mut ImageSet) -> larder::Result<Imaged>,
     ) -> larder::Result<Lent> {
+        // OPcache rewrites in place the arrays that a preload script leaves behind, to keep them for good.
+        // SAFETY: a request is running.
+        if unsafe { sys::larder_is_preloading() } {
+            return Ok(Lent::None);
+        }
         let mut set = self.set.get_or_init(|| ImageSet::new(&image::abi()).into()).borrow_mut();
         self.is_strict.set(strict);
         set.absorb_writes(!strict);
@@ -48,11 +53,5 @@ impl ImagePins {
             unsafe { sys::larder_forget_stream_names() };
             set.borrow_mut().release(self.is_strict.get());
         }
-    }
-
-    /// OPcache rewrites in place the arrays that a preload script leaves behind, to keep them for good.
-    pub fn may_lend() -> bool {
-        // SAFETY: a request is running.
-        !unsafe { sys::larder_is_preloading() }
     }
 }

@@ -1,28 +1,57 @@
 //! php.ini settings.
 
+use std::cell::RefCell;
 use std::ffi::{CStr, c_int, c_void};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::module::Startup;
 use super::signature::conjure;
 use super::{Array, ArrayKey, OwnedStr, sys};
 
+/// How often one of our settings has been set or restored, on any thread.
+static CHANGES: AtomicU64 = AtomicU64::new(0);
+
+/// What one thread has worked out from our settings. It lasts from request to request, until any of them changes.
+pub struct Derived<T>(RefCell<Option<(u64, T)>>);
+
+impl<T> Default for Derived<T> {
+    fn default() -> Self {
+        Self(None.into())
+    }
+}
+
+impl<T: Clone> Derived<T> {
+    #[inline]
+    pub fn get<E>(&self, derive: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let changes = CHANGES.load(Relaxed);
+        if let Some((_, value)) = self.0.borrow().as_ref().filter(|(seen, _)| *seen == changes) {
+            return Ok(value.clone());
+        }
+        derive().inspect(|value| *self.0.borrow_mut() = Some((changes, value.clone())))
+    }
+
+    pub fn forget(&self) {
+        self.0.take();
+    }
+}
+
 impl Startup {
     /// Declares a setting that php.ini or a pool's `php_admin_value` may set.
     pub fn setting(&self, name: &str, default: &'static CStr) {
-        self.register(name, default, sys::PHP_INI_SYSTEM, None);
+        self.register(name, default, sys::PHP_INI_SYSTEM, || {});
     }
 
     /// Declares a setting that scripts may change too. `changing` captures nothing, and runs before each change.
-    pub fn script_setting<F: Fn() + Copy>(&self, name: &str, default: &'static CStr, _changing: F) {
-        self.register(name, default, sys::PHP_INI_ALL, Some(on_modify::<F>));
+    pub fn script_setting<F: Fn() + Copy>(&self, name: &str, default: &'static CStr, changing: F) {
+        self.register(name, default, sys::PHP_INI_ALL, changing);
     }
 
-    fn register(
+    fn register<F: Fn() + Copy>(
         &self,
         name: &str,
         default: &'static CStr,
         modifiable: u32,
-        on_modify: Option<OnModify>,
+        _changing: F,
     ) {
         // PHP 8.5 keeps a pointer to the definition.
         // SAFETY: a definition of zeros is valid, and ends the table.
@@ -33,20 +62,12 @@ impl Startup {
         table[0].value = default.as_ptr();
         table[0].value_length = default.count_bytes() as u32;
         table[0].modifiable = modifiable as u8;
-        table[0].on_modify = on_modify;
+        table[0].on_modify = Some(on_modify::<F>);
         // SAFETY: the table is never freed, and the module is starting.
         unsafe { sys::zend_register_ini_entries(table.as_ptr(), self.module_number) };
     }
 }
 
-type OnModify = unsafe extern "C" fn(
-    *mut sys::zend_ini_entry,
-    *mut sys::zend_string,
-    Unused,
-    Unused,
-    Unused,
-    c_int,
-) -> c_int;
 type Unused = *mut c_void;
 
 extern "C" fn on_modify<F: Fn() + Copy>(
@@ -57,6 +78,7 @@ extern "C" fn on_modify<F: Fn() + Copy>(
     _: Unused,
     _: c_int,
 ) -> c_int {
+    CHANGES.fetch_add(1, Relaxed);
     conjure::<F>()();
     sys::SUCCESS
 }

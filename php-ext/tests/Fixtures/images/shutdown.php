@@ -7,7 +7,7 @@ $names = ['wrapper' => 'imaged', 'filter' => 'imaged.filter', 'constant' => 'IMA
 $image = image('key', ['rows' => rows(300), 'pattern' => '/imaged(?<name>.)/u', 'path' => '.:/imaged', ...$names]);
 $check = static function (string $place) use ($image): bool {
     ravage('key');
-    $isIntact = $image['rows'] === rows(300) && image('late', rows(400)) === rows(400);
+    $isIntact = $image['rows'] === rows(300) && image('late', rows(130)) === rows(130);
 
     return file_put_contents(__DIR__ . '/places', $isIntact ? "$place\n" : "broken $place\n", FILE_APPEND) > 0;
 };
