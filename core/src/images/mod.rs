@@ -65,27 +65,36 @@ impl Cache<'_> {
     /// The image of the value of `key`, if the entry takes at least `least_size` bytes, or 16 times
     /// that for a string. Only [`Imaged::Ready`] counts as a read.
     pub fn image(&self, key: &[u8], least_size: usize, set: &mut ImageSet) -> Result<Imaged> {
-        let imaged = self.peek_image(key, least_size, set)?;
-        if let Imaged::Ready(_) = imaged {
-            self.store.table(self.clock)?.count_read(true);
-        }
-        Ok(imaged)
+        self.find_image(key, least_size, set, true)
     }
 
     /// [`Cache::image`], for a read that [`Cache::glance`] has counted already.
     pub fn peek_image(&self, key: &[u8], least_size: usize, set: &mut ImageSet) -> Result<Imaged> {
+        self.find_image(key, least_size, set, false)
+    }
+
+    fn find_image(
+        &self,
+        key: &[u8],
+        least_size: usize,
+        set: &mut ImageSet,
+        counts: bool,
+    ) -> Result<Imaged> {
         let (table, located) = self.locate(key)?;
-        let stamp_if_large = |seen: Seen| {
+        let large = table.read_live(&located, |seen| {
             let (len, mut head) = (seen.item.len(), [0; Head::MAX_LEN]);
             let is_large = len / STRING_FACTOR >= least_size
                 || len >= least_size && string_head(seen.item.read_prefix(&mut head)?).is_none();
-            is_large.then(|| seen.note_use());
-            Ok(is_large.then(|| seen.item.stamp()))
-        };
-        let Some(stamp) = table.read_live(&located, stamp_if_large)?.flatten() else {
-            return Ok(Imaged::None);
-        };
-        find(self.store, table, located.scope, key, [stamp, 0], set)
+            Ok(is_large.then(|| (seen, seen.item.stamp())))
+        })?;
+        let Some((seen, stamp)) = large.flatten() else { return Ok(Imaged::None) };
+        let imaged = find(self.store, table, located.scope, key, [stamp, 0], set)?;
+        // Any other answer leads to an ordinary read. Counting twice would favour large entries.
+        if counts && matches!(imaged, Imaged::Ready(_)) {
+            seen.witness.holds().then(|| seen.note_use());
+            table.count_read(true);
+        }
+        Ok(imaged)
     }
 }
 
