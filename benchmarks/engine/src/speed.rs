@@ -49,6 +49,8 @@ fn recovery_ns(store: &Store) -> f64 {
         if store.stats().unwrap().recoveries > recoveries {
             return elapsed.as_nanos() as f64;
         }
+        // It may have died evicting from another shard, which the next writer would never get past.
+        store.cache().cleanup().unwrap();
     }
 }
 
