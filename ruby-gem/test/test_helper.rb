@@ -24,7 +24,7 @@ class LarderTest < Minitest::Test
 
   # Follows Minitest's --seed.
   def random
-    @random ||= Random.new(Minitest.seed)
+    @random ||= Random.new(Integer(ENV.fetch("SEED", "1")))
   end
 
   def teardown

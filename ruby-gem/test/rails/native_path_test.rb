@@ -95,7 +95,7 @@ class NativePathTest < RailsTest
     end
   rescue ArgumentError, TypeError, NoMethodError, EncodingError => e
     # Rails refuses some names. The native path may by then have written those before them.
-    store.larder.clear if operation == :write_multi
+    store.larder.clear if %i[write_multi fetch_multi].include?(operation)
     e.class
   end
 end
