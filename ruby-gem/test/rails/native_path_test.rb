@@ -44,6 +44,13 @@ class NativePathTest < RailsTest
     end
   end
 
+  def test_a_fetch_of_another_version_is_heard_once_with_race_condition_ttl
+    cache.write("key", "old", version: 1)
+    heard = events("cache_read.active_support") { cache.fetch("key", version: 2, race_condition_ttl: 5) { "new" } }
+
+    assert_equal 1, heard.size
+  end
+
   def test_common_calls_build_no_rails_entry
     cache.write("warm", 1)
     key = ["views", Record.new(1, "v1")]

@@ -36,11 +36,12 @@ module Larder
       end
 
       def announced_read(native, name, options, super_operation = nil)
+        # A miss is for Stampede to judge, inside the one event.
+        return DECLINED if super_operation && race_condition_ttl(options)
+
         key = native.locate(name, @options, options)
         key, version = key if key.is_a?(Array)
         return key if DECLINED == key
-        # An expired entry is for Stampede to judge, inside the event.
-        return DECLINED if super_operation && race_condition_ttl(options) && !failsafe { records.fresh?(key, now_ms) }
 
         announce(READ, event_key(name, key), options) do |payload|
           value = native.read_at(key, version, MISSING)
