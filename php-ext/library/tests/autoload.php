@@ -1,0 +1,28 @@
+<?php
+
+// What Composer's autoloader would be, from Debian's packages. No other file of the library or its tests names them.
+
+declare(strict_types=1);
+
+set_include_path('/usr/share/php');
+
+spl_autoload_register(static function (string $class): void {
+    $folders = ['Larder\\Library\\Tests\\' => __DIR__, 'Larder\\' => dirname(__DIR__) . '/src'];
+    foreach ($folders as $prefix => $folder) {
+        $file = "$folder/" . strtr(substr($class, strlen($prefix)), '\\', '/') . '.php';
+        if (str_starts_with($class, $prefix) && is_file($file)) {
+            require $file;
+
+            return;
+        }
+    }
+    // Each Debian package has an autoloader in the folder of its namespace. PHP asks that one next.
+    for ($folder = dirname(strtr($class, '\\', '/')); $folder !== '.'; $folder = dirname($folder)) {
+        $loader = stream_resolve_include_path("$folder/autoload.php");
+        if ($loader !== false) {
+            require_once $loader;
+
+            return;
+        }
+    }
+});
