@@ -99,8 +99,11 @@ impl Run {
     fn write(&mut self, cache: Cache, key: &[u8]) {
         let (value, (expiry, expires_at_ms)) = (self.value(), self.expiry());
         let version = (self.rng.u8(..8) == 0).then(|| vec![7; self.rng.usize(..20)]);
-        let options =
-            WriteOptions { expiry, stale_ms: self.rng.u64(..2) * 500, version: version.as_deref() };
+        let options = WriteOptions {
+            stale_ms: self.rng.u64(..2) * 500,
+            version: version.as_deref(),
+            ..expiry.into()
+        };
         let present = self.model.contains_key(key);
         let (stored, expected) = match self.rng.u8(..4) {
             0 => (cache.add(key, &value, options).unwrap(), !present),

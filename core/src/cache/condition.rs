@@ -42,14 +42,13 @@ impl Condition {
         key: &Key,
         old: Option<Found>,
     ) -> Checked<bool> {
-        let live =
-            || old.map(|old| old.item).filter(|old| !table.clock.has_reached(old.expires_at_ms()));
+        let live = || Ok(table.if_live(old)?.map(|old| old.item));
         Ok(match self {
             Self::Always => true,
-            Self::Absent => live().is_none(),
-            Self::Present => live().is_some(),
-            Self::Unchanged(stamp) => live().is_some_and(|old| old.stamp() == stamp),
-            Self::Identical(observed) => live().is_some_and(|old| Observed::of(old) == observed),
+            Self::Absent => live()?.is_none(),
+            Self::Present => live()?.is_some(),
+            Self::Unchanged(stamp) => live()?.is_some_and(|old| old.stamp() == stamp),
+            Self::Identical(observed) => live()?.is_some_and(|old| Observed::of(old) == observed),
             Self::Leased(stamp) => match editor.find(&key.lease())? {
                 Some(lease) => Tenure::of(lease.item)?.first_stamp <= stamp,
                 None => false,
@@ -69,6 +68,7 @@ impl Condition {
             editor.void_lease(key)?;
             return change();
         };
+        editor.end_vacancy(key)?;
         // The holder's lease must outlast a setback, and a successor's is the successor's to end.
         change()?;
         let own = editor.find(&key.lease())?.filter(|lease| lease.item.stamp() == stamp);

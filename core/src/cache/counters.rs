@@ -59,7 +59,7 @@ impl<'r> Table<'r> {
     fn count(&self, key: &Key, rules: Rules, change: impl Fn(i64) -> Counted) -> Result<Counted> {
         self.edit(key, |editor| {
             let old = editor.find(key)?;
-            let live = old.filter(|old| !self.clock.has_reached(old.item.expires_at_ms()));
+            let live = self.if_live(old)?;
             let Some((found, word)) = live.and_then(|found| Some((found, found.item.count()?)))
             else {
                 return self.start_counter(editor, *key, old, live.is_some(), rules, &change);
@@ -93,13 +93,18 @@ impl<'r> Table<'r> {
         };
         let counted = from.ok_or(Refusal::NotAnInteger).and_then(change);
         if let Ok(count) = counted {
+            // A counter has no room for dependencies, so a tagged integer is written anew each time.
+            let live = old.filter(|_| is_live);
+            let dependencies = &live.map_or(Ok(Vec::new()), |old| old.item.dependency_block())?;
+            let encoded = value::Head::integer(count);
+            let body = if dependencies.is_empty() {
+                Body::Counter { count, created_at_ms }
+            } else {
+                Body::Bytes(encoded.as_bytes(), &[])
+            };
             editor.void_lease(&key)?;
-            editor.put(
-                old,
-                &Draft::new(key, Body::Counter { count, created_at_ms }, expires_at_ms),
-                None,
-                real_now_ms,
-            )?;
+            let draft = Draft { dependencies, ..Draft::new(key, body, expires_at_ms) };
+            editor.put(old, &draft, None, real_now_ms)?;
         }
         Ok(counted)
     }

@@ -126,10 +126,14 @@ impl<'a> Cache<'a> {
     #[inline(always)]
     pub(super) fn use_at_once(&self, key: &[u8]) -> Option<Option<Hit<'a>>> {
         let table = self.table_at_once(key)?;
-        let Some(hit) = table.read_at_once(self.scope, key)? else {
+        let Some(mut hit) = table.read_at_once(self.scope, key)? else {
             table.count_read(false);
             return Some(None);
         };
+        if hit.found.item.is_dependent() {
+            let block_len = table.check_at_once(hit.body)?;
+            (hit.body, hit.len) = (hit.body.after(block_len)?, hit.len.checked_sub(block_len)?);
+        }
         if self.clock.may_have_reached(hit.found.item.expires_at_ms()) || !hit.witness.holds() {
             return None;
         }
@@ -142,10 +146,8 @@ impl<'a> Cache<'a> {
     #[inline(always)]
     pub fn glance(&self, key: &[u8]) -> Glance<'a> {
         let Some(hit) = self.use_at_once(key) else { return Glance::Unsure };
-        let Some(Hit { found, witness, body }) = hit else { return Glance::Missing };
-        let (len, Some(first_word)) = (found.item.body_len(), body.word()) else {
-            return Glance::Unsure;
-        };
+        let Some(Hit { found, witness, body, len }) = hit else { return Glance::Missing };
+        let Some(first_word) = body.word() else { return Glance::Unsure };
         let integer = if let Some(count) = found.item.count() {
             count.get() as i64
         } else if !found.item.is_plain() {

@@ -2,6 +2,7 @@
 
 mod condition;
 mod counters;
+mod frame;
 mod glance;
 mod options;
 mod read;
@@ -10,6 +11,8 @@ mod typed;
 mod write;
 
 pub(crate) use condition::Condition;
+pub(crate) use frame::observe;
+pub use frame::{Frame, Tracking};
 pub use glance::{Fetched, Glance, LongString, Uncopied};
 pub use options::{Encoded, Expiry, WriteOptions};
 pub use read::{Buffer, Entry};
@@ -27,6 +30,7 @@ use crate::{Error, ErrorKind, MAX_KEY_LEN, Result, Store};
 pub struct Cache<'a> {
     pub(crate) store: &'a Store,
     pub(crate) clock: Clock,
+    pub(crate) frame: Option<&'a Frame>,
     /// Copied out of `store`, which saves hot calls a step.
     view: View<'a>,
     scope: u64,
@@ -35,7 +39,8 @@ pub struct Cache<'a> {
 impl<'a> Cache<'a> {
     #[inline(always)]
     pub(crate) fn new(store: &'a Store) -> Self {
-        Self { store, clock: Clock::default(), view: store.attachment.view(), scope: store.scope }
+        let (view, scope) = (store.attachment.view(), store.scope);
+        Self { store, clock: Clock::default(), frame: None, view, scope }
     }
 
     /// Sets and judges expiry as if the time were `now_ms`, in milliseconds since the Unix epoch.
@@ -49,7 +54,7 @@ impl<'a> Cache<'a> {
     #[inline(always)]
     fn table_at_once(&self, key: &[u8]) -> Option<Table<'a>> {
         let member = self.view.member()?;
-        (key.len() < PAGE_SIZE).then_some(Table {
+        (key.len() < PAGE_SIZE && self.frame.is_none()).then_some(Table {
             member,
             clock: self.clock,
             timeout: &self.store.settings().timeout,

@@ -1,5 +1,6 @@
 //! The arguments of a write.
 
+use super::Frame;
 use crate::table::NEVER;
 use crate::{Error, ErrorKind, Result};
 
@@ -28,6 +29,11 @@ impl Expiry {
         }
     }
 
+    /// The milliseconds of a time to live, for [`WriteOptions::stale_ms`]. Zero for any other.
+    pub fn span_ms(self) -> u64 {
+        if let Self::InMs(span_ms) = self { span_ms.max(0) as u64 } else { 0 }
+    }
+
     #[inline(always)]
     pub(crate) fn time_ms(self, now_ms: u64) -> u64 {
         match self {
@@ -47,12 +53,16 @@ pub struct WriteOptions<'a> {
     pub stale_ms: u64,
     /// Bytes kept beside the value and returned in [`Entry::version`](crate::Entry::version).
     pub version: Option<&'a [u8]>,
+    /// [Invalidating](crate::Cache::invalidate) any of these makes the entry a miss.
+    pub tags: &'a [&'a [u8]],
+    /// The frame in which the value was computed, whose dependencies become the entry's.
+    pub computed_in: Option<&'a Frame>,
 }
 
 impl From<Expiry> for WriteOptions<'_> {
     #[inline(always)]
     fn from(expiry: Expiry) -> Self {
-        Self { expiry, stale_ms: 0, version: None }
+        Self { expiry, stale_ms: 0, version: None, tags: &[], computed_in: None }
     }
 }
 

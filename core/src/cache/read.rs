@@ -57,7 +57,7 @@ impl Buffer {
 
     #[inline(always)]
     fn fill_at_once(&mut self, hit: Hit) -> Option<(Copied, Info)> {
-        let (item, len) = (hit.found.item, hit.found.item.body_len());
+        let (item, len) = (hit.found.item, hit.len);
         let copied = if let Some(count) = item.count() {
             self.fill_with_count(count.get() as i64)
         } else {
@@ -114,26 +114,19 @@ pub struct Entry<'b> {
 }
 
 impl<'r> Table<'r> {
-    /// Visits the entry of `key` unless it has expired.
+    /// Visits the entry of `key` unless it has expired or been invalidated.
     #[inline(always)]
     pub(crate) fn read_live<R>(
         &self,
         key: &Key,
         mut visit: impl FnMut(Seen<'r>) -> Checked<R>,
     ) -> Result<Option<R>> {
-        let clock = self.clock;
-        let unexpired = self.read(
+        let live = self.read(
             key,
             #[inline(always)]
-            move |seen| {
-                if clock.has_reached(seen.item.expires_at_ms()) {
-                    Ok(None)
-                } else {
-                    visit(seen).map(Some)
-                }
-            },
+            move |seen| if self.is_live(seen.item)? { visit(seen).map(Some) } else { Ok(None) },
         );
-        Ok(unexpired?.flatten())
+        Ok(live?.flatten())
     }
 
     #[inline(always)]
@@ -152,14 +145,14 @@ impl<'a> Cache<'a> {
         mut visit: impl FnMut(Seen<'a>) -> Checked<R>,
     ) -> Result<Option<R>> {
         let (table, key) = self.locate(key)?;
-        let found = table.read_live(
-            &key,
-            #[inline(always)]
-            move |seen| {
-                seen.note_use();
-                visit(seen)
-            },
-        )?;
+        let visit = |seen: Seen<'a>| {
+            seen.note_use();
+            visit(seen)
+        };
+        let found = match self.frame {
+            Some(frame) => frame.read(self.store, &table, &key, visit)?,
+            None => table.read_live(&key, visit)?,
+        };
         table.count_read(found.is_some());
         Ok(found)
     }

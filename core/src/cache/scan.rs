@@ -3,7 +3,7 @@
 use super::Cache;
 use crate::Result;
 use crate::os::clock;
-use crate::table::{Batch, Info, Item, Space, Walk};
+use crate::table::{Batch, Info, Item, Space, Table, Walk};
 
 /// A resumable walk over a cache's keys, in no order and in constant memory. It takes no lock, and
 /// returns once each key that is present throughout.
@@ -14,31 +14,31 @@ pub struct Scan {
 }
 
 impl Scan {
-    /// The next unexpired key.
+    /// The next key that has a value.
     pub fn next(&mut self, cache: &Cache) -> Result<Option<(&[u8], Info)>> {
-        self.next_where(cache, |item| {
-            item.is_in(Space::Cache) && !cache.clock.has_reached(item.expires_at_ms())
+        self.next_where(cache, |table, item| {
+            item.is_in(Space::Cache) && table.is_live(item).unwrap_or(false)
         })
     }
 
     fn next_where(
         &mut self,
         cache: &Cache,
-        wanted: impl Fn(Item) -> bool,
+        wanted: impl Fn(&Table, Item) -> bool,
     ) -> Result<Option<(&[u8], Info)>> {
         if self.batch.is_empty() {
             let table = cache.store.table(cache.clock)?;
             self.walk.fill(&table, &mut self.batch, |item| {
-                item.scope() == cache.store.scope && wanted(item)
+                item.scope() == cache.store.scope && wanted(&table, item)
             })?;
         }
         Ok(self.batch.pop())
     }
 }
 
-/// Deleting covers leases too: what is being computed may predate the deletion.
-fn is_entry_or_lease(item: Item) -> bool {
-    item.is_in(Space::Cache) || item.is_in(Space::Lease)
+/// Deleting covers leases and vacancies too: what is being computed may predate the deletion.
+fn is_deletable(item: Item) -> bool {
+    item.is_in(Space::Cache) || item.is_in(Space::Lease) || item.is_in(Space::Vacancy)
 }
 
 impl Cache<'_> {
@@ -55,7 +55,7 @@ impl Cache<'_> {
     /// `matches` runs.
     pub fn delete_where(&self, mut matches: impl FnMut(&[u8]) -> bool) -> Result<u64> {
         let (mut scan, mut deleted) = (Scan::default(), 0);
-        while let Some((key, _)) = scan.next_where(self, is_entry_or_lease)? {
+        while let Some((key, _)) = scan.next_where(self, |_, item| is_deletable(item))? {
             deleted += u64::from(matches(key) && self.delete(key)?);
         }
         Ok(deleted)
@@ -69,7 +69,7 @@ impl Cache<'_> {
     /// Deletes every entry of this `release`, and returns how many. All images go too.
     pub fn clear(&self) -> Result<u64> {
         self.store.table(self.clock)?.remove_where(|item| {
-            item.is_in(Space::Image) || item.scope() == self.store.scope && is_entry_or_lease(item)
+            item.is_in(Space::Image) || item.scope() == self.store.scope && is_deletable(item)
         })
     }
 

@@ -22,32 +22,35 @@ impl<'r> Table<'r> {
         })
     }
 
+    /// Answers the new entry's stamp, if `condition` held.
     fn put_if(
         &self,
         draft: &Draft,
         condition: Condition,
         mut filled: Option<&mut Reservation>,
         now_ms: u64,
-    ) -> Result<bool> {
-        self.edit(&draft.key, |editor| -> Step<bool> {
-            let old = editor.find(&draft.key)?;
-            if !condition.holds(self, editor, &draft.key, old)? {
-                return Ok(false);
+    ) -> Result<Option<u64>> {
+        self.edit(&draft.key, |editor| -> Step<_> {
+            let (old, mut stamp) = (editor.find(&draft.key)?, None);
+            if condition.holds(self, editor, &draft.key, old)? {
+                condition.apply(editor, &draft.key, || {
+                    editor
+                        .put(old, draft, filled.as_deref_mut(), now_ms)
+                        .map(|new| stamp = Some(new))
+                })?;
             }
-            let put = || editor.put(old, draft, filled.as_deref_mut(), now_ms).map(drop);
-            condition.apply(editor, &draft.key, put)?;
-            Ok(true)
+            Ok(stamp)
         })
     }
 
     #[inline(never)]
-    fn put_large_if(self, draft: Draft, condition: Condition, now_ms: u64) -> Result<bool> {
+    fn put_large_if(self, draft: Draft, condition: Condition, now_ms: u64) -> Result<Option<u64>> {
         // Filling evicts, so first see whether the write would happen at all.
         let would_write = |editor: Editor<'r>| {
             Ok(condition.holds(&self, editor, &draft.key, editor.find(&draft.key)?)?)
         };
         if !matches!(condition, Condition::Always) && !self.edit(&draft.key, would_write)? {
-            return Ok(false);
+            return Ok(None);
         }
         self.put_if(&draft, condition, Some(&mut self.reserve_and_fill(draft)?), now_ms)
     }
@@ -75,6 +78,8 @@ impl Cache<'_> {
     ) -> Option<()> {
         if options.version.is_some()
             || options.stale_ms > 0
+            || !options.tags.is_empty()
+            || options.computed_in.is_some()
             || value.head.len() | value.tail.len() >= PAGE_SIZE / 2
         {
             return None;
@@ -112,26 +117,45 @@ impl Cache<'_> {
     ) -> Result<bool> {
         let (table, key) = self.locate(key)?;
         check_len("version", options.version.unwrap_or_default())?;
+        match self.dependency_block(&key, options.tags, options.computed_in) {
+            Ok(block) => self.write_dependent(table, key, value, options, &block, condition),
+            Err(error) => table.refuse(key, condition, error),
+        }
+    }
+
+    #[inline]
+    fn write_dependent(
+        &self,
+        table: Table,
+        key: Key,
+        value: Encoded,
+        WriteOptions { expiry, stale_ms, version, .. }: WriteOptions,
+        dependencies: &[u8],
+        condition: Condition,
+    ) -> Result<bool> {
         let real_now_ms = clock::now_ms();
         let now_ms = self.clock.0.unwrap_or(real_now_ms);
-        let expires_at_ms = options.expiry.time_ms(now_ms);
+        let expires_at_ms = expiry.time_ms(now_ms);
         if expires_at_ms <= now_ms {
             return Ok(table.remove_if(key, condition)?.0);
         }
-        let WriteOptions { stale_ms, version, .. } = options;
-        let draft = Draft {
-            key,
-            expires_at_ms,
-            stale_ms,
-            version,
-            body: Body::Bytes(value.head, value.tail),
-        };
+        let body = Body::Bytes(value.head, value.tail);
+        let draft = Draft { key, expires_at_ms, stale_ms, dependencies, version, body };
         let outcome = if draft.is_large(table.member.region) {
             table.put_large_if(draft, condition, real_now_ms)
         } else {
             table.put_if(&draft, condition, None, real_now_ms)
         };
-        outcome.or_else(|error| table.refuse(key, condition, error))
+        let stamp = match outcome {
+            Ok(stamp) => stamp,
+            Err(error) => return table.refuse(key, condition, error),
+        };
+        let was_computed = matches!(condition, Condition::Leased(_));
+        // A computed value that may not be stored is outdated, and so is all that is made from it.
+        if let Some(frame) = self.frame.filter(|_| stamp.is_some() || was_computed) {
+            frame.note_write(self.store, &key, stamp.unwrap_or(0), was_computed);
+        }
+        Ok(stamp.is_some())
     }
 
     /// Stores a value. If it does not fit, the error is [`ErrorKind::Full`] and the key has no value.
@@ -177,7 +201,7 @@ impl Cache<'_> {
         self.write(key, value.into(), options.into(), Condition::Present)
     }
 
-    /// Stores `new` if the key's value [equals](value::equal) `expected`. The expiry stays.
+    /// Stores `new` if the key's value [equals](value::equal) `expected`. The expiry and tags stay.
     pub fn compare_and_swap<'v>(
         &self,
         key: &[u8],
@@ -192,25 +216,25 @@ impl Cache<'_> {
                 Ok((
                     Observed::of(seen.item),
                     seen.item.stale_ms(),
+                    seen.item.dependency_block()?,
                     (buffer.fill(seen.item)?, seen.info()),
                 ))
             };
-            let Some((observed, stale_ms, copied)) = table.read_live(&located, observe)? else {
+            let Some((observed, stale_ms, block, copied)) = table.read_live(&located, observe)?
+            else {
                 return Ok(false);
             };
             let entry = buffer.entry(copied);
             if !value::equal(entry.value, expected) {
                 return Ok(false);
             }
-            let options = WriteOptions {
-                expiry: Expiry::AtMs(observed.expires_at_ms),
-                stale_ms,
-                version: entry.version,
-            };
+            let expiry = Expiry::AtMs(observed.expires_at_ms);
+            let options = WriteOptions { stale_ms, version: entry.version, ..expiry.into() };
+            let unchanged = Condition::Identical(observed);
             if observed
                 .count
                 .is_none_or(|count| value::as_integer(entry.value) == Some(count as i64))
-                && self.write(key, new, options, Condition::Identical(observed))?
+                && self.write_dependent(table, located, new, options, &block, unchanged)?
             {
                 return Ok(true);
             }
@@ -225,7 +249,7 @@ impl Cache<'_> {
             return Ok(table.remove_if(key, Condition::Always)?.1);
         }
         table.edit(&key, |editor| {
-            let live = editor.find(&key)?.filter(|found| found.item.expires_at_ms() > now_ms);
+            let live = table.if_live(editor.find(&key)?)?;
             Ok(live.map(|found| editor.set_expiry(found, expires_at_ms)).transpose()?.is_some())
         })
     }

@@ -80,6 +80,10 @@ impl Cache<'_> {
         set: &mut ImageSet,
         counts: bool,
     ) -> Result<Imaged> {
+        // A frame has to see the read.
+        if self.frame.is_some() {
+            return Ok(Imaged::None);
+        }
         let (table, located) = self.locate(key)?;
         let large = table.read_live(&located, |seen| {
             let (len, mut head) = (seen.item.len(), [0; Head::MAX_LEN]);

@@ -1,8 +1,9 @@
 //! Reading a key, or else getting its lease.
 
 use super::{Lease, Owner, Party, Subject, Tenure, waits};
+use crate::cache::observe;
 use crate::memory::lock::LIVENESS_INTERVAL;
-use crate::memory::{ProcessId, Step};
+use crate::memory::{Checked, ProcessId, Step};
 use crate::os::{clock, futex};
 use crate::table::{Body, Draft, Editor, Item, Key, NEVER, Space, Table};
 use crate::{Buffer, Cache, Entry, Result};
@@ -46,6 +47,7 @@ pub struct Attempt {
     owner: Owner,
     stale_ms: u64,
     refused: Option<u64>,
+    is_forced: bool,
     /// The lease bell's value when the answer was last `Wait`.
     bell: u32,
     /// The process under whose id the wait is on record.
@@ -75,13 +77,14 @@ impl Cache<'_> {
     }
 
     pub(crate) fn attempt_in(&self, space: Space, key: &[u8], owner: Owner) -> Attempt {
-        let subject =
-            Subject { store: self.store.clone(), clock: self.clock, space, key: key.into() };
+        let (store, outer) = (self.store.clone(), self.frame.cloned());
+        let subject = Subject { store, clock: self.clock, outer, space, key: key.into() };
         Attempt {
             subject,
             owner,
             stale_ms: 0,
             refused: None,
+            is_forced: false,
             bell: 0,
             waiting_as: None,
             has_counted: false,
@@ -93,6 +96,18 @@ impl Attempt {
     /// While another owner computes, take a value that expired at most `stale_ms` ago.
     pub fn accept_stale(mut self, stale_ms: u64) -> Self {
         self.stale_ms = stale_ms;
+        self
+    }
+
+    /// Leaves the statistics alone, for a caller whose own read has just missed.
+    pub fn uncounted(mut self) -> Self {
+        self.has_counted = true;
+        self
+    }
+
+    /// Computes whether or not the key has a value, and without waiting for another owner.
+    pub fn force(mut self) -> Self {
+        self.is_forced = true;
         self
     }
 
@@ -109,22 +124,35 @@ impl Attempt {
         let mut deadlocked = None;
         let begin = loop {
             let usable = table.read(&key, |seen| {
+                if !self.is_usable(&table, seen.item, self.stale_ms)? {
+                    return Ok(None);
+                }
                 seen.note_use();
-                let copy =
-                    || Ok((self.is_usable(seen.item, 0), (buffer.fill(seen.item)?, seen.info())));
-                self.is_usable(seen.item, self.stale_ms).then(copy).transpose()
+                let observed = self.subject.outer.as_ref().map(|_| observe(&key, seen.item));
+                let is_fresh = !table.clock.has_reached(seen.item.expires_at_ms());
+                let copied = (buffer.fill(seen.item)?, seen.info());
+                Ok(Some((is_fresh, (observed.transpose()?, copied))))
             });
+            let serve = |(observed, copied): (Option<Vec<_>>, _)| {
+                if let (Some(outer), Some(observed)) = (&self.subject.outer, observed) {
+                    outer.record(&self.subject.store, &observed);
+                }
+                copied
+            };
             let stale = match usable?.flatten() {
-                Some((true, fresh)) => break Begin::Hit(buffer.entry(fresh)),
+                Some((true, fresh)) => break Begin::Hit(buffer.entry(serve(fresh))),
                 other => other.map(|(_, stale)| stale),
             };
             match (self.claim(&table, &key, me, deadlocked)?, stale) {
                 (Claim::ReadAgain, _) => {}
                 (Claim::Granted { stamp, is_reentrant }, _) => {
                     let releaser = (!is_reentrant).then_some(table.member.id);
-                    break Begin::Yours(Lease { subject: self.subject.clone(), stamp, releaser });
+                    let subject = self.subject.clone();
+                    break Begin::Yours(Lease { subject, stamp, releaser });
                 }
-                (Claim::Held { .. }, Some(stale)) => break Begin::Stale(buffer.entry(stale)),
+                (Claim::Held { .. }, Some(stale)) => {
+                    break Begin::Stale(buffer.entry(serve(stale)));
+                }
                 (Claim::Held { holder, stamp, bell }, None) => {
                     if self.waiting_as != Some(table.member.id) {
                         waits::record(&table, me, &key)?;
@@ -145,9 +173,11 @@ impl Attempt {
         Ok(begin)
     }
 
-    fn is_usable(&self, item: Item, stale_ms: u64) -> bool {
-        Some(item.stamp()) != self.refused
-            && !self.subject.clock.has_reached(item.expires_at_ms().saturating_add(stale_ms))
+    fn is_usable(&self, table: &Table, item: Item, stale_ms: u64) -> Checked<bool> {
+        Ok(!self.is_forced
+            && Some(item.stamp()) != self.refused
+            && !table.clock.has_reached(item.expires_at_ms().saturating_add(stale_ms))
+            && table.is_valid(item)?)
     }
 
     /// `deadlocked` is the stamp of a lease whose holder is waiting for us.
@@ -156,7 +186,9 @@ impl Attempt {
             (clock::now_ms(), self.subject.store.settings().wait.as_millis());
 
         table.edit(key, |editor: Editor| -> Step<Claim> {
-            if editor.find(key)?.is_some_and(|entry| self.is_usable(entry.item, 0)) {
+            if let Some(entry) = editor.find(key)?
+                && self.is_usable(table, entry.item, 0)?
+            {
                 return Ok(Claim::ReadAgain);
             }
             let (lease, mut words) = (editor.find(&key.lease())?, [now_ms.to_le_bytes(), [0; 8]]);
@@ -167,7 +199,8 @@ impl Attempt {
                 if holder == me {
                     return Ok(Claim::Granted { stamp, is_reentrant: true });
                 }
-                let is_overdue = u128::from(now_ms.abs_diff(since_ms)) >= patience_ms;
+                let is_overdue =
+                    self.is_forced || u128::from(now_ms.abs_diff(since_ms)) >= patience_ms;
                 if !is_overdue && deadlocked != Some(stamp) && !item.is_orphan() {
                     return Ok(Claim::Held { holder, stamp, bell: editor.listen_for_leases() });
                 }

@@ -12,7 +12,7 @@ pub use attempt::{Attempt, Begin};
 use crate::cache::Condition;
 use crate::memory::{Checked, Damaged, ProcessId};
 use crate::table::{Clock, Item, Key, Space, Table};
-use crate::{Cache, Encoded, Result, Store, WriteOptions};
+use crate::{Cache, Encoded, Frame, Result, Store, WriteOptions};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Who, within a process, holds a lease: a request, a thread or a fiber. An owner that asks again
@@ -67,13 +67,15 @@ impl Tenure {
 struct Subject {
     store: Store,
     clock: Clock,
+    /// The frame around the caller.
+    outer: Option<Frame>,
     space: Space,
     key: Box<[u8]>,
 }
 
 impl Subject {
     fn cache(&self) -> Cache<'_> {
-        let mut cache = self.store.cache();
+        let mut cache = self.store.cache().within(self.outer.as_ref());
         cache.clock = self.clock;
         cache
     }

@@ -8,7 +8,7 @@ use super::version::Version;
 use super::{Aggregate, Cursor, ListInfo, Query};
 use crate::value::{Language, Writer};
 use crate::volumes::Volume;
-use crate::{Error, ErrorKind, Expiry, Result, Store};
+use crate::{Error, ErrorKind, Expiry, Frame, Result, Store};
 use bumpalo::Bump;
 use std::sync::Arc;
 
@@ -29,6 +29,13 @@ impl List {
     /// The list's name.
     pub fn name(&self) -> &[u8] {
         &self.name
+    }
+
+    /// Makes the list, as it is now, a dependency of `frame`. Call it before each read.
+    #[inline]
+    pub fn within(&self, frame: Option<&Frame>) -> Result<&Self> {
+        frame.map_or(Ok(()), |frame| frame.watch_list(&self.store, &self.name))?;
+        Ok(self)
     }
 
     #[cold]

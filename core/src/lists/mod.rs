@@ -52,7 +52,7 @@ pub use loader::{Load, Loader};
 pub use query::{Aggregate, Criterion, Direction, Operator, Query};
 
 use crate::value::Language;
-use crate::{Error, ErrorKind, Expiry, Owner, Result, Store};
+use crate::{Error, ErrorKind, Expiry, Frame, Owner, Result, Store};
 
 /// How to create a list.
 #[derive(Clone, Debug, Default)]
@@ -76,16 +76,22 @@ pub struct ListOptions {
 pub struct Lists<'a> {
     store: &'a Store,
     language: Option<Language>,
+    frame: Option<&'a Frame>,
 }
 
 impl Store {
     /// The store's lists.
     pub fn lists(&self) -> Lists<'_> {
-        Lists { store: self, language: None }
+        Lists { store: self, language: None, frame: None }
     }
 }
 
-impl Lists<'_> {
+impl<'a> Lists<'a> {
+    /// Makes whatever [`Lists::open`] finds, or misses, a dependency of `frame`.
+    pub fn within(self, frame: Option<&'a Frame>) -> Self {
+        Self { frame, ..self }
+    }
+
     /// Results keep this language's own values. Those of any other come in a plain form.
     pub fn language(self, language: Language) -> Self {
         Self { language: Some(language), ..self }
@@ -102,6 +108,7 @@ impl Lists<'_> {
 
     /// The list of this name, unless it is missing or has expired.
     pub fn open(&self, name: &[u8]) -> Result<Option<List>> {
+        self.frame.map_or(Ok(()), |frame| frame.watch_list(self.store, name))?;
         Ok(self.store.volumes().read(name)?.map(|_| self.handle(name)))
     }
 

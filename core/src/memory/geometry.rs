@@ -13,10 +13,13 @@ pub const MIN_SIZE: u64 = 1 << 20;
 /// Recovery reads the whole page table, which beyond this would stall a shard for over 50 ms.
 pub const MAX_SIZE: u64 = 32 << 30;
 
+/// How many keyspaces the index can tell apart.
+pub const SPACES: usize = 16;
+
 shared_struct! {
     /// One independently locked part of the index, with the log that holds its items.
     #[repr(align(128))]
-pub struct Shard {
+    pub struct Shard {
         /// All that readers need, kept off the lines that writers dirty.
         pub shape: Word64,
         _padding: [Word64; 7],
@@ -24,14 +27,13 @@ pub struct Shard {
         /// Non-zero when the derived state cannot be trusted.
         pub suspect: Word32,
         pub last_stamp: Word64,
+        /// The items of every space.
         pub entries: Word32,
-        /// How many of the entries are leases or waits.
-pub leases: Word32,
+        /// Tells the holder of the lock to ring `lease_bell`.
+        pub has_ended_lease: Word32,
         pub writes: Word64,
-/// Tells the holder of the lock to ring `lease_bell`.
-pub has_ended_lease: Word32,
-/// How many of the entries are volumes.
-pub volumes: Word32,
+        /// The items of each space.
+        pub items: [Word32; SPACES],
         pub log: LogState,
         pub index_pages: Word32,
         pub first_spare_bucket: Word32,
@@ -42,9 +44,9 @@ pub volumes: Word32,
         pub evictions: Word64,
         pub expirations: Word64,
         pub recoveries: Word64,
-/// How many of the entries are images, and their bytes.
-pub images: Word32,
-pub image_bytes: Word64,
+        pub image_bytes: Word64,
+        /// The latest invalidation of a tag that the shard no longer holds.
+        pub forgotten_invalidation: Word64,
     }
 }
 

@@ -39,6 +39,8 @@ shared_struct! {
 /// Lets one very large value be filled at a time.
 pub large_write_lock: Word32,
         pub segments_made: Word64,
+        /// Numbers the invalidations of tags.
+        pub invalidations: Word64,
         pub growth_refused_at_s: Word64,
         pub reaped_at_ms: Word64,
 pub image_addresses_used: Word64,

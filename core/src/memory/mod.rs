@@ -23,7 +23,7 @@ mod volume;
 
 pub use crate::os::PAGE_SIZE;
 pub use cursor::Cursor;
-pub use geometry::{Geometry, MAX_SIZE, MIN_SIZE, Shard};
+pub use geometry::{Geometry, MAX_SIZE, MIN_SIZE, SPACES, Shard};
 pub use header::{Fate, mark};
 pub use log::{Log, Place};
 pub use log_recovery::Tally;

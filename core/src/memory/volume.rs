@@ -40,18 +40,18 @@ pub struct VolumePages<'v> {
 
 impl<'v> VolumePages<'v> {
     #[inline(always)]
-    fn at(region: &'v Region, first_page: PageId) -> Checked<Self> {
+    pub fn of(region: &'v Region, first_page: PageId) -> Checked<Self> {
         Ok(Self { region, control: region.get(first_page as usize * PAGE_SIZE + CONTROL_OFFSET)? })
     }
 
     #[inline(always)]
     pub fn pinned(pin: &'v Pin) -> Checked<Self> {
-        Self::at(pin.region(), pin.segment())
+        Self::of(pin.region(), pin.segment())
     }
 
     #[inline(always)]
     pub fn reserved(reservation: &'v Reservation) -> Checked<Self> {
-        Self::at(reservation.region(), reservation.first_page())
+        Self::of(reservation.region(), reservation.first_page())
     }
 
     /// Makes a reservation's first page an empty volume.

@@ -4,7 +4,7 @@ use super::Store;
 use crate::Result;
 use crate::memory::{PAGE_SIZE, Queue, Region, Shard};
 use crate::os::Word64;
-use crate::table::{Clock, index_slots};
+use crate::table::{Clock, Space, index_slots};
 use serde::Serialize;
 
 macro_rules! statistics {
@@ -110,12 +110,7 @@ impl Store {
         let bytes = |pages: u32| u64::from(pages) * PAGE_SIZE as u64;
         let (size, committed) = (region.geometry.size as u64, bytes(region.committed().end));
         let used = committed.saturating_sub(bytes(region.free_pages(u32::MAX)));
-        let cache_entries = |shard: &Shard| {
-            [&shard.leases, &shard.volumes, &shard.images]
-                .iter()
-                .fold(shard.entries.get(), |left, other| left.saturating_sub(other.get()))
-                .into()
-        };
+        let cache_entries = |shard: &Shard| shard.items[Space::Cache as usize].get().into();
         Ok(Stats {
             size,
             committed,

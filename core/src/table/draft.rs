@@ -1,6 +1,6 @@
 //! An item that is about to be written.
 
-use super::item::{COUNTER, EXPIRY_BITS, EXTRAS, FIXED_WORDS, Layout, STALE_BITS};
+use super::item::{COUNTER, DEPENDENT, EXPIRY_BITS, EXTRAS, FIXED_WORDS, Layout, STALE_BITS};
 use super::{Key, NEVER};
 use crate::memory::{Checked, Cursor, RECORD_HEAD_ROOM, Region};
 use crate::os::Word64;
@@ -21,6 +21,8 @@ pub struct Draft<'a> {
     pub key: Key<'a>,
     pub expires_at_ms: u64,
     pub stale_ms: u64,
+    /// A [block](super::Dependency::block), or nothing. A counter has none.
+    pub dependencies: &'a [u8],
     pub version: Option<&'a [u8]>,
     pub body: Body<'a>,
 }
@@ -28,14 +30,17 @@ pub struct Draft<'a> {
 impl<'a> Draft<'a> {
     #[inline(always)]
     pub fn new(key: Key<'a>, body: Body<'a>, expires_at_ms: u64) -> Self {
-        Self { key, expires_at_ms, stale_ms: 0, version: None, body }
+        Self { key, expires_at_ms, stale_ms: 0, dependencies: &[], version: None, body }
     }
 
     #[inline(always)]
     pub(super) fn body_len(&self) -> usize {
         match self.body {
             Body::Bytes(head, tail) => {
-                self.version.map_or(0, <[u8]>::len) + head.len() + tail.len()
+                self.dependencies.len()
+                    + self.version.map_or(0, <[u8]>::len)
+                    + head.len()
+                    + tail.len()
             }
             Body::Counter { .. } => 0,
         }
@@ -45,8 +50,10 @@ impl<'a> Draft<'a> {
     fn layout(&self) -> Layout {
         let extras = if self.stale_ms > 0 || self.version.is_some() { EXTRAS } else { 0 };
         let counter = if matches!(self.body, Body::Counter { .. }) { COUNTER } else { 0 };
+        let dependent = if self.dependencies.is_empty() { 0 } else { DEPENDENT };
         Layout(
             Layout::identity(&self.key)
+                | dependent
                 | extras
                 | counter
                 | self.body_len().min(u32::MAX as usize) as u64,
@@ -89,7 +96,8 @@ impl<'a> Draft<'a> {
     pub(super) fn write_in_page(&self, region: &Region, start: Cursor, stamp: u64) -> Option<()> {
         let window = region.mapping().window(start.address())?;
         self.write_header(window.get()?, stamp);
-        let [key, version, head, tail] = self.parts();
+        debug_assert!(self.dependencies.is_empty());
+        let [key, _, version, head, tail] = self.parts();
         window
             .after(self.layout().header_len())?
             .write(key)?
@@ -100,12 +108,12 @@ impl<'a> Draft<'a> {
     }
 
     #[inline(always)]
-    fn parts(&self) -> [&'a [u8]; 4] {
+    fn parts(&self) -> [&'a [u8]; 5] {
         match self.body {
             Body::Bytes(head, tail) => {
-                [self.key.bytes, self.version.unwrap_or_default(), head, tail]
+                [self.key.bytes, self.dependencies, self.version.unwrap_or_default(), head, tail]
             }
-            Body::Counter { .. } => [self.key.bytes, &[], &[], &[]],
+            Body::Counter { .. } => [self.key.bytes, &[], &[], &[], &[]],
         }
     }
 

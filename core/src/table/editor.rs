@@ -118,7 +118,11 @@ impl<'r> Editor<'r> {
         // A change counts as a use, which ends probation as a ghost does.
         let (word, is_proven, frequency) = match old {
             Some(old) => (old.word, true, old.slot.frequency() + 1),
-            None => self.vacancy(key.hash).map(|(word, was_ghost)| (word, was_ghost, 0))?,
+            None => {
+                // Making room for an entry must not evict what it is about to rest on.
+                let frequency = u8::from(matches!(key.space, Space::Tag | Space::Vacancy));
+                self.free_slot(key.hash).map(|(word, was_ghost)| (word, was_ghost, frequency))?
+            }
         };
         let queue = match key.space {
             Space::Cache if !is_proven => Queue::Small,
@@ -143,12 +147,7 @@ impl<'r> Editor<'r> {
             return self.let_go(old);
         }
         shard.entries.add(1);
-        match space {
-            Space::Cache => {}
-            Space::Volume => shard.volumes.add(1),
-            Space::Image => shard.images.add(1),
-            Space::Lease | Space::VolumeLease | Space::Wait => shard.leases.add(1),
-        }
+        shard.items[space as usize].add(1);
         self.grow_if_crowded()
     }
 
@@ -190,25 +189,37 @@ impl<'r> Editor<'r> {
     #[inline]
     pub(super) fn remove_leaving(self, found: Found, remnant: Slot) -> Checked<()> {
         let shard = self.index.shard;
+        if found.item.is_in(Space::Tag) {
+            self.forget_tag(found.item)?;
+        }
         found.word.set(remnant.0);
         shard.entries.subtract(1);
-        if found.item.is_in(Space::Volume) {
-            shard.volumes.subtract(1);
-        } else if found.item.is_in(Space::Image) {
-            shard.images.subtract(1);
+        shard.items[found.item.space_number()].subtract(1);
+        if found.item.is_in(Space::Image) {
             shard.image_bytes.subtract(found.item.len() as u64);
         } else if found.item.is_lease() {
-            shard.leases.subtract(1);
             shard.has_ended_lease.set(1);
         }
         self.let_go(found)
     }
 
-    /// Ends the lease on `key`, if any: what is being computed may predate this change.
+    /// Ends the lease on `key` and its vacancy, if any: what is being computed, or was computed
+    /// from its absence, may predate this change.
     pub fn void_lease(self, key: &Key) -> Checked<()> {
-        let lease =
-            if self.index.shard.leases.get() == 0 { None } else { self.find(&key.lease())? };
-        lease.map_or(Ok(()), |lease| self.remove(lease))
+        self.end_vacancy(key)?;
+        self.remove_rare(&key.lease())
+    }
+
+    /// The short way to write needs no such call: a vacancy has its key's hash, which diverts it.
+    pub fn end_vacancy(self, key: &Key) -> Checked<()> {
+        self.remove_rare(&key.vacancy())
+    }
+
+    /// Removes an item of a space that is usually empty.
+    fn remove_rare(self, key: &Key) -> Checked<()> {
+        let is_empty = self.index.shard.items[key.space as usize].get() == 0;
+        let found = if is_empty { None } else { self.find(key)? };
+        found.map_or(Ok(()), |found| self.remove(found))
     }
 
     /// Asks to be woken when a lease in this shard ends. Returns the bell's value to sleep on.

@@ -63,7 +63,7 @@ impl<'r> Editor<'r> {
                 if !is_due && !item.is_orphan() {
                     decide(self, item)?;
                 } else if let Some(found) = self.find_item(item)? {
-                    self.index.shard.expirations.add(u64::from(!item.is_kept()));
+                    self.index.shard.expirations.add(u64::from(item.is_in(Space::Cache)));
                     self.remove(found)?;
                 }
             }

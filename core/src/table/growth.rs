@@ -12,7 +12,7 @@ const ENTRIES_PER_TEN_BUCKETS: u64 = 42;
 impl<'r> Editor<'r> {
     /// An empty slot or the oldest ghost's, and whether the key was recently evicted on probation.
     #[inline(never)]
-    pub(super) fn vacancy(self, hash: u64) -> Step<(&'r Word64, bool)> {
+    pub(super) fn free_slot(self, hash: u64) -> Step<(&'r Word64, bool)> {
         if self.index.shape().buckets() == 0 {
             self.add_index_page(0)?;
             self.reshape(BUCKETS_PER_PAGE);

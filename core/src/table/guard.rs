@@ -2,7 +2,7 @@
 
 use super::bucket::Index;
 use super::recovery::Scrutiny;
-use super::{Editor, Key, Table};
+use super::{Editor, Key, Space, Table};
 use crate::memory::lock::{self, Acquired};
 use crate::memory::{Member, Setback, Step};
 use crate::os::futex;
@@ -33,7 +33,7 @@ impl<'r> Guard<'r> {
         if !lock::try_acquire(&index.shard.lock, member) {
             return None;
         }
-        if index.shard.suspect.get() | index.shard.leases.get() == 0 {
+        if index.shard.suspect.get() | index.shard.items[Space::Lease as usize].get() == 0 {
             return Some(Self(Editor { index }));
         }
         lock::release(&index.shard.lock);

@@ -1,17 +1,23 @@
 //! An item: one key and its value, as a record in a log.
 //!
 //! ```text
-//! layout   flags:9 | space:3 | key length:20 | version and value length:32
+//! layout   flags:8 | space:4 | key length:20 | length after the key:32
 //! expiry   low hash bits:20 | expires at, in ms:44             changes in place
 //! stamp    written at, in ms:44 | sequence:20                  changes in place for a counter
 //! scope                                                        if SCOPED
 //! extras   version length + 1:24 | stale for, in ms:40         if EXTRAS
 //! created at, count                                            if COUNTER; the count changes in place
-//! key, version, value, padding to 8 bytes
+//! key
+//! dependencies                                                 if DEPENDENT
+//! version, value, padding to 8 bytes
 //! ```
 
+use super::dependency::{COUNT_LEN, DEPENDENCY_LEN};
+use super::space::Spaces;
 use super::{Key, Space};
-use crate::memory::{Checked, Cursor, Damaged, ProcessId, RECORD_HEAD_ROOM, Region, Segment};
+use crate::memory::{
+    Checked, Cursor, Damaged, ProcessId, RECORD_HEAD_ROOM, Region, SPACES, Segment,
+};
 use crate::os::{Window, Word64};
 
 pub(super) const EXPIRY_BITS: u32 = 44;
@@ -23,11 +29,12 @@ pub(super) const FIXED_WORDS: usize = 3;
 
 const KEY_SHIFT: u32 = 32;
 const SPACE_SHIFT: u32 = 52;
-const SCOPED: u64 = 1 << 55;
-pub(super) const EXTRAS: u64 = 1 << 56;
-pub(super) const COUNTER: u64 = 1 << 57;
+const SCOPED: u64 = 1 << 56;
+pub(super) const EXTRAS: u64 = 1 << 57;
+pub(super) const COUNTER: u64 = 1 << 58;
 /// A hint that the item has left the index, which saves looking for it there.
-const UNPUBLISHED: u64 = 1 << 58;
+const UNPUBLISHED: u64 = 1 << 59;
+pub(super) const DEPENDENT: u64 = 1 << 60;
 
 /// An item's first word, from which the position of every other part follows.
 #[derive(Clone, Copy)]
@@ -134,8 +141,13 @@ impl<'r> Item<'r> {
     }
 
     #[inline(always)]
+    pub(super) fn space_number(self) -> usize {
+        (self.layout.0 >> SPACE_SHIFT) as usize % SPACES
+    }
+
+    #[inline(always)]
     pub fn is_in(self, space: Space) -> bool {
-        (self.layout.0 >> SPACE_SHIFT) & 7 == space as u64
+        self.space_number() == space as usize
     }
 
     pub fn scope(self) -> u64 {
@@ -179,9 +191,15 @@ impl<'r> Item<'r> {
         }
     }
 
+    /// The bytes after the key.
     #[inline(always)]
-    pub fn body_len(self) -> usize {
+    pub(super) fn body_len(self) -> usize {
         self.layout.body_len()
+    }
+
+    #[inline(always)]
+    pub fn is_dependent(self) -> bool {
+        self.layout.has(DEPENDENT)
     }
 
     pub fn append_key_to(self, bytes: &mut Vec<u8>) -> Checked<()> {
@@ -190,13 +208,35 @@ impl<'r> Item<'r> {
         self.key_start().read(self.region, &mut bytes[start..])
     }
 
-    /// Where the version and the value start, and their combined length.
     #[inline(always)]
-    pub fn body(self) -> Checked<(Cursor, usize)> {
+    fn after_key(self) -> Checked<(Cursor, usize)> {
         let mut start = self.key_start();
         start.skip(self.region, self.layout.key_len())?;
         let len = self.layout.body_len();
         if len < self.region.geometry.size { Ok((start, len)) } else { Err(Damaged) }
+    }
+
+    /// Where the first dependency starts, and their number.
+    pub(super) fn dependency_list(self) -> Checked<(Cursor, usize)> {
+        let ((mut start, len), mut count) = (self.after_key()?, [0; COUNT_LEN]);
+        if !self.is_dependent() {
+            return Ok((start, 0));
+        }
+        let room = len.checked_sub(COUNT_LEN).ok_or(Damaged)? / DEPENDENCY_LEN;
+        start.read(self.region, &mut count)?;
+        let count = u64::from_le_bytes(count);
+        if count <= room as u64 { Ok((start, count as usize)) } else { Err(Damaged) }
+    }
+
+    /// Where the version and the value start, and their combined length.
+    #[inline(always)]
+    pub fn body(self) -> Checked<(Cursor, usize)> {
+        if !self.is_dependent() {
+            return self.after_key();
+        }
+        let (mut start, count) = self.dependency_list()?;
+        start.skip(self.region, count * DEPENDENCY_LEN)?;
+        Ok((start, self.body_len() - COUNT_LEN - count * DEPENDENCY_LEN))
     }
 
     /// The first bytes of the body, as many as fit in `prefix`.
@@ -300,13 +340,13 @@ impl<'r> Item<'r> {
     /// Kept items are never evicted.
     #[inline(always)]
     pub(super) fn is_kept(self) -> bool {
-        !self.is_in(Space::Cache) && !self.is_in(Space::Image)
+        !Spaces::EVICTED.contains(self.space_number())
     }
 
     /// Whether it is a lease or a wait, which lasts no longer than its process.
     #[inline(always)]
     pub(super) fn is_lease(self) -> bool {
-        self.is_kept() && !self.is_in(Space::Volume)
+        Spaces::LEASES.contains(self.space_number())
     }
 
     /// Whether it is the lease or the wait of a process that has died.

@@ -1,27 +1,11 @@
 //! A key, with its keyspace and its hash.
 
+use super::Space;
 use crate::memory::Region;
 use rapidhash::v3::rapidhash_v3_inline;
 
 /// The longest key, in bytes.
 pub const MAX_KEY_LEN: usize = (1 << 20) - 1;
-
-/// Keyspaces share the index. Equal keys hash alike in all of them, so one lock covers an entry
-/// and its lease.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Space {
-    Cache = 0,
-    /// Who is computing a key. The value starts with the holder's process id.
-    Lease = 1,
-    /// Which lease somebody is waiting for. The value starts with the waiter's process id.
-    Wait = 2,
-    /// The head of a volume, by its name.
-    Volume = 3,
-    /// Like `Lease`, for a volume's name.
-    VolumeLease = 4,
-    /// The image of an entry or of a list's chunk, for one ABI.
-    Image = 5,
-}
 
 #[derive(Clone, Copy)]
 pub struct Key<'k> {
@@ -51,6 +35,11 @@ impl<'k> Key<'k> {
         Self { space: if is_volume { Space::VolumeLease } else { Space::Lease }, ..*self }
     }
 
+    pub fn vacancy(&self) -> Self {
+        let is_volume = self.space == Space::Volume;
+        Self { space: if is_volume { Space::VolumeVacancy } else { Space::Vacancy }, ..*self }
+    }
+
     /// Tells this key at `version` from others, in this store or another, all but certainly.
     pub fn fingerprint(&self, version: [u64; 2]) -> u64 {
         self.hash ^ rapidhash::v3::rapidhash_v3(version.map(u64::to_le_bytes).as_flattened())
@@ -58,6 +47,11 @@ impl<'k> Key<'k> {
 
     #[inline(always)]
     pub fn shard(&self, region: &Region) -> u32 {
-        (self.hash >> 32) as u32 & (region.shards().len() as u32 - 1)
+        Self::shard_of(self.hash, region)
+    }
+
+    #[inline(always)]
+    pub(super) fn shard_of(hash: u64, region: &Region) -> u32 {
+        (hash >> 32) as u32 & (region.shards().len() as u32 - 1)
     }
 }

@@ -6,6 +6,7 @@
 
 mod bucket;
 mod capacity;
+mod dependency;
 mod draft;
 mod editor;
 mod eviction;
@@ -19,16 +20,20 @@ mod probe;
 mod read;
 mod reclaim;
 mod recovery;
+mod space;
+mod tags;
 mod walk;
 
 pub use bucket::index_slots;
+pub use dependency::{Basis, Dependency};
 pub use draft::{Body, Draft};
 pub use editor::{Editor, Found};
 pub use guard::timed_out;
 pub use item::{Info, Item, NEVER};
-pub use key::{Key, MAX_KEY_LEN, Space};
+pub use key::{Key, MAX_KEY_LEN};
 pub use probe::Hit;
 pub use read::{Seen, Witness};
+pub use space::Space;
 pub use walk::{Batch, Walk};
 
 use crate::memory::Member;

@@ -13,8 +13,9 @@ use crate::os::{Window, Word64};
 pub struct Hit<'r> {
     pub found: Found<'r>,
     pub witness: Witness<'r>,
-    /// Starts with the item's version and value.
+    /// Starts with what follows the item's key, which takes `len` bytes.
     pub body: Window<'r>,
+    pub len: usize,
 }
 
 impl<'r> Hit<'r> {
@@ -29,7 +30,7 @@ impl<'r> Hit<'r> {
     ) -> Option<Self> {
         let Ok(item) = Item::at(region, slot.address()) else { return None };
         let body = item.body_in_page_if_key_is(key)?;
-        Some(Self { found: Found { item, home, word, slot }, witness, body })
+        Some(Self { found: Found { item, home, word, slot }, witness, body, len: item.body_len() })
     }
 
     /// A slot of a home bucket is guarded by that bucket's version, however the index has grown.

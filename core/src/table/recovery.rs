@@ -8,7 +8,7 @@ use super::editor::Editor;
 use super::growth::links_in;
 use super::{Item, Key, Space, Table};
 use crate::Result;
-use crate::memory::{Checked, Damaged, Holder, PAGE_SIZE, PageId, Segment, Tally};
+use crate::memory::{Checked, Damaged, Holder, PAGE_SIZE, PageId, SPACES, Segment, Tally};
 use rapidhash::{RapidHashMap, RapidHashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,10 +26,7 @@ struct Census {
     unlinked_buckets: RapidHashSet<u32>,
     /// Under thorough scrutiny, the items met by walking segments. Eviction can free no others.
     walkable: Option<RapidHashSet<usize>>,
-    entries: u32,
-    leases: u32,
-    volumes: u32,
-    images: u32,
+    items: [u32; SPACES],
     image_bytes: u64,
     problems: Vec<&'static str>,
 }
@@ -96,24 +93,13 @@ impl<'r> Editor<'r> {
         shard.spare_buckets.set(0);
         spare.into_iter().try_for_each(|link| self.add_spare_bucket(link))?;
 
-        let counted = (
-            shard.entries.swap(census.entries),
-            shard.leases.swap(census.leases),
-            shard.volumes.swap(census.volumes),
-            shard.images.swap(census.images),
-            shard.image_bytes.swap(census.image_bytes),
-        );
-        census.expect(
-            counted
-                == (
-                    census.entries,
-                    census.leases,
-                    census.volumes,
-                    census.images,
-                    census.image_bytes,
-                ),
-            "entries were miscounted",
-        );
+        let (entries, image_bytes) = (census.items.iter().sum(), census.image_bytes);
+        let mut was_counted = shard.entries.swap(entries) == entries;
+        was_counted &= shard.image_bytes.swap(image_bytes) == image_bytes;
+        for (word, count) in shard.items.iter().zip(census.items) {
+            was_counted &= word.swap(count) == count;
+        }
+        census.expect(was_counted, "entries were miscounted");
         let log_was_right = self.log().rebuild(log_pages, std::mem::take(&mut census.segments))?;
         census.expect(log_was_right, "the log's pages or bytes were miscounted");
         Ok(census.problems)
@@ -184,13 +170,10 @@ impl<'r> Editor<'r> {
                     census.segments.entry(region.chain_at(item.address)?).or_insert(Tally::EMPTY);
                 tally.live_bytes += item.len() as u64;
                 tally.due_ms = tally.due_ms.min(item.due_ms());
-                census.entries += 1;
-                census.leases += u32::from(item.is_lease());
+                census.items[item.space_number()] += 1;
                 if item.is_in(Space::Image) {
-                    census.images += 1;
                     census.image_bytes += item.len() as u64;
                 }
-                census.volumes += u32::from(item.is_in(Space::Volume));
             }
             let link = bucket.overflow.get();
             if link != 0 && !census.unlinked_buckets.remove(&link) {

@@ -64,7 +64,7 @@ impl Records {
         // SAFETY: the bytes are copied at once.
         let version = version.map(|version| unsafe { bytes(version) }.to_vec());
         let expiry = expires_at_ms.map_or(Expiry::Never, Expiry::AtMs);
-        let options = WriteOptions { expiry, stale_ms, version: version.as_deref() };
+        let options = WriteOptions { stale_ms, version: version.as_deref(), ..expiry.into() };
         let (key, payload) = (&key.to_vec(), Payload::Encoded(encoded));
         Write { key, payload, options, unless_exist, now_ms: Some(now_ms) }.apply(ruby, &this.0)
     }

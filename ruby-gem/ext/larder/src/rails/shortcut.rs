@@ -210,9 +210,9 @@ impl Shortcut {
                 key: &scratch.key,
                 payload: Payload::of(ruby, value, &mut scratch.writer, this.handle.size)?,
                 options: WriteOptions {
-                    expiry: options.expiry,
                     stale_ms: options.stale_ms,
                     version,
+                    ..options.expiry.into()
                 },
                 unless_exist: options.unless_exist,
                 now_ms: None,
