@@ -50,6 +50,11 @@ impl Error {
         self.0.0
     }
 
+    /// Whether the arguments or the value were wrong, rather than the store full, busy or broken.
+    pub fn lies_with_caller(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Argument | ErrorKind::Value)
+    }
+
     #[cold]
     pub(crate) fn system(action: impl fmt::Display, cause: io::Error) -> Self {
         Self::new(ErrorKind::System, format!("cannot {action}: {cause}"))

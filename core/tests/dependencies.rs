@@ -9,7 +9,8 @@ use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use support::{Child, MB, assert_clean, get, set, temporary};
 
-fn tagged<'a>(tags: &'a [&'a [u8]]) -> WriteOptions<'a> {
+fn tagged(tags: &[&str]) -> WriteOptions<'static> {
+    let tags = tags.iter().map(|&tag| tag.into()).collect::<Vec<_>>().leak();
     WriteOptions { tags, ..WriteOptions::default() }
 }
 
@@ -18,7 +19,7 @@ fn computed_in(frame: &Frame) -> WriteOptions<'_> {
 }
 
 fn set_tagged(store: &Store, key: &str, value: &[u8], tag: &str) {
-    store.cache().set(key.as_bytes(), value, tagged(&[tag.as_bytes()])).unwrap();
+    store.cache().set(key.as_bytes(), value, tagged(&[tag])).unwrap();
 }
 
 fn invalidate(store: &Store, tag: &str) {
@@ -96,7 +97,7 @@ fn an_invalidated_entry_is_missing_for_every_call() {
 fn changing_an_entry_in_place_keeps_its_tags() {
     let store = temporary(MB);
     let cache = store.cache();
-    let options = WriteOptions { version: Some(b"v1"), ..tagged(&[b"a", b"b"]) };
+    let options = WriteOptions { version: Some(b"v1"), ..tagged(&["a", "b"]) };
     cache.set(b"k", Head::integer(1).as_bytes(), options).unwrap();
     assert_eq!(cache.entry(b"k", &mut Buffer::new()).unwrap().unwrap().version, Some(&b"v1"[..]));
     assert_eq!(cache.increment(b"k", 1, Expiry::Never).unwrap(), 2);
@@ -198,7 +199,7 @@ fn a_miss_is_a_dependency_unless_the_computation_fills_it() {
     }
     remember_outer(&store, |frame| {
         assert_eq!([read(&store, frame, "outer"), read(&store, frame, "k")], [None, None]);
-        cache.within(Some(frame)).set(b"k", &b"1"[..], tagged(&[b"t"])).unwrap();
+        cache.within(Some(frame)).set(b"k", &b"1"[..], tagged(&["t"])).unwrap();
     });
     invalidate(&store, "t");
     assert!(!has(&store, "outer"));
@@ -226,8 +227,7 @@ fn an_outer_value_ends_with_an_inner_one() {
 #[test]
 fn an_invalidated_value_is_never_served_stale() {
     let store = temporary(MB);
-    let options =
-        WriteOptions { expiry: Expiry::InMs(60_000), stale_ms: 60_000, ..tagged(&[b"t"]) };
+    let options = WriteOptions { expiry: Expiry::InMs(60_000), stale_ms: 60_000, ..tagged(&["t"]) };
     store.cache().set(b"k", &b"old"[..], options).unwrap();
     let later = store.cache().at(store.cache().info(b"k").unwrap().unwrap().expires_at_ms.unwrap());
     let attempt = || later.attempt(b"k", Owner::unique()).accept_stale(60_000);

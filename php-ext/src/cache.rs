@@ -1,7 +1,8 @@
 //! A store's cache, holding PHP values. `apcu_*` and `Larder\Store` differ only in how they report its failures.
 
 use larder::{
-    Attempt, Begin, Cache, Encoded, Error, ErrorKind, Expiry, Fetched, Glance, Lease, Uncopied,
+    Attempt, Begin, Cache, Encoded, Error, ErrorKind, Expiry, Fetched, Frame, Glance, Lease,
+    Uncopied, WriteOptions,
 };
 
 use crate::codec::{self, Scratch};
@@ -20,17 +21,35 @@ pub enum Condition {
     IfPresent,
 }
 
+/// How to treat a key that has to be computed.
+#[derive(Clone, Copy, Default)]
+pub struct Recipe {
+    /// How long after its expiry the old value may be served meanwhile.
+    pub stale_ms: u64,
+    /// Whether to compute even if there is a value.
+    pub is_forced: bool,
+}
+
+/// A value, its expiry unless it is not to be stored, and the frame that it was computed in.
+pub type Computed = (Value, Option<Expiry>, Option<Held<Frame>>);
+
 #[derive(Clone, Copy)]
 pub struct PhpCache<'a> {
     pub engine: Cache<'a>,
     /// Encoding gives up beyond this many bytes.
     limit: usize,
+    is_in_frame: bool,
 }
 
 impl<'a> PhpCache<'a> {
     #[inline(always)]
     pub fn new(engine: Cache<'a>, limit: usize) -> Self {
-        Self { engine, limit }
+        Self { engine, limit, is_in_frame: false }
+    }
+
+    #[inline(always)]
+    pub fn within(self, frame: Option<&'a Frame>) -> Self {
+        Self { engine: self.engine.within(frame), is_in_frame: frame.is_some(), ..self }
     }
 
     /// A value that PHP cannot read, such as another language's object, is a miss.
@@ -111,7 +130,7 @@ impl<'a> PhpCache<'a> {
         if condition == Condition::Always && self.set_scalar_at_once(key, value, expiry) {
             return Ok(Ok(true));
         }
-        self.put_slowly(key, value, expiry, condition)
+        self.put_with(key, value, expiry.into(), condition)
     }
 
     #[inline(always)]
@@ -124,17 +143,17 @@ impl<'a> PhpCache<'a> {
     }
 
     #[inline(never)]
-    fn put_slowly(
+    pub fn put_with(
         &self,
         key: &[u8],
         value: &Zval,
-        expiry: Expiry,
+        options: WriteOptions,
         condition: Condition,
     ) -> Outcome<bool> {
         let written = codec::encode(value, self.limit, |encoded| match condition {
-            Condition::Always => self.engine.set(key, encoded, expiry).map(|()| true),
-            Condition::IfAbsent => self.engine.add(key, encoded, expiry),
-            Condition::IfPresent => self.engine.replace(key, encoded, expiry),
+            Condition::Always => self.engine.set(key, encoded, options).map(|()| true),
+            Condition::IfAbsent => self.engine.add(key, encoded, options),
+            Condition::IfPresent => self.engine.replace(key, encoded, options),
         })?;
         Ok(written.unwrap_or_else(|error| self.refuse(key, condition, error)))
     }
@@ -156,33 +175,49 @@ impl<'a> PhpCache<'a> {
     /// Reads `key`, or computes it while every other process that asks for it waits.
     ///
     /// The value is returned even when it could not be stored; the second part says why.
+    #[inline(always)]
     pub fn get_or_compute(
         &self,
         key: &[u8],
-        expiry: Expiry,
-        compute: impl FnOnce() -> Result<Value>,
+        recipe: Recipe,
+        compute: impl FnOnce() -> Result<Computed>,
     ) -> Result<(Value, larder::Result<()>)> {
-        // The attempt counts a miss itself, so the quick way is only taken for a likely hit.
-        if self.engine.info(key)?.is_some()
-            && let Some(value) = self.get(key)?
-        {
+        // A frame would come to depend on this miss, which another process may be about to fill.
+        let looks_first = !recipe.is_forced && !self.is_in_frame;
+        if looks_first && let Some(value) = self.get(key)? {
             return Ok((value, Ok(())));
         }
-        let mut attempt = Held::new(self.engine.attempt(key, Request::current().lease_owner()));
-        let mut lease = match wait_for_turn(&mut attempt)? {
+        let attempt = self.engine.attempt(key, Request::current().lease_owner());
+        let attempt = attempt.accept_stale(recipe.stale_ms);
+        let attempt = if looks_first { attempt.uncounted() } else { attempt };
+        self.settle(key, if recipe.is_forced { attempt.force() } else { attempt }, recipe, compute)
+    }
+
+    #[inline(never)]
+    fn settle(
+        &self,
+        key: &[u8],
+        attempt: Attempt,
+        Recipe { stale_ms, .. }: Recipe,
+        compute: impl FnOnce() -> Result<Computed>,
+    ) -> Result<(Value, larder::Result<()>)> {
+        let mut lease = match wait_for_turn(&mut Held::new(attempt))? {
             Ok(Turn::Read(value)) => return Ok((value, Ok(()))),
             Ok(Turn::Compute(lease)) => Held::new(Some(lease)),
             Err(error) => {
                 let error = Held::new(error);
-                return Ok((compute()?, Err(Error::clone(&error))));
+                return Ok((compute()?.0, Err(Error::clone(&error))));
             }
         };
-        let value = compute()?;
+        let (value, expiry, frame) = compute()?;
+        let Some(expiry) = expiry else { return Ok((value, Ok(()))) };
+        let options = WriteOptions { stale_ms, computed_in: frame.as_deref(), ..expiry.into() };
         let commit = |encoded: larder::Encoded| {
-            lease.take().map_or(Ok(false), |lease| lease.commit(encoded, expiry))
+            lease.take().map_or(Ok(false), |lease| lease.commit(encoded, options))
         };
         let stored = value.with_zval(|value| codec::encode(value, self.limit, commit))?;
-        Ok((value, stored.and_then(|committed| committed).map(drop)))
+        let stored = stored.unwrap_or_else(|error| self.refuse(key, Condition::Always, error));
+        Ok((value, stored.map(drop)))
     }
 
     /// Handles a value that never reached the engine. If it was too large, the entry that it would have replaced goes.

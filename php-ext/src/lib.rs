@@ -5,7 +5,9 @@
 mod apcu;
 mod cache;
 mod codec;
+mod computation;
 mod exceptions;
+mod frames;
 mod image;
 mod lists;
 mod request;
@@ -26,6 +28,7 @@ impl Module for Larder {
         settings::register(startup);
         exceptions::register();
         store_class::register();
+        computation::register();
         lists::register();
         stores::prepare_private();
         if zend::ini::flag(settings::APCU) {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
 
-use crate::{apcu, codec, image, stores::Stores, zend::Holdings};
+use crate::{apcu, codec, frames::Frames, image, stores::Stores, zend::Holdings};
 
 pub static GLOBALS: ModuleGlobals<Request> = ModuleGlobals::new();
 
@@ -12,6 +12,7 @@ pub static GLOBALS: ModuleGlobals<Request> = ModuleGlobals::new();
 pub struct Request {
     pub apcu: apcu::State,
     pub codec: codec::State,
+    pub frames: Frames,
     pub images: image::State,
     pub stores: Stores,
     pub holdings: Holdings,
@@ -45,6 +46,7 @@ impl Request {
     pub fn end(&self) {
         self.release_php_memory();
         self.apcu.end_request();
+        self.frames.clear();
         self.stores.end_request();
         self.lease_owner.set(None);
     }

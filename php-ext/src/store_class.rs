@@ -2,16 +2,16 @@
 
 use std::{ffi::CStr, rc::Rc};
 
-use larder::{Error, ErrorKind, Expiry, Settings, Store};
+use larder::{Error, ErrorKind, Expiry, Frame, Settings, Store, WriteOptions};
 
-use crate::cache::{Condition, PhpCache};
+use crate::cache::{Condition, Outcome, PhpCache};
 use crate::request::Request;
 use crate::stores::Handle;
 use crate::zend::{
     self, Array, ArrayBuilder, Call, Class, Function, Held, OwnedStr, Result, SealedClass, Str,
     Type, Value, View, Zval, check_exception, runtime, throw,
 };
-use crate::{lists, settings};
+use crate::{computation, frames, lists, settings};
 
 const NAME: &CStr = c"Larder\\Store";
 
@@ -19,7 +19,7 @@ static CLASS: SealedClass<Rc<Handle>> = SealedClass::new();
 
 pub fn register() {
     let keyed = |method: Function| method.takes(c"key", Type::STRING);
-    let writing = |method: Function| expiring(keyed(method).takes(c"value", Type::MIXED));
+    let writing = |method: Function| tagged(expiring(keyed(method).takes(c"value", Type::MIXED)));
     let opening = |method: Function| method.optional(c"options", Type::ARRAY, c"[]").on_class();
     let mut methods = vec![
         Function::new(c"default", default, Type::class(NAME)).on_class(),
@@ -37,7 +37,9 @@ pub fn register() {
         expiring(keyed(Function::new(c"touch", touch, Type::BOOL))),
         keyed(Function::new(c"delete", delete, Type::BOOL)),
         Function::new(c"getMany", get_many, Type::ARRAY).takes(c"keys", Type::ITERABLE),
-        expiring(Function::new(c"setMany", set_many, Type::VOID).takes(c"values", Type::ITERABLE)),
+        tagged(expiring(
+            Function::new(c"setMany", set_many, Type::VOID).takes(c"values", Type::ITERABLE),
+        )),
         Function::new(c"deleteMany", delete_many, Type::INT).takes(c"keys", Type::ITERABLE),
         expiring(keyed(Function::new(c"increment", increment, Type::INT)).optional(
             c"by",
@@ -53,13 +55,39 @@ pub fn register() {
         Function::new(c"stats", stats, Type::ARRAY),
         Function::new(c"verify", verify, Type::ARRAY),
     ];
+    methods.extend(computation::store_methods());
     methods.extend(lists::store_methods());
     CLASS.register(NAME, methods, || &CLASS.0);
 }
 
 /// Adds the parameter that [`expiry`] reads.
 pub fn expiring(method: Function) -> Function {
-    method.optional(c"ttl", Type::INT | Type::FLOAT | Type::NULL, c"null")
+    seconds(method, c"ttl")
+}
+
+pub fn seconds(method: Function, name: &'static CStr) -> Function {
+    method.optional(name, Type::INT | Type::FLOAT | Type::NULL, c"null")
+}
+
+/// Adds the parameter that [`tags`] reads.
+pub fn tagged(method: Function) -> Function {
+    method.optional(c"tags", Type::ARRAY, c"[]")
+}
+
+pub fn tags(call: &Call, index: u32) -> Result<Held<Vec<Vec<u8>>>> {
+    names(call.array(index)?, "tag")
+}
+
+/// Integers count as their digits. `what` is what the error calls one of them.
+pub fn names(given: Option<Array>, what: &str) -> Result<Held<Vec<Vec<u8>>>> {
+    let mut names = Held::new(Vec::new());
+    for name in given.into_iter().flat_map(Array::values).map(Zval::to_value) {
+        if !matches!(name.view(), View::String(_) | View::Integer(_)) {
+            return Err(throw(Class::type_error(), format_args!("every {what} must be a string")));
+        }
+        names.push(name.to_str()?.bytes().to_vec());
+    }
+    Ok(names)
 }
 
 #[inline(always)]
@@ -70,6 +98,19 @@ pub fn handle(call: &Call) -> &Handle {
 #[inline(always)]
 fn cache(call: &Call) -> PhpCache<'_> {
     handle(call).cache()
+}
+
+/// Runs a call that an enclosing computation has to see.
+#[inline(always)]
+fn tracked<R>(call: &Call, action: impl Fn(PhpCache) -> R) -> R {
+    #[inline(never)]
+    fn within<R>(call: &Call, frame: Held<Frame>, action: impl Fn(PhpCache) -> R) -> R {
+        action(cache(call).within(Some(&frame)))
+    }
+    match frames::current() {
+        None => action(cache(call)),
+        Some(frame) => within(call, frame, action),
+    }
 }
 
 #[inline(always)]
@@ -139,17 +180,51 @@ fn set_option(settings: &mut Settings, name: &[u8], value: &[u8]) -> larder::Res
 }
 
 fn get(call: &Call) -> Result<Value> {
-    let value = cache(call).get(call.string(0)?.bytes())?;
+    let key = call.string(0)?;
+    let value = tracked(
+        call,
+        #[inline(always)]
+        |cache| cache.get(key.bytes()),
+    )?;
     Ok(value.or_else(|| call.optional(1).map(Zval::to_value)).unwrap_or(Value::NULL))
 }
 
 fn has(call: &Call) -> Result<Value> {
-    Ok(cache(call).engine.has(call.string(0)?.bytes())?.into())
+    let key = call.string(0)?;
+    Ok(tracked(
+        call,
+        #[inline(always)]
+        |cache| cache.engine.has(key.bytes()),
+    )?
+    .into())
 }
 
 #[inline(always)]
 fn put(call: &Call, condition: Condition) -> Result<Value> {
-    Ok(cache(call).put(call.string(0)?.bytes(), call.any(1), expiry(call, 2)?, condition)??.into())
+    let (key, value, expiry) = (call.string(0)?, call.any(1), expiry(call, 2)?);
+    let stored = if call.optional(3).is_some() {
+        put_tagged(call, key.bytes(), value, (expiry, &tags(call, 3)?), condition)
+    } else {
+        tracked(
+            call,
+            #[inline(always)]
+            |cache| cache.put(key.bytes(), value, expiry, condition),
+        )
+    };
+    Ok(stored??.into())
+}
+
+#[inline(never)]
+fn put_tagged(
+    call: &Call,
+    key: &[u8],
+    value: &Zval,
+    (expiry, tags): (Expiry, &'_ [Vec<u8>]),
+    condition: Condition,
+) -> Outcome<bool> {
+    tracked(call, |cache| {
+        cache.put_with(key, value, WriteOptions { tags, ..expiry.into() }, condition)
+    })
 }
 
 fn touch(call: &Call) -> Result<Value> {
@@ -175,7 +250,7 @@ fn for_each_key(call: &Call, mut action: impl FnMut(OwnedStr) -> Result<()>) -> 
 fn get_many(call: &Call) -> Result<Value> {
     let mut hits = ArrayBuilder::new();
     for_each_key(call, |key| {
-        if let Some(value) = cache(call).get(key.bytes())? {
+        if let Some(value) = tracked(call, |cache| cache.get(key.bytes()))? {
             hits.set(key, value);
         }
         Ok(())
@@ -184,11 +259,12 @@ fn get_many(call: &Call) -> Result<Value> {
 }
 
 fn set_many(call: &Call) -> Result<Value> {
-    let (values, expiry) = (call.iterable(0)?, expiry(call, 1)?);
+    let (values, expiry, tags) = (call.iterable(0)?, expiry(call, 1)?, tags(call, 2)?);
     zend::for_each(values, |key, value| {
         let key = as_key(key)?;
-        value
-            .with_zval(|value| cache(call).put(key.bytes(), value, expiry, Condition::Always))??;
+        value.with_zval(|value| {
+            put_tagged(call, key.bytes(), value, (expiry, &tags), Condition::Always)
+        })??;
         Ok(())
     })?;
     Ok(Value::NULL)

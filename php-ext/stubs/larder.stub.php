@@ -55,18 +55,29 @@ final class Store
     {
     }
 
-    /** @throws FullException The value cannot fit. The key's old entry is gone. */
-    public function set(string $key, mixed $value, int|float|null $ttl = null): void
+    /**
+     * @param array<string|int> $tags Invalidating any of them makes the entry a miss.
+     * @throws FullException The value cannot fit. The key's old entry is gone.
+     */
+    public function set(string $key, mixed $value, int|float|null $ttl = null, array $tags = []): void
     {
     }
 
-    /** Stores the value if the key is missing or expired, and says whether it did. */
-    public function add(string $key, mixed $value, int|float|null $ttl = null): bool
+    /**
+     * Stores the value if the key is missing or expired, and says whether it did.
+     *
+     * @param array<string|int> $tags
+     */
+    public function add(string $key, mixed $value, int|float|null $ttl = null, array $tags = []): bool
     {
     }
 
-    /** Stores the value if the key is present, and says whether it did. */
-    public function replace(string $key, mixed $value, int|float|null $ttl = null): bool
+    /**
+     * Stores the value if the key is present, and says whether it did.
+     *
+     * @param array<string|int> $tags
+     */
+    public function replace(string $key, mixed $value, int|float|null $ttl = null, array $tags = []): bool
     {
     }
 
@@ -92,8 +103,9 @@ final class Store
      * Stores the values one by one, and stops at the first that throws.
      *
      * @param iterable<array-key, mixed> $values
+     * @param array<string|int> $tags
      */
-    public function setMany(iterable $values, int|float|null $ttl = null): void
+    public function setMany(iterable $values, int|float|null $ttl = null, array $tags = []): void
     {
     }
 
@@ -142,6 +154,45 @@ final class Store
 
     /** @return list<string> What is wrong with the store's memory: nothing, when it is sound. */
     public function verify(): array
+    {
+    }
+
+    /**
+     * The key's value, which one process computes if it is missing. The others wait, or take the old value if it
+     * expired at most `$stale` seconds ago.
+     *
+     * The entries and lists that `$compute` reads through this store become dependencies, misses included: changing one
+     * makes this key a miss. If the store is too full or too busy to keep the value, it is returned all the same.
+     *
+     * @template T
+     * @param callable(): T $compute
+     * @param array<string|int> $tags
+     * @return T
+     */
+    public function remember(
+        string $key,
+        callable $compute,
+        int|float|null $ttl = null,
+        int|float|null $stale = null,
+        array $tags = [],
+    ): mixed {
+    }
+
+    /**
+     * Like `remember()`, for a callback that chooses the expiry and the tags as it runs. What it reads passes on its
+     * tags, and nothing else.
+     *
+     * @template T
+     * @param callable(Computation): T $compute
+     * @param bool $force Computes even if the key has a value.
+     * @return T
+     */
+    public function compute(string $key, callable $compute, bool $force = false): mixed
+    {
+    }
+
+    /** Makes a miss of every entry that has one of the tags, and of every value that is being computed with one. */
+    public function invalidate(string ...$tags): void
     {
     }
 

@@ -3,7 +3,7 @@
 use super::{Cache, check_len};
 use crate::memory::Checked;
 use crate::table::{Basis, Clock, Dependency, Item, Key, Seen, Space, Table};
-use crate::{ErrorKind, Result, Store};
+use crate::{Result, Store};
 use rapidhash::RapidHashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -93,9 +93,14 @@ impl Frame {
     pub fn add_tags<T: AsRef<[u8]>>(&self, tags: impl IntoIterator<Item = T>) -> Result<()> {
         let cache = self.0.store.cache().within(Some(self));
         tags.into_iter().try_for_each(|name| match cache.take_tag(name.as_ref()) {
-            Err(error) if error.kind() == ErrorKind::Argument => Err(error),
+            Err(error) if error.lies_with_caller() => Err(error),
             _ => Ok(()),
         })
+    }
+
+    /// Whether it has collected nothing.
+    pub fn is_empty(&self) -> bool {
+        self.0.revisions().is_empty()
     }
 
     /// Makes the list of that name a dependency, as it is now. The read must follow.
@@ -206,7 +211,7 @@ impl<'a> Cache<'a> {
     pub(super) fn dependency_block(
         &self,
         key: &Key,
-        tags: &[&[u8]],
+        tags: &[Vec<u8>],
         computed_in: Option<&Frame>,
     ) -> Result<Vec<u8>> {
         let dependencies = if let Some(frame) = computed_in {

@@ -54,7 +54,7 @@ pub struct WriteOptions<'a> {
     /// Bytes kept beside the value and returned in [`Entry::version`](crate::Entry::version).
     pub version: Option<&'a [u8]>,
     /// [Invalidating](crate::Cache::invalidate) any of these makes the entry a miss.
-    pub tags: &'a [&'a [u8]],
+    pub tags: &'a [Vec<u8>],
     /// The frame in which the value was computed, whose dependencies become the entry's.
     pub computed_in: Option<&'a Frame>,
 }

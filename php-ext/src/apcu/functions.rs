@@ -3,7 +3,7 @@
 use larder::Expiry;
 
 use super::{Face, face, info, is_enabled, iterator, slam, soften};
-use crate::cache::Condition;
+use crate::cache::{Condition, Recipe};
 use crate::zend::{
     Array, ArrayBuilder, Call, Function, OwnedStr, Result, Type, Value, View, Zval,
     check_exception, warn,
@@ -198,8 +198,8 @@ fn delete_one(key: View) -> Result<bool> {
 fn entry(call: &Call) -> Result<Value> {
     let (key, callback, expiry) = (call.string(0)?, call.callable(1)?, expiry(call, 2)?);
     let Some(face) = face()? else { return Ok(Value::NULL) };
-    let (value, stored) =
-        face.cache.get_or_compute(key.bytes(), expiry, || callback(Some(call.any(0))))?;
+    let compute = || Ok((callback(Some(call.any(0)))?, Some(expiry), None));
+    let (value, stored) = face.cache.get_or_compute(key.bytes(), Recipe::default(), compute)?;
     if let View::Resource = value.view() {
         drop(stored);
         return warn(RESOURCE_REFUSED).map(|()| value);

@@ -1,13 +1,14 @@
 //! The methods of `Larder\Store` that make and find lists.
 
+use larder::Error;
 use larder::lists::{ListBuilder, ListInfo, ListOptions, Lists, Load};
 use larder::value::Language;
-use larder::{Error, Expiry};
 
 use super::{field_names, record_list, with_encoded};
 use crate::codec::Scratch;
+use crate::frames;
 use crate::request::Request;
-use crate::store_class::{expiring, expiry, handle};
+use crate::store_class::{expiring, expiry, handle, seconds};
 use crate::zend::{
     self, Array, ArrayBuilder, Call, Class, Function, Held, OwnedStr, Result, Type, Value, View,
     Zval, runtime, throw,
@@ -33,11 +34,7 @@ pub fn store_methods() -> [Function; 4] {
         named(Function::new(c"rememberList", remember, list)).takes(c"load", Type::CALLABLE);
     [
         with_layout(with_id_and_ttl(create)),
-        with_layout(with_id_and_ttl(remember).optional(
-            c"stale",
-            Type::INT | Type::FLOAT | Type::NULL,
-            c"null",
-        )),
+        with_layout(seconds(with_id_and_ttl(remember), c"stale")),
         named(Function::new(c"list", open, list | Type::NULL)),
         Function::new(c"lists", index, Type::ARRAY),
     ]
@@ -69,9 +66,7 @@ fn create(call: &Call) -> Result<Value> {
 
 fn remember(call: &Call) -> Result<Value> {
     let (name, load, mut options) = (call.string(0)?, call.callable(1)?, options(call, 5)?);
-    if let Expiry::InMs(stale_ms) = expiry(call, 4)? {
-        options.stale_ms = stale_ms.max(0) as u64;
-    }
+    options.stale_ms = expiry(call, 4)?.span_ms();
     let mut loader =
         Held::new(lists(call).remember(name.bytes(), &options, Request::current().lease_owner()));
     loop {
@@ -131,7 +126,11 @@ fn push(builder: &mut ListBuilder, record: &Zval) -> Result<()> {
 }
 
 fn open(call: &Call) -> Result<Value> {
-    lists(call).open(call.string(0)?.bytes())?.map_or(Ok(Value::NULL), record_list::instance)
+    let (name, frame) = (call.string(0)?, frames::current());
+    lists(call)
+        .within(frame.as_deref())
+        .open(name.bytes())?
+        .map_or(Ok(Value::NULL), record_list::instance)
 }
 
 fn index(call: &Call) -> Result<Value> {

@@ -11,8 +11,9 @@ use larder::{Error, ErrorKind};
 
 pub use self::creation::store_methods;
 use crate::codec::{Decoder, Scratch};
-use crate::image;
-use crate::zend::{Array, Batches, Class, Held, Result, Value, View, Zval, throw};
+use crate::store_class::names;
+use crate::zend::{Array, Batches, Held, Result, Value, Zval};
+use crate::{frames, image};
 
 pub fn register() {
     record_list::register();
@@ -46,15 +47,14 @@ fn with_encoded<R>(value: &Zval, action: impl FnOnce(&[u8]) -> larder::Result<R>
     Ok(action(tools.encoder.encode(value)??)?)
 }
 
-fn field_names(names: Array) -> Result<Held<Vec<Vec<u8>>>> {
-    let mut fields = Held::new(Vec::new());
-    for name in names.values().map(Zval::to_value) {
-        if !matches!(name.view(), View::String(_) | View::Integer(_)) {
-            return Err(throw(Class::type_error(), "every field's name must be a string"));
-        }
-        fields.push(name.to_str()?.bytes().to_vec());
-    }
-    Ok(fields)
+fn field_names(given: Array) -> Result<Held<Vec<Vec<u8>>>> {
+    names(Some(given), "field's name")
+}
+
+/// The list, for a read that an enclosing computation has to see.
+#[inline(always)]
+fn tracked(list: &List) -> Result<&List> {
+    Ok(list.within(frames::current().as_deref())?)
 }
 
 /// A `foreach` over a list or a query. It pins one version, from its first row to its last.
@@ -90,7 +90,7 @@ impl Batches for Rows {
 
     fn next(&mut self) -> Result<Option<(Value, Option<Value>)>> {
         if let Progress::NotStarted = self.progress {
-            self.progress = Progress::Reading(Box::new(self.list.cursor(&self.query)?));
+            self.progress = Progress::Reading(Box::new(tracked(&self.list)?.cursor(&self.query)?));
         }
         let Progress::Reading(cursor) = &mut self.progress else { return Ok(None) };
         let batch = image::chunks::next_batch(cursor, self.keyed_by_id, |cursor, with_ids| {

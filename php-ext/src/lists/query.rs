@@ -151,28 +151,34 @@ fn select(call: &Call) -> Result<Value> {
     derive(call, |query| Ok(query.select(fields.iter())))
 }
 
-fn results(call: &Call) -> Result<Value> {
+/// `$this`, for running it.
+fn running(call: &Call) -> Result<(&List, &Query)> {
     let (list, query) = CLASS.this(call);
+    Ok((super::tracked(list)?, query))
+}
+
+fn results(call: &Call) -> Result<Value> {
+    let (list, query) = running(call)?;
     read(|out| list.rows(query, out))
 }
 
 fn first_result(call: &Call) -> Result<Value> {
-    let (list, query) = CLASS.this(call);
+    let (list, query) = running(call)?;
     read_optional(|out| list.first(query, out)).map(Value::from)
 }
 
 fn count(call: &Call) -> Result<Value> {
-    let (list, query) = CLASS.this(call);
+    let (list, query) = running(call)?;
     Ok(list.count(query)?.into())
 }
 
 fn facets(call: &Call) -> Result<Value> {
-    let ((list, query), field) = (CLASS.this(call), call.string(0)?);
+    let ((list, query), field) = (running(call)?, call.string(0)?);
     read(|out| list.facets(query, field.bytes(), out))
 }
 
 fn page(call: &Call) -> Result<Value> {
-    let (list, query) = CLASS.this(call);
+    let (list, query) = running(call)?;
     let fields = call.array(0)?.map_or_else(|| Ok(Held::new(Vec::new())), field_names)?;
     let page =
         read(|out| list.page(query, &fields.iter().map(Vec::as_slice).collect::<Vec<_>>(), out))?;
@@ -189,6 +195,6 @@ fn page(call: &Call) -> Result<Value> {
 }
 
 fn aggregate(call: &Call, aggregate: Aggregate) -> Result<Value> {
-    let ((list, query), field) = (CLASS.this(call), call.string(0)?);
+    let ((list, query), field) = (running(call)?, call.string(0)?);
     read(|out| list.aggregate(query, aggregate, field.bytes(), out))
 }

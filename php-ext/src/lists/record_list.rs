@@ -18,15 +18,23 @@ pub fn register() {
     let by_id = |method: Function| method.takes(c"id", Type::MIXED);
     let methods = vec![
         Function::new(c"name", |call| Ok(CLASS.this(call).name().into()), Type::STRING),
-        Function::new(c"count", |call| Ok(CLASS.this(call).len()?.into()), Type::INT),
+        Function::new(c"count", |call| Ok(reading(call)?.len()?.into()), Type::INT),
         Function::new(c"getIterator", Call::iterator_of_this, Type::class(c"Iterator")),
         Function::new(c"toArray", |call| super::all_rows(CLASS.this(call)), Type::ARRAY),
-        by_id(Function::new(c"find", |call| exchange(call, List::find), Type::MIXED)),
-        by_id(Function::new(c"has", |call| ask(call, List::has), Type::BOOL)),
+        by_id(Function::new(
+            c"find",
+            |call| reading(call).and_then(|_| exchange(call, List::find)),
+            Type::MIXED,
+        )),
+        by_id(Function::new(
+            c"has",
+            |call| reading(call).and_then(|_| ask(call, List::has)),
+            Type::BOOL,
+        )),
         Function::new(c"push", push, Type::MIXED).takes(c"record", Type::MIXED),
         by_id(Function::new(c"update", update, Type::BOOL)).takes(c"changes", Type::MIXED),
         by_id(Function::new(c"remove", |call| ask(call, List::remove), Type::BOOL)),
-        Function::new(c"headers", |call| read(|out| CLASS.this(call).headers(out)), Type::ARRAY),
+        Function::new(c"headers", headers, Type::ARRAY),
         Function::new(
             c"ttl",
             |call| Ok(CLASS.this(call).info()?.ttl().into()),
@@ -51,6 +59,15 @@ pub fn register() {
 pub fn instance(list: List) -> Result<Value> {
     let list = Held::new(list);
     CLASS.instantiate(|| Ok(list.clone()))
+}
+
+fn reading(call: &Call) -> Result<&List> {
+    super::tracked(CLASS.this(call))
+}
+
+fn headers(call: &Call) -> Result<Value> {
+    let list = reading(call)?;
+    read(|out| list.headers(out))
 }
 
 /// Passes the first argument to `method`.

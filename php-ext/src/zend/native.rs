@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{cell::OnceCell, ffi::CStr, marker::PhantomData, ptr};
 
-use super::{Call, Class, ClassCell, Function, NewObject, Object, Result, Type, Value, sys};
+use super::{Call, Class, ClassCell, Function, NewObject, Object, Result, Type, Value, View, sys};
 
 /// PHP wants its object last, since the declared properties follow it.
 #[repr(C)]
@@ -130,6 +130,10 @@ impl<T: 'static> SealedClass<T> {
 
     pub fn state<'a>(&self, object: Object<'a>) -> Option<&'a T> {
         self.0.state(object)?.get()
+    }
+
+    pub fn state_of<'a>(&self, value: &'a Value) -> Option<&'a T> {
+        if let View::Object(object) = value.view() { self.state(object) } else { None }
     }
 
     #[inline(always)]

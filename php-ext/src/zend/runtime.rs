@@ -37,6 +37,12 @@ pub fn handle_interrupts() -> Result<()> {
     check_exception()
 }
 
+/// Tells the running fiber from every other that exists.
+pub fn current_fiber() -> usize {
+    // SAFETY: a request is running.
+    unsafe { (*sys::ext_php_rs_executor_globals()).current_fiber_context.addr() }
+}
+
 pub fn request_time_ms() -> u64 {
     // SAFETY: a request is running.
     (unsafe { sys::sapi_get_request_time() } * 1000.0) as u64
