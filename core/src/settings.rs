@@ -32,7 +32,7 @@ impl Default for Settings {
         Self {
             store: None,
             size: None,
-            directory: "/dev/shm".into(),
+            directory: crate::os::DEFAULT_DIRECTORY.into(),
             group: None,
             release: None,
             timeout: Duration::from_secs(1),

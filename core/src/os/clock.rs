@@ -5,7 +5,7 @@
 pub fn now_ms() -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is a valid destination, and this clock always exists.
-    unsafe { libc::clock_gettime(libc::CLOCK_REALTIME_COARSE, &raw mut time) };
+    unsafe { libc::clock_gettime(super::system::COARSE_CLOCK, &raw mut time) };
     time.tv_sec as u64 * 1000 + u64::from(time.tv_nsec as u32 / 1_000_000)
 }
 

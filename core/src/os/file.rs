@@ -1,8 +1,7 @@
 //! The files behind stores: creation, committing memory, and the byte locks that prove life.
 
+use super::system;
 use nix::errno::Errno;
-use nix::fcntl::{self, AT_FDCWD, AtFlags, FallocateFlags, FcntlArg};
-use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::resource::{Resource, getrlimit};
 use std::fs::{File, OpenOptions, Permissions};
 use std::io;
@@ -10,23 +9,14 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
+pub use system::{commit, link, unnamed_in};
+
 /// A file with no name, which no filesystem's size limits.
 pub fn anonymous() -> io::Result<File> {
-    let file = File::from(memfd_create("larder", MFdFlags::MFD_CLOEXEC)?);
+    let file = system::nameless_file()?;
     // Otherwise it could be reopened through `/proc`, from a process that has yet to close it.
     file.set_permissions(Permissions::from_mode(0o000))?;
     Ok(file)
-}
-
-/// A file in `directory` that nobody sees until [`link`] names it.
-pub fn unnamed_in(directory: &Path) -> io::Result<File> {
-    read_write(libc::O_TMPFILE).mode(0o600).open(directory)
-}
-
-/// Fails with `AlreadyExists` rather than replace a file.
-pub fn link(file: &File, path: &Path) -> io::Result<()> {
-    let source = format!("/proc/self/fd/{}", file.as_raw_fd());
-    Ok(nix::unistd::linkat(AT_FDCWD, source.as_str(), AT_FDCWD, path, AtFlags::AT_SYMLINK_FOLLOW)?)
 }
 
 /// Never creates, and follows no link: anybody may plant one in a shared directory.
@@ -34,7 +24,7 @@ pub fn open(path: &Path) -> io::Result<File> {
     read_write(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
 }
 
-fn read_write(flags: i32) -> OpenOptions {
+pub(super) fn read_write(flags: i32) -> OpenOptions {
     let mut options = OpenOptions::new();
     options.read(true).write(true).custom_flags(flags);
     options
@@ -48,7 +38,8 @@ pub fn identity(metadata: &std::fs::Metadata) -> (u64, u64) {
 /// The total size of the filesystem holding `directory`, if it has a limit.
 pub fn filesystem_size(directory: &Path) -> io::Result<Option<u64>> {
     let filesystem = nix::sys::statvfs::statvfs(directory)?;
-    Ok(Some(filesystem.blocks() * filesystem.fragment_size()).filter(|&size| size > 0))
+    #[allow(clippy::useless_conversion, reason = "macOS counts blocks in 32 bits")]
+    Ok(Some(u64::from(filesystem.blocks()) * filesystem.fragment_size()).filter(|&size| size > 0))
 }
 
 /// Sets the length, refusing one for which the kernel would send `SIGXFSZ`.
@@ -59,21 +50,10 @@ pub fn set_len(file: &File, len: u64) -> io::Result<()> {
     file.set_len(len)
 }
 
-/// Backs a range with memory, so that touching it cannot raise `SIGBUS`.
-pub fn commit(file: &File, offset: usize, len: usize) -> io::Result<()> {
-    loop {
-        match fcntl::fallocate(file, FallocateFlags::empty(), offset as i64, len as i64) {
-            Err(Errno::EINTR) => {}
-            outcome => return Ok(outcome?),
-        }
-    }
-}
-
 /// Points the descriptor at an empty file, so that the old file's memory can be freed.
 pub fn hollow(file: &File) {
     if let Ok(empty) = anonymous() {
-        // SAFETY: the descriptor stays open and ours; only what it refers to changes.
-        unsafe { libc::dup3(empty.as_raw_fd(), file.as_raw_fd(), libc::O_CLOEXEC) };
+        system::redirect(file, &empty);
     }
 }
 
@@ -90,7 +70,7 @@ pub enum LockHolder {
 impl LockHolder {
     /// Answers false if somebody else holds the byte.
     pub fn try_lock(self, file: &File, byte: u32) -> io::Result<bool> {
-        match self.set(file, &byte_range(libc::F_WRLCK, byte)) {
+        match control_byte(file, self.command(), LOCKED, byte) {
             Ok(_) => Ok(true),
             Err(Errno::EAGAIN | Errno::EACCES) => Ok(false),
             Err(cause) => Err(cause.into()),
@@ -99,26 +79,30 @@ impl LockHolder {
 
     pub fn unlock(self, file: &File, byte: u32) {
         // Removing a whole lock from an open file cannot fail.
-        let _ = self.set(file, &byte_range(libc::F_UNLCK, byte));
+        let _ = control_byte(file, self.command(), UNLOCKED, byte);
     }
 
-    fn set(self, file: &File, range: &libc::flock) -> nix::Result<i32> {
-        let command = match self {
-            Self::Description => FcntlArg::F_OFD_SETLK(range),
-            Self::Process => FcntlArg::F_SETLK(range),
-        };
-        fcntl::fcntl(file, command)
+    fn command(self) -> i32 {
+        match self {
+            Self::Description => libc::F_OFD_SETLK,
+            Self::Process => libc::F_SETLK,
+        }
     }
 }
 
 /// Sees both kinds of lock. Doubt counts as locked, since robbing the living corrupts.
 pub fn is_locked(file: &File, byte: u32) -> bool {
-    let mut range = byte_range(libc::F_WRLCK, byte);
-    fcntl::fcntl(file, FcntlArg::F_OFD_GETLK(&mut range)).is_err()
-        || range.l_type != libc::F_UNLCK as i16
+    control_byte(file, libc::F_OFD_GETLK, LOCKED, byte) != Ok(UNLOCKED)
 }
 
-fn byte_range(kind: i32, byte: u32) -> libc::flock {
-    let (l_type, l_whence) = (kind as i16, libc::SEEK_SET as i16);
-    libc::flock { l_type, l_whence, l_start: byte.into(), l_len: 1, l_pid: 0 }
+const LOCKED: i16 = libc::F_WRLCK as _;
+const UNLOCKED: i16 = libc::F_UNLCK as _;
+
+/// Runs a locking command, and returns the kind of lock that the kernel wrote back.
+fn control_byte(file: &File, command: i32, l_type: i16, byte: u32) -> nix::Result<i16> {
+    let l_whence = libc::SEEK_SET as i16;
+    let mut range = libc::flock { l_type, l_whence, l_start: byte.into(), l_len: 1, l_pid: 0 };
+    // SAFETY: each locking command takes one `flock`, which outlives the call.
+    Errno::result(unsafe { libc::fcntl(file.as_raw_fd(), command, &raw mut range) })?;
+    Ok(range.l_type)
 }

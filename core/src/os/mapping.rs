@@ -141,7 +141,7 @@ impl Mapping {
     pub fn populate(&self, offset: usize, len: usize) {
         if let Some(start) = self.range(offset, len) {
             // SAFETY: this advice changes no contents.
-            unsafe { libc::madvise(start.cast(), len, libc::MADV_POPULATE_WRITE) };
+            unsafe { libc::madvise(start.cast(), len, super::system::POPULATE_ADVICE) };
         }
     }
 

@@ -2,8 +2,11 @@
 
 #![allow(unsafe_code)]
 
-#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
-compile_error!("Larder runs on Linux, on x86-64 and arm64");
+#[cfg(not(all(
+    any(target_os = "linux", target_os = "macos"),
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)))]
+compile_error!("Larder runs on Linux and macOS, on x86-64 and arm64");
 
 pub mod clock;
 #[cfg(test)]
@@ -15,6 +18,9 @@ pub mod futex;
 mod mapping;
 mod projection;
 mod racy;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
 pub mod users;
 mod window;
 mod word;
@@ -22,6 +28,7 @@ mod word;
 pub use current::Current;
 pub use mapping::{Byte, MappedArray, Mapping, PAGE_SIZE};
 pub use projection::Projection;
+pub use system::DEFAULT_DIRECTORY;
 pub use window::Window;
 pub(crate) use word::shared_struct;
 pub use word::{Shared, Word32, Word64};

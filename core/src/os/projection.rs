@@ -68,8 +68,7 @@ impl Projection {
             }
             super::racy::copy(self.address as _, copy.cast(), self.len);
             libc::mprotect(copy, self.len, self.protection);
-            let how = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
-            if libc::mremap(copy, self.len, self.len, how, self.address) == libc::MAP_FAILED {
+            if !super::system::move_mapping(copy, self.address, self.len) {
                 libc::munmap(copy, self.len);
                 return;
             }
