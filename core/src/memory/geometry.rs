@@ -4,6 +4,7 @@
 //! | header | shards | processes | index directories | page table | free bitmap | summary | pages… |
 //! ```
 
+use super::layout;
 use super::members::{MAX_PROCESSES, Process};
 use super::pool::PageEntry;
 use super::segment::LogState;
@@ -59,6 +60,7 @@ pub struct Extent {
 
 #[derive(Clone, Copy)]
 pub struct Geometry {
+    pub layout: u32,
     pub size: usize,
     pub shards: Extent,
     pub processes: Extent,
@@ -80,6 +82,11 @@ pub struct Geometry {
 impl Geometry {
     /// Answers `None` for a size out of range.
     pub fn of(size: u64) -> Option<Self> {
+        Self::in_layout(layout::own(), size)
+    }
+
+    /// Also answers `None` for a layout that this release does not know.
+    pub(super) fn in_layout(layout: u32, size: u64) -> Option<Self> {
         let size = (MIN_SIZE..=MAX_SIZE).contains(&size).then_some(size as usize)?;
         let pages = size / PAGE_SIZE;
         // Enough shards that writers seldom meet, and that rebuilding one takes milliseconds.
@@ -87,13 +94,14 @@ impl Geometry {
         let directory_len = (pages / shards).div_ceil(2);
         let segment_pages = (pages / 128).clamp(4, 16);
 
-        let mut end = PAGE_SIZE;
+        let mut end = layout::tables_offset(layout)?;
         let mut place = |count: usize, element_size: usize| {
             let offset = end;
             end = (offset + count * element_size).next_multiple_of(64);
             Extent { offset, count }
         };
         Some(Self {
+            layout,
             size: pages * PAGE_SIZE,
             shards: place(shards, size_of::<Shard>()),
             processes: place((pages / 2).clamp(256, MAX_PROCESSES), size_of::<Process>()),

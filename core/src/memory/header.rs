@@ -6,7 +6,7 @@
 //! ```
 //! The first three fields are frozen for all versions.
 
-use super::Geometry;
+use super::{Geometry, layout};
 use crate::os::{Mapping, Word32, Word64, clock, file, shared_struct};
 use crate::{Error, ErrorKind, Result, value};
 use std::fs::File;
@@ -15,7 +15,6 @@ use std::mem::offset_of;
 use std::os::unix::fs::FileExt;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"\x89Larder\n");
-const LAYOUT_VERSION: u32 = 1;
 const COUNTERS: usize = 6;
 
 shared_struct! {
@@ -29,7 +28,12 @@ shared_struct! {
         pub seed: Word64,
 
         pub started_at_ms: Word64,
-        _padding: [Word64; 2],
+        /// Non-zero while kept data is being copied to a successor.
+        pub frozen: Word32,
+        /// One bit for each kind of kept data that a successor has.
+        pub carried_kinds: Word32,
+        /// The same in a store and in each successor that was handed all its kept data.
+        pub lineage: Word64,
         /// Pages below this number are backed by memory.
         pub committed_pages: Word32,
         /// Process slots below this number have been used.
@@ -45,6 +49,9 @@ pub large_write_lock: Word32,
         pub reaped_at_ms: Word64,
 pub image_addresses_used: Word64,
 pub images_swept_at_s: Word64,
+        /// Held while kept data moves in or out. The holder advances the progress as it works.
+        pub succession_lock: Word32,
+        pub succession_progress: Word32,
         /// The statistics at their last reset.
         pub counter_baseline: [Word64; COUNTERS],
     }
@@ -65,6 +72,18 @@ impl Header {
         self.fate.get().to_le_bytes()[fate as usize] != 0
     }
 
+    /// Whether kept data must not change here, for now or for good.
+    #[inline(always)]
+    pub fn is_frozen(&self) -> bool {
+        // In this order, since a handover sets the fate before it clears the other.
+        self.frozen.get() != 0 || self.has_met(Fate::Superseded)
+    }
+
+    /// Takes over from a predecessor what outlasts a handover.
+    pub fn inherit(&self, predecessor: &Self) {
+        self.lineage.set(predecessor.lineage.get());
+    }
+
     /// False once the mapping has been hollowed.
     pub fn is_intact(&self) -> bool {
         self.magic.get() == MAGIC
@@ -78,10 +97,11 @@ pub fn format(file: &File, geometry: &Geometry) -> io::Result<()> {
     let mapping = Mapping::new(file, size_of::<Header>())?;
     let header: &Header = mapping.get(0).ok_or(io::ErrorKind::InvalidData)?;
 
-    header.layout_version.set(LAYOUT_VERSION);
+    header.layout_version.set(geometry.layout);
     header.value_version.set(value::VERSION);
     header.size.set(geometry.size as u64);
     header.seed.set(getrandom::u64().map_err(io::Error::other)?);
+    header.lineage.set(getrandom::u64().map_err(io::Error::other)?);
     header.started_at_ms.set(clock::now_ms());
     header.committed_pages.set(geometry.first_page);
     header.magic.set(MAGIC);
@@ -106,17 +126,17 @@ impl Preface {
     pub fn geometry(&self, file_len: u64, label: &str) -> Result<Geometry> {
         let layout = self.field(offset_of!(Header, layout_version)) as u32;
         let values = self.field(offset_of!(Header, value_version)) as u32;
-        if (layout, values) != (LAYOUT_VERSION, value::VERSION) {
+        if layout::tables_offset(layout).is_none() || values != value::VERSION {
             let message = format!(
-                "{label} has layout version {layout}, which this release of Larder (layout \
-                 {LAYOUT_VERSION}, values {}) does not know; restart this process with the \
-                 release that made the store",
+                "{label} has layout version {layout}, which this release of Larder (layout {}, \
+                 values {}) does not know; restart this process with the release that made the store",
+                layout::own(),
                 value::VERSION
             );
             return Err(Error::new(ErrorKind::Version, message));
         }
         let size = self.field(offset_of!(Header, size));
-        Geometry::of(size).filter(|_| size == file_len).ok_or_else(|| {
+        Geometry::in_layout(layout, size).filter(|_| size == file_len).ok_or_else(|| {
             let message = format!("{label} is not as long as its header says; destroy it");
             Error::new(ErrorKind::Damaged, message)
         })

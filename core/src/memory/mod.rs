@@ -8,6 +8,7 @@ mod cursor;
 mod geometry;
 mod header;
 mod interest;
+pub mod layout;
 pub mod lock;
 mod log;
 mod log_recovery;

@@ -54,6 +54,12 @@ impl<'v> VolumePages<'v> {
         Self::of(reservation.region(), reservation.first_page())
     }
 
+    /// The pages that `len` bytes take beside the first, with their directories.
+    pub fn pages_for(len: u64) -> u32 {
+        let pages = (len as usize).div_ceil(PAGE_SIZE);
+        (pages + pages.div_ceil(PAGES_PER_DIRECTORY)) as u32
+    }
+
     /// Makes a reservation's first page an empty volume.
     pub fn format(reservation: &Reservation) -> Checked<()> {
         let control = VolumePages::reserved(reservation)?.control;

@@ -1,5 +1,6 @@
 //! A process's hold on a store, renewed after a fork and when the store's name leads elsewhere.
 
+use super::handover::{self, upgrading};
 use super::named::Named;
 use super::succession::Predecessors;
 use crate::Result;
@@ -46,13 +47,14 @@ impl<'a> View<'a> {
 
 impl Attachment {
     pub fn named(named: Named) -> Result<Arc<Self>> {
-        let mut unforked = Unforked::enter();
         let is_same = |open: &Self| open.named.as_ref().is_some_and(|other| other.is_same(&named));
-        let attachment = match Self::find(&unforked, is_same) {
-            Some(open) => open,
-            None => Self::register(named.open(None, &mut unforked)?, Some(named), &unforked),
-        };
-        drop(unforked);
+        let attachment = upgrading(&named, || {
+            let mut unforked = Unforked::enter();
+            if let Some(open) = Self::find(&unforked, is_same) {
+                return Ok(open);
+            }
+            Ok(Self::register(named.open(None, &mut unforked)?, Some(named.clone()), &unforked))
+        })?;
         attachment.member_slowly()?;
         Ok(attachment)
     }
@@ -106,10 +108,9 @@ impl Attachment {
 
     #[cold]
     fn member_slowly(&self) -> Result<Member<'_>> {
-        let mut unforked = Unforked::enter();
-        let member = self.renew(&mut unforked)?;
-        let has_predecessors = self.predecessors.let_go(&unforked);
-        drop(unforked);
+        let renew = || self.renew(&mut Unforked::enter());
+        let member = self.named.as_ref().map_or_else(renew, |named| upgrading(named, renew))?;
+        let has_predecessors = self.predecessors.let_go(&Unforked::enter());
         if has_predecessors {
             // This may be a read, which must not wait. What is busy is tried again in a second.
             let _ = self.predecessors.carry_to(member, &Duration::ZERO);
@@ -121,10 +122,35 @@ impl Attachment {
     #[inline]
     pub fn member_with_kept_data(&self, timeout: &Duration) -> Result<Member<'_>> {
         let member = self.member()?;
-        if self.predecessors.is_carrying() {
+        if member.region.header().frozen.get() == 0 && !self.predecessors.is_carrying() {
+            return Ok(member);
+        }
+        self.member_amid_succession(member, timeout)
+    }
+
+    #[cold]
+    fn member_amid_succession<'a>(
+        &'a self,
+        mut member: Member<'a>,
+        timeout: &Duration,
+    ) -> Result<Member<'a>> {
+        if member.region.header().frozen.get() != 0 {
+            // A reader waits for nobody, but the name may already lead to the successor.
+            let _ = self.thaw(member, &Duration::ZERO);
+            member = self.member_slowly()?;
+        }
+        while self.predecessors.is_carrying() {
+            if member.region.header().is_frozen() {
+                self.thaw(member, timeout)?;
+            }
+            member = self.member()?;
             self.predecessors.carry_to(member, timeout)?;
         }
         Ok(member)
+    }
+
+    pub fn thaw(&self, member: Member, patience: &Duration) -> Result<()> {
+        handover::thaw(self.named.as_ref(), member, patience)
     }
 
     fn renew(&self, unforked: &mut Unforked) -> Result<Member<'_>> {
@@ -138,7 +164,7 @@ impl Attachment {
             let region = self.region.get();
             if !named.leads_to(region) {
                 let successor = named.open(Some(region), unforked)?;
-                self.predecessors.add(region.share(), unforked);
+                self.predecessors.add(region.share(), &successor, unforked);
                 self.region.replace(successor);
                 continue;
             }

@@ -2,10 +2,15 @@
 
 mod attachment;
 mod derived_name;
+mod handover;
+#[cfg(test)]
+mod handover_tests;
+pub(crate) mod kept;
 mod named;
 mod private;
 mod stats;
 mod succession;
+mod turn;
 
 pub use derived_name::derived_name;
 pub use private::PrivateStores;
@@ -17,6 +22,7 @@ use crate::table::{Clock, Table};
 use crate::{Cache, Result, Settings};
 use attachment::Attachment;
 pub(crate) use attachment::View;
+use handover::{Change, hand_over};
 use named::{Access, Named};
 use std::path::Path;
 use std::sync::Arc;
@@ -58,6 +64,18 @@ impl Store {
     /// Removes a named store. Applications that have it open go on with a new, empty one.
     pub fn destroy(settings: &Settings) -> Result<()> {
         Named::new(settings, Access::Operator)?.destroy()
+    }
+
+    /// Gives a named store a new size, and this release's layout, while it stays in use. Kept data,
+    /// the owner and the mode stay; the cache starts empty. On an error nothing has changed.
+    pub fn resize(settings: &Settings, size: u64) -> Result<()> {
+        let named = Named::new(settings, Access::Operator)?;
+        hand_over(&named, Change::Resize(named.checked_size(Some(size))?))
+    }
+
+    /// Replaces a named store by one that has what `fill` gives it, and the rest of its kept data.
+    pub(crate) fn refill(settings: &Settings, fill: &mut handover::Fill) -> Result<()> {
+        hand_over(&Named::new(settings, Access::Operator)?, Change::Load(fill))
     }
 
     /// The names of the stores in `directory`, sorted.

@@ -81,6 +81,11 @@ fn total<T>(parts: &[T], figure: impl Fn(&T) -> u64) -> u64 {
     parts.iter().map(figure).fold(0, u64::wrapping_add)
 }
 
+pub(super) fn kept_bytes(region: &Region) -> u64 {
+    let pages = total(region.shards(), |shard| shard.log.queue(Queue::Kept).pages.get().into());
+    pages * PAGE_SIZE as u64
+}
+
 /// The figures that only rise, in the order of the header's baseline.
 fn counters(region: &Region) -> [u64; 6] {
     let of_shards = |word: fn(&Shard) -> &Word64| total(region.shards(), |shard| word(shard).get());
@@ -121,9 +126,7 @@ impl Store {
                 shard.log.live_bytes.get().saturating_sub(shard.image_bytes.get())
             }),
             image_bytes: total(region.shards(), |shard| shard.image_bytes.get()),
-            kept_bytes: total(region.shards(), |shard| {
-                bytes(shard.log.queue(Queue::Kept).pages.get())
-            }),
+            kept_bytes: kept_bytes(region),
             index_bytes: total(region.shards(), |shard| bytes(shard.index_pages.get())),
             index_slots: total(region.shards(), index_slots),
             hits,

@@ -1,10 +1,13 @@
 //! The regions that an attachment has left, until their kept data is carried over and their memory
 //! is given up.
 
+use super::kept::Kind;
+use super::turn::Turn;
 use crate::memory::{Fate, Member, Region};
 use crate::os::clock;
 use crate::os::fork::Unforked;
-use crate::{ErrorKind, Result, volumes};
+use crate::table::{Clock, Table};
+use crate::{ErrorKind, Result};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -21,7 +24,7 @@ struct Predecessor {
 #[derive(Default)]
 pub struct Predecessors {
     regions: Mutex<Vec<Predecessor>>,
-    /// Until this is cleared, the current region may lack volumes that it is about to get.
+    /// Until this is cleared, the current region may lack kept data that it is about to get.
     is_carrying: AtomicBool,
 }
 
@@ -30,10 +33,14 @@ impl Predecessors {
         self.regions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn add(&self, region: Arc<Region>, unforked: &Unforked) {
-        let is_carried = region.header().has_met(Fate::Destroyed);
+    pub fn add(&self, region: Arc<Region>, successor: &Region, unforked: &Unforked) {
+        let header = region.header();
+        // The lineage speaks for a process that died between naming a successor and saying so.
+        let is_carried = header.has_met(Fate::Destroyed)
+            || header.carried_kinds.get() == u32::MAX
+            || header.lineage.get() == successor.header().lineage.get();
         self.regions(unforked).push(Predecessor { region, left_at_s: clock::now_s(), is_carried });
-        self.is_carrying.store(true, Ordering::Release);
+        self.is_carrying.fetch_or(!is_carried, Ordering::Release);
     }
 
     #[inline]
@@ -53,8 +60,13 @@ impl Predecessors {
         let known = self.regions(&unforked).len();
         drop(unforked);
 
+        // A successor that is itself being replaced would lose what arrives now.
+        let _turn = (!uncarried.is_empty()).then(|| Turn::take(successor, patience)).transpose()?;
+        if successor.region.header().is_frozen() {
+            return Ok(());
+        }
         for (region, id) in uncarried {
-            match volumes::carry_over(Member { region: &region, id }, successor, patience) {
+            match merge(Member { region: &region, id }, successor, patience) {
                 Err(error) if error.kind() == ErrorKind::Timeout => return Err(error),
                 // What does not fit is tried again each second, and must not hold up the rest.
                 Err(_) => {}
@@ -86,4 +98,19 @@ impl Predecessors {
         regions.extract_if(.., is_done).for_each(|old| old.region.hollow(unforked));
         !regions.is_empty()
     }
+}
+
+/// Gives `to` each kind of kept data that `from`, which is superseded, has not given yet.
+fn merge(from: Member, to: Member, timeout: &Duration) -> Result<()> {
+    let (_turn, carried) = (Turn::take(from, timeout)?, &from.region.header().carried_kinds);
+    let [from, to] = [from, to].map(|member| Table { member, clock: Clock::default(), timeout });
+    let mut outcome = Ok(());
+    for &kind in Kind::ALL.iter().filter(|&&kind| carried.get() & 1 << kind as u32 == 0) {
+        match kind.keeper().merge(from, to) {
+            Ok(()) => _ = carried.update(|kinds| kinds | 1 << kind as u32),
+            Err(error) if error.kind() == ErrorKind::Timeout => return Err(error),
+            Err(error) => outcome = Err(error),
+        }
+    }
+    outcome
 }

@@ -162,22 +162,41 @@ impl<'r> Table<'r> {
 
     #[cold]
     fn holds_patiently(self, dependency: Dependency) -> bool {
+        let note_use = |seen: Seen| {
+            seen.note_use();
+            Ok(())
+        };
+        self.visit_subject(dependency, note_use).is_some()
+    }
+
+    /// The key of what a dependency names, while it holds.
+    pub fn name_of(self, dependency: Dependency) -> Option<Vec<u8>> {
+        self.visit_subject(dependency, |seen| {
+            let mut name = Vec::new();
+            seen.item.append_key_to(&mut name).map(|()| name)
+        })
+    }
+
+    fn visit_subject<R>(
+        self,
+        dependency: Dependency,
+        visit: impl Fn(Seen) -> Checked<R>,
+    ) -> Option<R> {
         let (index, hash) = (self.index_of(dependency), dependency.subject);
-        let (mut reader, mut holds) = (PatientReader::new(self.member), false);
+        let (mut reader, mut result) = (PatientReader::new(self.member), None);
         loop {
-            let check = |seen: Seen| {
-                Ok(self.is_met_by(dependency, seen.item).then(|| seen.note_use()).is_some())
-            };
-            let keep = |is_met| {
-                holds = is_met;
-                is_met
+            let check =
+                |seen: Seen| self.is_met_by(dependency, seen.item).then(|| visit(seen)).transpose();
+            let keep = |visited| {
+                result = visited;
+                result.is_some()
             };
             let candidate = |slot: Slot| slot.may_hold(hash);
             if !matches!(
                 reader.read_chain(index, index.shape(), hash, candidate, check, keep),
                 Ok(false)
             ) {
-                return holds;
+                return result;
             }
         }
     }

@@ -14,7 +14,7 @@ use std::ops::Range;
 #[derive(Default)]
 pub struct Batch {
     keys: Vec<u8>,
-    rows: Vec<(Range<usize>, Info)>,
+    rows: Vec<(Range<usize>, Info, u64)>,
 }
 
 impl Batch {
@@ -23,7 +23,11 @@ impl Batch {
     }
 
     pub fn pop(&mut self) -> Option<(&[u8], Info)> {
-        self.rows.pop().map(|(key, info)| (&self.keys[key], info))
+        self.pop_with_scope().map(|(_, key, info)| (key, info))
+    }
+
+    pub fn pop_with_scope(&mut self) -> Option<(u64, &[u8], Info)> {
+        self.rows.pop().map(|(key, info, scope)| (scope, &self.keys[key], info))
     }
 }
 
@@ -72,14 +76,18 @@ impl Walk {
             let belongs = |slot: Slot| slot.is_live() && shape.bucket_of(slot.hash()) == home;
             let copy_key = |seen: Seen| {
                 let start = keys.len();
-                let copy =
-                    || seen.item.append_key_to(keys).map(|()| (start..keys.len(), seen.info()));
+                let copy = || {
+                    seen.item
+                        .append_key_to(keys)
+                        .map(|()| (start..keys.len(), seen.info(), seen.item.scope()))
+                };
                 wanted(seen.item).then(copy).transpose()
             };
-            let keep = |row: Option<(Range<usize>, Info)>| {
+            let keep = |row: Option<(Range<usize>, Info, u64)>| {
                 // A slot that is moving along its chain is briefly there twice.
-                let row =
-                    row.filter(|(_, info)| rows.iter().all(|(_, other)| other.stamp != info.stamp));
+                let row = row.filter(|(_, info, _)| {
+                    rows.iter().all(|(_, other, _)| other.stamp != info.stamp)
+                });
                 rows.extend(row);
                 false
             };

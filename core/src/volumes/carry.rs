@@ -4,14 +4,12 @@ use super::edit::Locked;
 use super::new::{Builder, Terms};
 use crate::Result;
 use crate::cache::Condition;
-use crate::memory::{Member, VolumePages};
-use crate::table::{Clock, NEVER, Table};
-use std::time::Duration;
+use crate::memory::VolumePages;
+use crate::table::{NEVER, Table};
 
 /// Copies each volume that nobody has copied yet, unless the successor has a newer one of that
 /// name. `from` must be marked as superseded, which stops its writers.
-pub fn carry_over(from: Member, to: Member, timeout: &Duration) -> Result<()> {
-    let [from, to] = [from, to].map(|member| Table { member, clock: Clock::default(), timeout });
+pub fn carry_over(from: Table, to: Table) -> Result<()> {
     // One that fails must not hold back the others.
     let outcomes: Vec<_> = from.kept_names()?.iter().map(|name| carry(from, to, name)).collect();
     outcomes.into_iter().collect()

@@ -6,23 +6,25 @@
 
 mod carry;
 mod edit;
+mod keeper;
 mod new;
 mod read;
 #[cfg(test)]
 mod tests;
 
-pub use carry::carry_over;
 pub use edit::VolumeEdit;
+pub use keeper::VolumeKeeper;
 pub use new::NewVolume;
 pub use read::Volume;
 
-use crate::memory::{Damaged, Fate, MAX_VOLUME_LEN, PAGE_SIZE, Setback, Step, VolumePages};
-use crate::table::{Clock, Editor, Found, Key, Space, Table};
+use crate::memory::{Damaged, MAX_VOLUME_LEN, PAGE_SIZE, Setback, Step, VolumePages};
+use crate::table::{Editor, Found, Key, Space, Table};
 use crate::{Attempt, Error, ErrorKind, Expiry, Owner, Result, Store};
 
 pub const MAX_NAME_LEN: usize = 1000;
 /// Offset zero is left unused, so that it can mean none.
 const FIRST_OFFSET: u64 = 8;
+static ZEROS: [u8; PAGE_SIZE] = [0; PAGE_SIZE];
 
 /// Adds blocks to a volume.
 pub trait Append {
@@ -50,7 +52,10 @@ fn try_append(
             format!("a list may take {MAX_VOLUME_LEN} bytes; split this one"),
         ));
     }
-    match pages.write(offset, bytes) {
+    // Pages come with whatever they last held, which must not reach a snapshot.
+    let gap = if *len == FIRST_OFFSET { 0 } else { *len };
+    let clear_gap = || pages.write(gap, &ZEROS[..(offset - gap) as usize]);
+    match pages.write(offset, bytes).and_then(|()| clear_gap()) {
         Ok(()) => {
             *len = offset + size;
             Ok(Ok(offset))
@@ -72,8 +77,8 @@ fn key_of<'k>(table: &Table, name: &'k [u8]) -> Result<Key<'k>> {
     Ok(Key::new(table.member.region, Space::Volume, 0, name))
 }
 
-fn is_superseded(table: &Table) -> bool {
-    table.member.region.header().has_met(Fate::Superseded)
+fn is_frozen(table: &Table) -> bool {
+    table.member.region.header().is_frozen()
 }
 
 #[cold]
@@ -95,35 +100,26 @@ impl Store {
 }
 
 impl<'a> Volumes<'a> {
-    fn table(self) -> Result<Table<'a>> {
-        let timeout = &self.0.settings().timeout;
-        Ok(Table {
-            member: self.0.attachment.member_with_kept_data(timeout)?,
-            clock: Clock::default(),
-            timeout,
-        })
-    }
-
     pub fn read(self, name: &[u8]) -> Result<Option<Volume>> {
         self.read_stale(name, 0)
     }
 
     /// Also finds a volume that expired at most `stale_ms` ago.
     pub fn read_stale(self, name: &[u8], stale_ms: u64) -> Result<Option<Volume>> {
-        Volume::read(self.table()?, name, stale_ms)
+        Volume::read(self.0.kept_table()?, name, stale_ms)
     }
 
     /// Starts a volume that nobody sees until it is published.
     pub fn create(self, name: &[u8]) -> Result<NewVolume> {
-        NewVolume::start(self.0, self.table()?, name)
+        NewVolume::start(self.0, self.0.kept_table()?, name)
     }
 
     /// Takes a volume's writer lock.
     pub fn edit(self, name: &[u8]) -> Result<Option<VolumeEdit>> {
         loop {
-            let table = self.table()?;
+            let table = self.0.kept_table_to_write()?;
             let edit = VolumeEdit::start(self.0, table, name)?;
-            if !is_superseded(&table) {
+            if !is_frozen(&table) {
                 return Ok(edit);
             }
         }
@@ -155,11 +151,11 @@ impl<'a> Volumes<'a> {
         change: impl for<'r> Fn(&Table, Editor<'r>, &Key, Option<Found<'r>>) -> Step<R>,
     ) -> Result<R> {
         loop {
-            let table = self.table()?;
+            let table = self.0.kept_table_to_write()?;
             let key = key_of(&table, name)?;
             let if_current = |editor| {
                 let found = Editor::find(editor, &key)?;
-                (!is_superseded(&table)).then(|| change(&table, editor, &key, found)).transpose()
+                (!is_frozen(&table)).then(|| change(&table, editor, &key, found)).transpose()
             };
             if let Some(result) = table.edit(&key, if_current)? {
                 return Ok(result);
@@ -169,7 +165,7 @@ impl<'a> Volumes<'a> {
 
     /// Every name, sorted, including those of volumes that may only be served stale.
     pub fn names(self) -> Result<Vec<Vec<u8>>> {
-        let mut names = self.table()?.kept_names()?;
+        let mut names = self.0.kept_table()?.kept_names()?;
         names.sort();
         Ok(names)
     }

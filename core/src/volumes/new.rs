@@ -1,8 +1,8 @@
 //! A volume being built, in pages that its process has reserved.
 
-use super::{Append, FIRST_OFFSET, is_superseded, key_of, lost_in_fork, try_append};
+use super::{Append, FIRST_OFFSET, is_frozen, key_of, lost_in_fork, try_append};
 use crate::cache::Condition;
-use crate::memory::{Checked, Member, PAGE_SIZE, Reservation, VolumePages};
+use crate::memory::{Checked, Damaged, Member, PAGE_SIZE, Reservation, VolumePages};
 use crate::os::clock;
 use crate::table::{Body, Clock, Draft, Key, NEVER, Table};
 use crate::{Expiry, Lease, Result, Store};
@@ -50,14 +50,26 @@ impl Builder {
         Ok(builder)
     }
 
+    /// A volume with room for a copy of `len` bytes, from offset zero.
+    pub fn for_copy(table: Table, name: &[u8], len: u64) -> Result<Self> {
+        let mut builder = Self::start(table, name)?;
+        builder.grow(VolumePages::pages_for(len))?;
+        builder.len = 0;
+        Ok(builder)
+    }
+
+    /// Appends the next bytes of a copy, which must keep their offsets.
+    pub fn append_in_place(&mut self, bytes: &[u8]) -> Result<()> {
+        let expected = self.len;
+        if self.append(bytes)? == expected { Ok(()) } else { Err(Damaged.into()) }
+    }
+
     /// A copy of the first `len` bytes of `source`, at the same offsets.
     pub fn copy(table: Table, name: &[u8], source: VolumePages, len: u64) -> Result<Self> {
-        let mut builder = Self::start(table, name)?;
-        builder.grow(len.div_ceil(PAGE_SIZE as u64) as u32 + 1)?;
-        builder.len = 0;
+        let mut builder = Self::for_copy(table, name, len)?;
         for offset in (0..len).step_by(PAGE_SIZE) {
             let page = source.borrow(offset as usize, PAGE_SIZE.min((len - offset) as usize));
-            builder.append(page.ok_or(crate::memory::Damaged)?)?;
+            builder.append_in_place(page.ok_or(Damaged)?)?;
         }
         Ok(builder)
     }
@@ -96,7 +108,7 @@ impl Builder {
         }
     }
 
-    /// Answers `None` if the store has been superseded and `only_if_current` is set.
+    /// Answers `None` if the store is frozen and `only_if_current` is set.
     pub fn publish(&mut self, terms: Terms, only_if_current: bool) -> Result<Option<bool>> {
         // Others may have published since the pages were taken.
         self.table()?.check_quota(self.reservation.pages(), 0, self.replaced_pages)?;
@@ -113,7 +125,7 @@ impl Builder {
         let key = key_of(&table, &self.name)?;
         table.edit(&key, |editor| {
             let old = editor.find(&key)?;
-            if only_if_current && is_superseded(&table) {
+            if only_if_current && is_frozen(&table) {
                 return Ok(None);
             }
             if !terms.condition.holds(&table, editor, &key, old)? {
@@ -167,14 +179,12 @@ impl NewVolume {
             if let Some(published) = builder.publish(terms, true)? {
                 return Ok(published);
             }
-            // Leases do not follow a store to its successor.
-            terms.condition = Condition::Always;
-            builder = Builder::copy(
-                store.volumes().table()?,
-                &builder.name,
-                builder.pages()?,
-                builder.len,
-            )?;
+            let table = store.kept_table_to_write()?;
+            if !std::ptr::eq(table.member.region, builder.reservation.region()) {
+                // Leases do not follow a store to its successor.
+                terms.condition = Condition::Always;
+                builder = Builder::copy(table, &builder.name, builder.pages()?, builder.len)?;
+            }
         }
     }
 }

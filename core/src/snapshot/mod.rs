@@ -1,0 +1,72 @@
+//! Snapshots: a store's data in a file that any later release can load.
+//!
+//! ```text
+//! file      magic:64 | format version:32 | value version:32 | blocks…
+//! blocks    hold: saved at, in ms:64 | record…
+//! record    section:8 | length:32 | bytes
+//! ```
+//! A section is one [`Keeper`]'s dump. It ends with a record that has the top bit of its number
+//! set, and counts what it held. Numbers are little-endian.
+
+mod blocks;
+mod entries;
+mod file;
+mod load;
+mod save;
+
+pub use save::SaveOptions;
+
+use crate::store::kept::{Keeper, Kind};
+use crate::{Error, ErrorKind};
+use serde::Serialize;
+
+const MAGIC: [u8; 8] = *b"\x89Lardsn\n";
+const FORMAT_VERSION: u32 = 1;
+const END_OF_SECTION: u8 = 0x80;
+/// The other sections are numbered by their [`Kind`].
+const CACHE_SECTION: u8 = 0x40;
+
+/// What a snapshot holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Contents {
+    /// Lists.
+    pub lists: u64,
+    /// Keys of structures.
+    pub structures: u64,
+    /// Sessions.
+    pub sessions: u64,
+    /// Cache entries.
+    pub entries: u64,
+    /// Cache entries that `save` passed over, because they rest on other entries or on lists and
+    /// could not be invalidated through them in another store.
+    pub entries_left_out: u64,
+    /// The file's length.
+    pub bytes: u64,
+    /// When the save began, in milliseconds since the Unix epoch.
+    pub saved_at_ms: u64,
+}
+
+impl Contents {
+    fn count_mut(&mut self, section: u8) -> Option<&mut u64> {
+        match section {
+            1 => Some(&mut self.lists),
+            2 => Some(&mut self.structures),
+            3 => Some(&mut self.sessions),
+            CACHE_SECTION => Some(&mut self.entries),
+            _ => None,
+        }
+    }
+}
+
+fn keeper_of(section: u8) -> Option<&'static dyn Keeper> {
+    static CACHE: entries::CacheKeeper = entries::CacheKeeper::new();
+    let kind = Kind::ALL.iter().find(|&&kind| kind as u8 == section);
+    kind.map(|kind| kind.keeper()).or((section == CACHE_SECTION).then_some(&CACHE as _))
+}
+
+#[cold]
+fn damaged(how: impl std::fmt::Display) -> Error {
+    let message =
+        format!("the snapshot is damaged: {how}; nothing was changed, so use another copy");
+    Error::new(ErrorKind::Damaged, message)
+}

@@ -1,0 +1,76 @@
+//! Writing a snapshot.
+
+use super::blocks::BlockWriter;
+use super::entries::CacheKeeper;
+use super::file::Unfinished;
+use super::{CACHE_SECTION, Contents, END_OF_SECTION, FORMAT_VERSION, MAGIC};
+use crate::os::clock;
+use crate::store::kept::{Keeper, Kind};
+use crate::{Error, ErrorKind, Result, Store, value};
+use std::io::Write;
+use std::path::Path;
+
+/// What to save besides lists and structures.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SaveOptions {
+    /// The cache entries of every `release`, with their tags.
+    pub cache: bool,
+    /// Web sessions. Whoever can read the file can then pass for any user.
+    pub sessions: bool,
+}
+
+impl SaveOptions {
+    fn includes(self, kind: Kind) -> bool {
+        match kind as u8 {
+            3 => self.sessions,
+            number => number < 3,
+        }
+    }
+}
+
+impl Store {
+    /// Writes a snapshot while the store stays in use. It has the structures as they were at one
+    /// moment, and one whole version of each list, session and entry.
+    pub fn save(&self, out: &mut dyn Write, options: SaveOptions) -> Result<Contents> {
+        let table = self.kept_table()?;
+        // Another thread may move on to a successor meanwhile.
+        let _mapped = table.member.region.share();
+        let versions = [FORMAT_VERSION, value::VERSION].map(u32::to_le_bytes);
+        let mut out = BlockWriter::new(out, &[&MAGIC, versions.as_flattened()].concat())?;
+        let mut contents = Contents { saved_at_ms: clock::now_ms(), ..Contents::default() };
+        out.write(&contents.saved_at_ms.to_le_bytes())?;
+
+        let cache = CacheKeeper::new();
+        let kinds = Kind::ALL.iter().filter(|&&kind| options.includes(kind));
+        let sections = kinds.map(|&kind| (kind as u8, kind.keeper() as &dyn Keeper));
+        for (section, keeper) in
+            sections.chain(options.cache.then_some((CACHE_SECTION, &cache as _)))
+        {
+            let count =
+                keeper.dump(table, &mut |record| write_record(&mut out, section, record))?;
+            write_record(&mut out, section | END_OF_SECTION, &count.to_le_bytes())?;
+            contents.count_mut(section).into_iter().for_each(|total| *total = count);
+        }
+        Ok(Contents { bytes: out.finish()?, entries_left_out: cache.left_out(), ..contents })
+    }
+
+    /// Like [`Store::save`], into a file that only this user can read. An earlier file stays until
+    /// the new one is complete and on disk. `progress` is given the bytes written so far.
+    pub fn save_file(
+        &self,
+        path: &Path,
+        options: SaveOptions,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<Contents> {
+        let mut file = Unfinished::create(path, progress)?;
+        let contents = self.save(&mut file, options)?;
+        file.finish().map(|()| contents)
+    }
+}
+
+fn write_record(out: &mut BlockWriter, section: u8, record: &[u8]) -> Result<()> {
+    let too_long = |_| Error::new(ErrorKind::Argument, "a snapshot cannot hold a value of 4 GB");
+    let [a, b, c, d] = u32::try_from(record.len()).map_err(too_long)?.to_le_bytes();
+    out.write(&[section, a, b, c, d])?;
+    out.write(record)
+}

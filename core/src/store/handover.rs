@@ -1,0 +1,129 @@
+//! Replacing a named store while it is in use: to resize it, upgrade it, or load a snapshot.
+//!
+//! The successor is a file with no name until it is complete, so a death or a failure before that
+//! leaves nothing behind. One `rename` is the moment of change. Meanwhile the old store is *frozen*:
+//! writers of kept data wait, and everything else goes on.
+
+use super::kept::Kind;
+use super::named::Named;
+use super::turn::Turn;
+use super::{geometry_of, stats};
+use crate::memory::{Fate, Member, PAGE_SIZE, Region, layout, mark};
+use crate::os::fork::Unforked;
+use crate::table::{Clock, Table};
+use crate::{Error, ErrorKind, Result};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Puts something into a successor before the old store's kept data joins it. The second argument
+/// is to be called as the work advances.
+pub type Fill<'a> = dyn FnMut(Table, &dyn Fn()) -> Result<()> + 'a;
+
+/// What a successor is to be like.
+pub enum Change<'a, 'f> {
+    Upgrade,
+    Resize(u64),
+    Load(&'a mut Fill<'f>),
+}
+
+pub fn hand_over(named: &Named, mut change: Change) -> Result<()> {
+    loop {
+        let mut unforked = Unforked::enter();
+        let region = named.map_existing(&mut unforked)?;
+        if matches!(change, Change::Upgrade) && region.geometry.layout == layout::own() {
+            return Ok(());
+        }
+        let Some(proof) = named.reopen(&region)? else { continue };
+        let old = region.attach(Some(proof), &unforked)?;
+        drop(unforked);
+
+        let turn = Turn::take(old, &named.timeout)?;
+        let outcome = match named.leads_to(&region) {
+            true => replace(named, old, &turn, &mut change).map(|()| true),
+            false => Ok(false),
+        };
+        settle(named, &region, &turn)?;
+        if outcome? {
+            return Ok(());
+        }
+    }
+}
+
+fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Result<()> {
+    let size = match change {
+        Change::Resize(size) => *size,
+        _ => old.region.geometry.size as u64,
+    };
+    let file = Arc::new(named.unnamed_like(&old.region.file, &geometry_of(size)?)?);
+    let mut unforked = Unforked::enter();
+    let successor = Region::map(Arc::clone(&file), "the new store", &mut unforked)?;
+    let new = successor.attach(None, &unforked)?;
+    drop(unforked);
+
+    let timeout = &named.timeout;
+    let [from, to] = [old, new].map(|member| Table { member, clock: Clock::default(), timeout });
+    fill(from, to, turn, change).map_err(|error| match error.kind() {
+        ErrorKind::Full => Error::new(
+            ErrorKind::Full,
+            format!("the data does not fit in a `size` of {size}, so nothing was changed: {error}"),
+        ),
+        _ => error,
+    })?;
+    successor.header().inherit(old.region.header());
+    drop(successor);
+    named.replace(old.region, &file)?;
+    old.region.header().carried_kinds.set(u32::MAX);
+    Ok(())
+}
+
+fn fill(from: Table, to: Table, turn: &Turn, change: &mut Change) -> Result<()> {
+    if let Change::Load(fill) = change {
+        fill(to, &|| turn.tick())?;
+    } else {
+        // Getting memory takes longer than copying into it, and needs nobody to wait.
+        let pages = (stats::kept_bytes(from.member.region) / PAGE_SIZE as u64) as usize;
+        while to.member.region.committed().len() < pages && to.member.region.can_grow() {
+            to.member.grow();
+            turn.tick();
+        }
+    }
+    from.member.region.header().frozen.swap(1);
+    Kind::ALL.iter().try_for_each(|kind| kind.keeper().copy(from, to, &|| turn.tick()))
+}
+
+/// Ends a handover, the caller's own or a dead process's, according to where the name leads.
+fn settle(named: &Named, region: &Region, _: &Turn) -> Result<()> {
+    if named.leads_to(region) {
+        named.remove_spares();
+    } else {
+        mark(&region.file, Fate::Superseded, true)
+            .map_err(|cause| Error::system("leave the old store", cause))?;
+    }
+    region.header().frozen.set(0);
+    Ok(())
+}
+
+/// Waits until a frozen store has a successor, or is known not to be getting one.
+#[cold]
+pub fn thaw(named: Option<&Named>, member: Member, patience: &Duration) -> Result<()> {
+    let region = member.region;
+    let Some(named) = named else {
+        // Nothing succeeds a private store, so the flags are damage.
+        region.header().frozen.set(0);
+        return mark(&region.file, Fate::Superseded, false)
+            .map_err(|cause| Error::system("repair the store", cause));
+    };
+    let turn = Turn::take(member, patience)?;
+    if region.header().frozen.get() == 0 { Ok(()) } else { settle(named, region, &turn) }
+}
+
+/// Runs `open`, first upgrading the store if that fails for its older layout.
+pub fn upgrading<T>(named: &Named, open: impl Fn() -> Result<T>) -> Result<T> {
+    match open() {
+        Err(error) if error.kind() == ErrorKind::Version && named.may_upgrade() => {
+            hand_over(named, Change::Upgrade)?;
+            open()
+        }
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,83 @@
+//! The kinds of kept data, and the one way in which each leaves a store and enters another.
+
+use super::Store;
+use crate::Result;
+use crate::memory::Member;
+use crate::table::{Clock, Table};
+
+/// Takes one record.
+pub type Emit<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
+
+/// Turns one kind of kept data into records that depend on no layout, and back. Snapshots hold
+/// these records, so a change to them needs a new snapshot version.
+pub trait Keeper: Sync {
+    /// Emits everything, consistently while the store is in use, and answers how many things that
+    /// was. In a frozen store it must wait for the writes under way, by taking their locks.
+    fn dump(&self, from: Table, emit: &mut Emit) -> Result<u64>;
+
+    /// Takes the records of one dump, which may be damaged. What `to` already has under a name wins.
+    fn restore<'r>(&self, to: Table<'r>) -> Result<Box<dyn Restore + 'r>>;
+
+    /// Adds what a superseded store has to one that may be in use. After an error it is run again.
+    fn merge(&self, from: Table, to: Table) -> Result<()> {
+        self.copy(from, to, &|| ())
+    }
+
+    /// A dump straight into a restore, calling `tick` as it advances.
+    fn copy(&self, from: Table, to: Table, tick: &dyn Fn()) -> Result<()> {
+        let mut restore = self.restore(to)?;
+        self.dump(from, &mut |record| {
+            tick();
+            restore.push(record)
+        })?;
+        restore.finish()
+    }
+}
+
+/// A restore under way.
+pub trait Restore {
+    fn push(&mut self, record: &[u8]) -> Result<()>;
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+/// The numbers are written in snapshots and in stores' headers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Lists = 1,
+}
+
+impl Kind {
+    pub const ALL: &[Self] = &[Self::Lists];
+
+    pub fn keeper(self) -> &'static dyn Keeper {
+        match self {
+            Self::Lists => &crate::volumes::VolumeKeeper,
+        }
+    }
+}
+
+impl Store {
+    /// The table in which to read kept data.
+    #[inline]
+    pub(crate) fn kept_table(&self) -> Result<Table<'_>> {
+        Ok(self.table_of(self.attachment.member_with_kept_data(&self.settings.timeout)?))
+    }
+
+    /// The table in which to change kept data, once no successor is being filled. The caller takes
+    /// its own lock, and starts again if the header then says `is_frozen`.
+    #[inline]
+    pub(crate) fn kept_table_to_write(&self) -> Result<Table<'_>> {
+        loop {
+            let table = self.kept_table()?;
+            if !table.member.region.header().is_frozen() {
+                return Ok(table);
+            }
+            self.attachment.thaw(table.member, &self.settings.timeout)?;
+        }
+    }
+
+    #[inline(always)]
+    fn table_of<'r>(&'r self, member: Member<'r>) -> Table<'r> {
+        Table { member, clock: Clock::default(), timeout: &self.settings.timeout }
+    }
+}
