@@ -5,7 +5,7 @@ use crate::failure::{Failure, Outcome};
 use serde::Serialize;
 use serde_json::ser::Formatter;
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::{Duration, SystemTime};
 use unicode_width::UnicodeWidthStr;
 
@@ -13,7 +13,7 @@ use unicode_width::UnicodeWidthStr;
 const WIDEST_COLUMN: usize = 60;
 
 pub struct Output {
-    stdout: BufWriter<StdoutLock<'static>>,
+    stdout: BufWriter<Box<dyn Write>>,
     /// Kept, so that a table printed in parts stays aligned.
     widths: Vec<usize>,
     pub wants_json: bool,
@@ -24,7 +24,11 @@ impl Output {
     pub fn new(wants_json: bool) -> Self {
         let stdout = io::stdout().lock();
         let is_terminal = stdout.is_terminal();
-        let stdout = BufWriter::with_capacity(64 << 10, stdout);
+        Self::to(Box::new(stdout), wants_json, is_terminal)
+    }
+
+    pub fn to(destination: Box<dyn Write>, wants_json: bool, is_terminal: bool) -> Self {
+        let stdout = BufWriter::with_capacity(64 << 10, destination);
         Self { stdout, widths: Vec::new(), wants_json, is_terminal }
     }
 

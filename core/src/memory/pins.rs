@@ -5,9 +5,9 @@
 
 use super::members::Process;
 use super::{Holder, Member, PAGE_SIZE, PageId, ProcessId, Region, Reservation, Setback, Step};
-use crate::os::Word64;
+use crate::os::{Word64, fence};
 use std::sync::Arc;
-use std::sync::atomic::{Ordering, fence};
+use std::sync::atomic::Ordering;
 
 /// Pins in a process's slot that outlasting pins leave to reads, which cannot wait for memory.
 const KEPT_FOR_READS: usize = 4;

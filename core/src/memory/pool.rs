@@ -5,9 +5,9 @@
 //! by [`Region::survey`].
 
 use super::{Checked, Damaged, PAGE_SIZE, ProcessId, Region};
-use crate::os::{Word32, Word64, clock, file, shared_struct};
+use crate::os::{Word32, Word64, clock, fence, file, shared_struct};
 use std::ops::Range;
-use std::sync::atomic::{Ordering, fence};
+use std::sync::atomic::Ordering;
 
 /// Memory is committed a megabyte at a time.
 const GROWTH_PAGES: u32 = 256;
@@ -171,6 +171,8 @@ impl Region {
             }
             bits(taken).for_each(|bit| self.claim((index * 64 + bit) as u32, chain, holder));
         }
+        // A late reader that sees what is now written here must also see the version that freed it.
+        fence(Ordering::Release);
         chain.pages == goal
     }
 

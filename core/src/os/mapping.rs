@@ -1,6 +1,6 @@
 //! A file mapped into memory, reached only through bounds-checked offsets.
 
-use super::word::before_write;
+use super::word::before_copy;
 use super::{Shared, Window, racy};
 use std::fs::File;
 use std::io;
@@ -114,7 +114,7 @@ impl Mapping {
     #[inline(always)]
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Option<()> {
         let to = self.range(offset, bytes.len())?;
-        before_write();
+        before_copy(to, bytes.len());
         // SAFETY: the destination is in bounds, and bytes that are lent are never written.
         unsafe { racy::copy(bytes.as_ptr(), to, bytes.len()) };
         Some(())
@@ -124,7 +124,7 @@ impl Mapping {
     #[inline]
     pub fn copy(&self, from: usize, to: usize, len: usize) -> Option<()> {
         let (source, destination) = (self.range(from, len)?, self.range(to, len)?);
-        before_write();
+        before_copy(destination, len);
         // SAFETY: both are in bounds, and apart.
         (from.abs_diff(to) >= len).then(|| unsafe { racy::copy(source, destination, len) })
     }

@@ -16,6 +16,8 @@ pub mod file;
 pub mod fork;
 pub mod futex;
 mod mapping;
+#[cfg(test)]
+pub mod model;
 mod projection;
 mod racy;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
@@ -27,7 +29,11 @@ mod word;
 
 pub use current::Current;
 pub use mapping::{Byte, MappedArray, Mapping, PAGE_SIZE};
+#[cfg(test)]
+pub use model::fence;
 pub use projection::Projection;
+#[cfg(not(test))]
+pub use std::sync::atomic::fence;
 pub use system::DEFAULT_DIRECTORY;
 pub use window::Window;
 pub(crate) use word::shared_struct;

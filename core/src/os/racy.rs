@@ -13,6 +13,11 @@ const LONGEST_PIECE: usize = 2048;
 /// Both ranges must be mapped, and must not overlap.
 #[inline(always)]
 pub unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
+    #[cfg(test)]
+    if super::model::is_running() {
+        // SAFETY: the caller's promise is its own.
+        return unsafe { super::model::copy(from, to, len) };
+    }
     // SAFETY: the caller's promise is theirs.
     unsafe {
         if len <= LONGEST_PIECE { copy_piece(from, to, len) } else { copy_long(from, to, len) }
@@ -46,6 +51,13 @@ unsafe fn copy_piece(from: *const u8, to: *mut u8, len: usize) {
 /// The bytes must be mapped.
 #[inline(always)]
 pub unsafe fn load(from: *const u8) -> u64 {
+    #[cfg(test)]
+    if super::model::is_running() {
+        let mut bytes = [0; 8];
+        // SAFETY: the caller vouches for the source.
+        unsafe { copy(from, bytes.as_mut_ptr(), 8) };
+        return u64::from_ne_bytes(bytes);
+    }
     let word;
     // SAFETY: one load, from memory that the caller vouches for.
     unsafe {
@@ -63,6 +75,11 @@ pub unsafe fn load(from: *const u8) -> u64 {
 /// The bytes must be mapped.
 #[inline(always)]
 pub unsafe fn store(to: *mut u8, word: u64) {
+    #[cfg(test)]
+    if super::model::is_running() {
+        // SAFETY: the caller vouches for the destination.
+        return unsafe { copy(word.to_ne_bytes().as_ptr(), to, 8) };
+    }
     // SAFETY: one store, to memory that the caller vouches for.
     unsafe {
         #[cfg(target_arch = "x86_64")]

@@ -1,7 +1,7 @@
 //! The bytes from some offset to the end of its page: checked against the mapping once, and then
 //! only against a length that the compiler can reason about.
 
-use super::word::before_write;
+use super::word::before_copy;
 use super::{Byte, PAGE_SIZE, Shared, racy};
 use std::marker::PhantomData;
 
@@ -119,7 +119,7 @@ impl<'m> Window<'m> {
         if len + Self::SLACK > self.len {
             return None;
         }
-        before_write();
+        before_copy(self.start, len);
         // SAFETY: each store ends within the length just checked, and lent bytes are never written.
         unsafe {
             match len {

@@ -4,7 +4,10 @@
 //! and a killed process leaves a prefix of them. Recovery relies on that. Arithmetic wraps, since
 //! another process may have left any value.
 
+#[cfg(test)]
+use super::model::{AtomicU32, AtomicU64};
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+#[cfg(not(test))]
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 /// Marks a type that may be viewed in memory which other processes change.
@@ -37,6 +40,15 @@ pub(crate) use shared_struct;
 pub(super) fn before_write() {
     #[cfg(test)]
     super::crash::step();
+}
+
+/// Like [`before_write`], for plain bytes that are about to be copied to `to`.
+#[inline(always)]
+#[cfg_attr(not(test), expect(unused_variables))]
+pub(super) fn before_copy(to: *mut u8, len: usize) {
+    before_write();
+    #[cfg(test)]
+    super::crash::note_copy(to, len);
 }
 
 macro_rules! word {

@@ -9,8 +9,8 @@
 //! they cost no memory and no extra lookup.
 
 use crate::memory::{Checked, Damaged, PAGE_SIZE, Region, Shard};
-use crate::os::{Word32, Word64, shared_struct};
-use std::sync::atomic::{Ordering, fence};
+use crate::os::{Word32, Word64, fence, shared_struct};
+use std::sync::atomic::Ordering;
 
 pub const SLOTS: usize = 7;
 pub const BUCKET_LEN: usize = size_of::<Bucket>();

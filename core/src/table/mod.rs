@@ -16,6 +16,8 @@ mod image_budget;
 mod item;
 mod kept;
 mod key;
+#[cfg(test)]
+mod ordering_tests;
 mod probe;
 mod read;
 mod reclaim;

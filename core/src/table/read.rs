@@ -4,8 +4,8 @@ use super::bucket::{Bucket, Index, Shape, Slot};
 use super::{Found, Hit, Info, Item, Key, Table};
 use crate::Result;
 use crate::memory::{Checked, Damaged, Member, Pin};
-use crate::os::{Word32, Word64};
-use std::sync::atomic::{Ordering, fence};
+use crate::os::{Word32, Word64, fence};
+use std::sync::atomic::Ordering;
 
 /// Copies that writers may spoil before the reader pins its item.
 const TRIES_BEFORE_PINNING: u32 = 2;

@@ -22,7 +22,8 @@ use output::Output;
 use std::io::Write;
 use std::process::ExitCode;
 
-fn main() -> ExitCode {
+/// Does what this process's arguments say.
+pub fn main() -> ExitCode {
     let outcome = match Arguments::try_parse() {
         Ok(arguments) => {
             let mut output = Output::new(arguments.json);
@@ -35,6 +36,14 @@ fn main() -> ExitCode {
         Err(mistake) => Err(Failure::Arguments(mistake)),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+/// Runs one command line with its output thrown away, and answers whether it succeeded.
+pub fn succeeds(line: &[&str]) -> bool {
+    Arguments::try_parse_from(line).is_ok_and(|arguments| {
+        let mut output = Output::to(Box::new(std::io::sink()), arguments.json, false);
+        run(arguments, &mut output).is_ok()
+    })
 }
 
 fn run(arguments: Arguments, output: &mut Output) -> Outcome {
