@@ -12,6 +12,7 @@ final class Catalog
         return [
             'PHP cache' => [...self::scalars(), ...self::rowsAndObjects(), ...self::twoProcesses()],
             'PHP cache, other shapes' => [...self::otherValues(), ...self::otherUses()],
+            'PHP cache, tags' => TagLoops::benchmarks(),
             'PHP cache, zero-copy reads' => Images\Catalog::benchmarks(),
         ];
     }

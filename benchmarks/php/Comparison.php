@@ -54,6 +54,7 @@ final class Comparison
         return match ($this->benchmark->peer) {
             Peer::OneProcess => [$this->larder(1)],
             Peer::WithoutImages => [$this->other('an ordinary value')],
+            Peer::Untagged => [$this->other('Larder, no tags')],
             Peer::OpcacheArray => [$this->other('an OPcache array')],
             Peer::Apcu => [$this->apcu('APCu')],
             Peer::ApcuAtItsBest => [

@@ -155,11 +155,14 @@ final class Loops
         };
     }
 
-    /** @return Loop */
-    public static function storeGet(string $value): \Closure
+    /**
+     * @param list<string> $tags
+     * @return Loop
+     */
+    public static function storeGet(string $value, array $tags = []): \Closure
     {
         $store = Store::default();
-        $store->set('app:key', $value);
+        $store->set('app:key', $value, tags: $tags);
 
         return static function (int $calls) use ($store, $value): void {
             for ($i = 0; $i < $calls; ++$i) {
@@ -204,7 +207,7 @@ final class Loops
         }
     }
 
-    private static function fail(): never
+    public static function fail(): never
     {
         throw new \UnexpectedValueException('A timed call gave a wrong result.');
     }

@@ -18,6 +18,9 @@ enum Peer
     /** Larder itself with `larder.images` off. */
     case WithoutImages;
 
+    /** Larder itself, with no tags. */
+    case Untagged;
+
     /** An array literal in a file that OPcache holds. */
     case OpcacheArray;
 }

@@ -22,6 +22,8 @@ AGAINST_MEMORY_STORE = [
   ["read a 1 KB fragment under a versioned key", 2.5, ->(cache) { W.read(cache, W::FRAGMENT, W.fragments.keys.first) }],
   ["read with a subscriber", 1.5, ->(cache) { W.subscribed(W.read(cache, W::TEXT)) }],
   ["fetch with expires_in", nil, ->(cache) { W.fetch(cache, W::TEXT, { expires_in: 1.hour }) }],
+  ["fetch with a tag", nil, ->(cache) { W.fetch(cache, W::TEXT, { tags: ["catalog"] }) }],
+  ["fetch, a miss", nil, ->(cache) { W.fetch_missing(cache) }],
   ["fetch with a subscriber", nil, ->(cache) { W.subscribed(W.fetch(cache, W::TEXT)) }],
   ["write with a subscriber", nil, ->(cache) { W.subscribed(W.write(cache, W::TEXT)) }],
   ["increment with a subscriber", nil, ->(cache) { W.subscribed(W.increment(cache)) }],

@@ -45,6 +45,10 @@ module Workloads
     ->(count) { check(value, repeat(count) { cache.fetch("key", options) { raise "a miss" } }) }
   end
 
+  def fetch_missing(cache)
+    ->(count) { check(TEXT, repeat(count) { cache.fetch("key") { TEXT }.tap { cache.delete("key") } }) }
+  end
+
   def write(cache, value)
     ->(count) { repeat(count) { cache.write("key", value) } && check(value, cache.read("key")) }
   end

@@ -65,6 +65,9 @@ typedef enum larder_status {
 // A list that is being filled.
 typedef struct larder_builder larder_builder;
 
+// A value that this thread is computing.
+typedef struct larder_computation larder_computation;
+
 // A walk over keys.
 typedef struct larder_keys larder_keys;
 
@@ -322,6 +325,68 @@ enum larder_status larder_ttl(const struct larder_store *store,
                               const void *key,
                               size_t key_len,
                               int64_t *ttl_ms);
+
+// Stores a string with tags. `tags` is NULL, or an array such as `{"catalog", "shop:7", NULL}`.
+LARDER_API
+enum larder_status larder_set_tagged(const struct larder_store *store,
+                                     const void *key,
+                                     size_t key_len,
+                                     const void *value,
+                                     size_t value_len,
+                                     int64_t ttl_ms,
+                                     const char *const *tags);
+
+// Stores a JSON value with tags.
+LARDER_API
+enum larder_status larder_set_json_tagged(const struct larder_store *store,
+                                          const void *key,
+                                          size_t key_len,
+                                          const char *json,
+                                          int64_t ttl_ms,
+                                          const char *const *tags);
+
+// Makes a miss of every entry that has the tag, and of every value being computed with it.
+LARDER_API enum larder_status larder_invalidate(const struct larder_store *store, const char *tag);
+
+// Reads a string. If there is none it is LARDER_MISS, and sets `computation`: compute the value,
+// then call larder_commit() or larder_abandon(). Other processes wait meanwhile, or take a value
+// that expired at most `stale_ms` ago. The entries and lists that this thread reads in between
+// become dependencies of the value, and `tags` its tags.
+LARDER_API
+enum larder_status larder_remember(const struct larder_store *store,
+                                   const void *key,
+                                   size_t key_len,
+                                   int64_t stale_ms,
+                                   const char *const *tags,
+                                   struct larder_buffer *value,
+                                   struct larder_computation **computation);
+
+// Like larder_remember(), for any value, as JSON.
+LARDER_API
+enum larder_status larder_remember_json(const struct larder_store *store,
+                                        const void *key,
+                                        size_t key_len,
+                                        int64_t stale_ms,
+                                        const char *const *tags,
+                                        struct larder_buffer *json,
+                                        struct larder_computation **computation);
+
+// Stores the computed string, and frees `computation` whatever happens. It is LARDER_UNCHANGED if
+// the key was written or deleted meanwhile, or the store was too busy.
+LARDER_API
+enum larder_status larder_commit(struct larder_computation *computation,
+                                 const void *value,
+                                 size_t value_len,
+                                 int64_t ttl_ms);
+
+// Like larder_commit(), for a JSON value.
+LARDER_API
+enum larder_status larder_commit_json(struct larder_computation *computation,
+                                      const char *json,
+                                      int64_t ttl_ms);
+
+// Frees a computation without storing anything, so that a waiting process computes instead.
+LARDER_API void larder_abandon(struct larder_computation *computation);
 
 // The cause of this thread's last error, valid until its next. Never NULL.
 LARDER_API const char *larder_error_message(void);

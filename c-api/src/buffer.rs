@@ -25,6 +25,8 @@ pub struct Scratch {
     pub entry: larder::Buffer,
     writer: Writer,
     pub text: Vec<u8>,
+    /// A value that was waited for.
+    pub served: Vec<u8>,
 }
 
 impl Buffer {

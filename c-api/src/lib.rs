@@ -5,11 +5,13 @@
 
 mod arguments;
 mod buffer;
+mod frames;
 mod keys;
 mod list;
 mod list_create;
 mod list_query;
 mod read;
+mod remember;
 mod status;
 mod store;
 mod write;

@@ -2,6 +2,7 @@
 
 use crate::arguments::{Text, handle, required};
 use crate::buffer::Buffer;
+use crate::frames;
 use crate::status::{Status, guard};
 use crate::store::{StoreHandle, close};
 use crate::write::expiry;
@@ -17,6 +18,11 @@ pub fn opened(list: Option<&ListHandle>) -> Result<&List> {
     Ok(&required("list", list)?.0)
 }
 
+/// The list, for a read that an enclosing computation has to see.
+pub fn reading(list: Option<&ListHandle>) -> Result<&List> {
+    opened(list)?.within(frames::current().as_deref())
+}
+
 /// Opens a list, or is LARDER_MISS. The handle may outlive the store's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn larder_list_open(
@@ -26,7 +32,9 @@ pub unsafe extern "C" fn larder_list_open(
 ) -> Status {
     guard(|| {
         let (list, lists) = (handle("list", list)?, required("store", store)?.0.lists());
-        *list = lists.open(name.bytes("name")?)?.map(ListHandle).map(Box::new);
+        let frame = frames::current();
+        *list =
+            lists.within(frame.as_deref()).open(name.bytes("name")?)?.map(ListHandle).map(Box::new);
         Ok(Status::found(list.is_some()))
     })
 }
@@ -58,7 +66,7 @@ pub unsafe extern "C" fn larder_list_info(
     list: Option<&ListHandle>,
     json: Option<&mut Buffer>,
 ) -> Status {
-    guard(|| required("json", json)?.fill_serialized(&opened(list)?.info()?))
+    guard(|| required("json", json)?.fill_serialized(&reading(list)?.info()?))
 }
 
 /// The headers that the list was created with.
@@ -67,7 +75,7 @@ pub unsafe extern "C" fn larder_list_headers(
     list: Option<&ListHandle>,
     json: Option<&mut Buffer>,
 ) -> Status {
-    guard(|| required("json", json)?.fill_json(|writer| opened(list)?.headers(writer).map(Some)))
+    guard(|| required("json", json)?.fill_json(|writer| reading(list)?.headers(writer).map(Some)))
 }
 
 /// Gives the list a new expiry, and is LARDER_MISS if it has gone.
@@ -84,7 +92,7 @@ pub unsafe extern "C" fn larder_list_find(
     json: Option<&mut Buffer>,
 ) -> Status {
     guard(|| {
-        let (list, json) = (opened(list)?, required("json", json)?);
+        let (list, json) = (reading(list)?, required("json", json)?);
         id.with_encoded("id", |id| json.fill_json(|writer| list.find(id, writer)))
     })
 }
@@ -92,7 +100,7 @@ pub unsafe extern "C" fn larder_list_find(
 /// LARDER_OK if a record has the id, and LARDER_MISS if not.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn larder_list_has(list: Option<&ListHandle>, id: Text) -> Status {
-    guard(|| id.with_encoded("id", |id| opened(list)?.has(id)).map(Status::found))
+    guard(|| id.with_encoded("id", |id| reading(list)?.has(id)).map(Status::found))
 }
 
 /// Appends a record. `id` receives its id, and may be NULL.

@@ -2,7 +2,7 @@
 
 use crate::arguments::{Text, Texts, handle, required};
 use crate::buffer::Buffer;
-use crate::list::{ListHandle, opened};
+use crate::list::{ListHandle, reading};
 use crate::status::{Status, guard};
 use crate::store::close;
 use larder::Result;
@@ -21,7 +21,7 @@ fn answer(
     run: impl for<'w> FnOnce(&List, &Query, &'w mut Writer) -> Result<Option<&'w [u8]>>,
 ) -> Status {
     guard(|| {
-        let (list, query) = (opened(list)?, parsed(query)?);
+        let (list, query) = (reading(list)?, parsed(query)?);
         required("json", json)?.fill_json(|writer| run(list, &query, writer))
     })
 }
@@ -55,7 +55,7 @@ pub unsafe extern "C" fn larder_list_count(
     count: Option<&mut MaybeUninit<u64>>,
 ) -> Status {
     guard(|| {
-        required("count", count)?.write(opened(list)?.count(&parsed(query)?)?);
+        required("count", count)?.write(reading(list)?.count(&parsed(query)?)?);
         Ok(())
     })
 }
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn larder_rows_open(
 ) -> Status {
     guard(|| {
         let rows = handle("rows", rows)?;
-        *rows = Some(Box::new(Rows(opened(list)?.cursor(&parsed(query)?)?)));
+        *rows = Some(Box::new(Rows(reading(list)?.cursor(&parsed(query)?)?)));
         Ok(())
     })
 }

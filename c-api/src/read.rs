@@ -3,9 +3,9 @@
 use crate::arguments::{Bytes, Len, required};
 use crate::buffer::{Buffer, Scratch};
 use crate::status::{Status, guard};
-use crate::store::{StoreHandle, cache};
+use crate::store::{StoreHandle, cache, tracked};
 use crate::write::ttl_until;
-use larder::{Error, ErrorKind, Result, Store, value};
+use larder::{Error, ErrorKind, Result, value};
 use std::mem::MaybeUninit;
 
 /// Reads a string's bytes. A value of another type is LARDER_ERROR_VALUE.
@@ -20,13 +20,30 @@ pub unsafe extern "C" fn larder_get(
         let buffer = required("value", value)?;
         let key = buffer.key_apart(&key, key_len)?;
         buffer.fill(|scratch| {
-            let Some(encoded) = cache(store)?.get(key, &mut scratch.entry)? else {
-                return Ok(None);
-            };
-            value::as_string(encoded)
-                .map_or_else(|| no_string(encoded), |(_, bytes)| Ok(Some(bytes)))
+            let found = tracked(
+                store,
+                #[inline(always)]
+                |cache| cache.get(key, &mut scratch.entry),
+            )?;
+            found.map_or(Ok(None), string_of)
         })
     })
+}
+
+#[inline(always)]
+pub fn string_of(encoded: &[u8]) -> Result<Option<&[u8]>> {
+    value::as_string(encoded).map_or_else(|| no_string(encoded), |(_, bytes)| Ok(Some(bytes)))
+}
+
+/// A NUL follows the answer in `text`.
+pub fn json_of<'t>(encoded: &[u8], text: &'t mut Vec<u8>) -> Result<Option<&'t [u8]>> {
+    text.clear();
+    match value::write_json(encoded, text) {
+        Err(_) if value::is_foreign(encoded) => return Ok(None),
+        written => written?,
+    }
+    text.push(0);
+    Ok(Some(&text[..text.len() - 1]))
 }
 
 #[cold]
@@ -47,8 +64,11 @@ pub unsafe extern "C" fn larder_get_integer(
 ) -> Status {
     guard(|| {
         let (key, out) = (key.read("key", key_len)?, required("value", value)?);
-        let store = &required("store", store)?.0;
-        match store.cache().get_integer(key) {
+        match tracked(
+            store,
+            #[inline(always)]
+            |cache| cache.get_integer(key),
+        ) {
             Ok(found) => Ok(Status::found(found.map(|n| out.write(n)).is_some())),
             Err(error) => miss_if_foreign(store, key, error),
         }
@@ -56,8 +76,8 @@ pub unsafe extern "C" fn larder_get_integer(
 }
 
 #[cold]
-fn miss_if_foreign(store: &Store, key: &[u8], error: Error) -> Result<Status> {
-    match store.cache().peek(key, &mut larder::Buffer::new())? {
+fn miss_if_foreign(store: Option<&StoreHandle>, key: &[u8], error: Error) -> Result<Status> {
+    match cache(store)?.peek(key, &mut larder::Buffer::new())? {
         Some(entry) if value::is_foreign(entry.value) => Ok(Status::LarderMiss),
         _ => Err(error),
     }
@@ -75,12 +95,9 @@ pub unsafe extern "C" fn larder_get_json(
     guard(|| {
         let buffer = required("json", json)?;
         let key = buffer.key_apart(&key, key_len)?;
-        buffer.fill_text(|Scratch { entry, text, .. }| {
-            let Some(encoded) = cache(store)?.get(key, entry)? else { return Ok(false) };
-            match value::write_json(encoded, text) {
-                Err(_) if value::is_foreign(encoded) => Ok(false),
-                written => written.map(|()| true),
-            }
+        buffer.fill(|Scratch { entry, text, .. }| {
+            tracked(store, |cache| cache.get(key, entry))?
+                .map_or(Ok(None), |encoded| json_of(encoded, text))
         })
     })
 }
@@ -92,7 +109,14 @@ pub unsafe extern "C" fn larder_has(
     key: Bytes,
     key_len: Len,
 ) -> Status {
-    guard(|| cache(store)?.has(key.read("key", key_len)?).map(Status::found))
+    guard(|| {
+        tracked(
+            store,
+            #[inline(always)]
+            |cache| cache.has(key.read("key", key_len)?),
+        )
+        .map(Status::found)
+    })
 }
 
 /// The milliseconds that an entry has left, or LARDER_FOREVER.

@@ -2,9 +2,11 @@
 
 use crate::arguments::{Text, Texts, handle, required};
 use crate::buffer::Buffer;
+use crate::frames;
 use crate::status::{Status, guard};
-use larder::{Cache, Result, Settings, Store};
+use larder::{Cache, Frame, Result, Settings, Store};
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 
 /// An open store.
 pub struct StoreHandle(pub Store);
@@ -12,6 +14,19 @@ pub struct StoreHandle(pub Store);
 #[inline(always)]
 pub fn cache(store: Option<&StoreHandle>) -> Result<Cache<'_>> {
     Ok(required("store", store)?.0.cache())
+}
+
+/// Runs a call that an enclosing computation has to see.
+#[inline(always)]
+pub fn tracked<T>(store: Option<&StoreHandle>, call: impl FnOnce(Cache) -> Result<T>) -> Result<T> {
+    #[inline(never)]
+    fn within<T>(cache: Cache, frame: Arc<Frame>, call: impl FnOnce(Cache) -> T) -> T {
+        call(cache.within(Some(&frame)))
+    }
+    match frames::current() {
+        None => call(cache(store)?),
+        Some(frame) => within(cache(store)?, frame, call),
+    }
 }
 
 fn named(name: Text, settings: Texts) -> Result<Settings> {

@@ -2,7 +2,7 @@
 
 use crate::arguments::{Bytes, Len, Text, give, required};
 use crate::status::{Status, guard};
-use crate::store::{StoreHandle, cache};
+use crate::store::{StoreHandle, cache, tracked};
 use larder::value::{self, Head, StringKind};
 use larder::{Encoded, Expiry, Result};
 use std::mem::MaybeUninit;
@@ -23,7 +23,7 @@ pub fn ttl_until(expires_at_ms: Option<u64>) -> i64 {
 }
 
 #[inline(always)]
-fn with_string<T>(bytes: &[u8], using: impl FnOnce(Encoded) -> Result<T>) -> Result<T> {
+pub fn with_string<T>(bytes: &[u8], using: impl FnOnce(Encoded) -> Result<T>) -> Result<T> {
     let head = Head::string(StringKind::Unlabelled, bytes.len());
     using(Encoded { head: head.as_bytes(), tail: bytes })
 }
@@ -31,11 +31,10 @@ fn with_string<T>(bytes: &[u8], using: impl FnOnce(Encoded) -> Result<T>) -> Res
 /// Keeps the usual case inside the export, which spares it a second call.
 #[inline(always)]
 fn set(store: Option<&StoreHandle>, key: &[u8], value: Encoded, ttl_ms: i64) -> Result<()> {
-    let (store, expiry) = (&required("store", store)?.0, expiry(ttl_ms));
-    if store.cache().set_at_once(key, value, expiry) {
+    if cache(store)?.set_at_once(key, value, expiry(ttl_ms)) {
         return Ok(());
     }
-    store.cache().set(key, value, expiry)
+    tracked(store, |cache| cache.set(key, value, expiry(ttl_ms)))
 }
 
 /// Stores a string.
@@ -79,8 +78,8 @@ pub unsafe extern "C" fn larder_set_json(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        json.with_encoded("json", |value| cache.set(key, value, expiry(ttl_ms)))
+        let key = key.read("key", key_len)?;
+        json.with_encoded("json", |value| set(store, key, value.into(), ttl_ms))
     })
 }
 

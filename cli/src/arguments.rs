@@ -60,6 +60,8 @@ pub enum Command {
     Keys(keys::Keys),
     /// Delete the cache's entries; lists stay
     Clear(cache::Clear),
+    /// Make a miss of every entry that has one of the tags
+    Invalidate(cache::Invalidate),
     /// Import, query and drop lists
     #[command(subcommand)]
     List(Box<lists::ListCommand>),

@@ -6,7 +6,7 @@ use crate::failure::{Failure, Outcome};
 use crate::output::{Output, bytes, counted};
 use clap::Args;
 use larder::value::{self, Encoder, Head, Json, StringKind};
-use larder::{Buffer, Encoded, Expiry, Store};
+use larder::{Buffer, Encoded, Expiry, Store, WriteOptions};
 use serde_json::json;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
@@ -57,6 +57,9 @@ pub struct Set {
     /// Expire after this long: seconds, or a time such as 5m
     #[arg(long, value_name = "TIME", value_parser = parse_ttl)]
     ttl: Option<Expiry>,
+    /// A tag for `invalidate`; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<OsString>,
     /// Only if the key has no value
     #[arg(long)]
     if_absent: bool,
@@ -78,12 +81,13 @@ impl Set {
         } else {
             Encoded { head: head.as_bytes(), tail: &given }
         };
-        let (cache, key, expiry) =
-            (store.cache(), self.key.as_bytes(), self.ttl.unwrap_or_default());
+        let (cache, key) = (store.cache(), self.key.as_bytes());
+        let tags: Vec<_> = self.tags.into_iter().map(OsString::into_vec).collect();
+        let options = WriteOptions { tags: &tags, ..self.ttl.unwrap_or_default().into() };
         let stored = match (self.if_absent, self.if_present) {
-            (true, _) => cache.add(key, value, expiry)?,
-            (_, true) => cache.replace(key, value, expiry)?,
-            _ => cache.set(key, value, expiry).map(|()| true)?,
+            (true, _) => cache.add(key, value, options)?,
+            (_, true) => cache.replace(key, value, options)?,
+            _ => cache.set(key, value, options).map(|()| true)?,
         };
         if output.wants_json {
             output.json(&json!({ "stored": stored }))?;
@@ -136,6 +140,25 @@ impl Delete {
             [key] => Err(no_key(key.as_bytes())),
             _ => Err(Failure::No("none of those keys has a value".into())),
         }
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "A Rails record's tag is its model's plural and its id, such as products/7."
+)]
+pub struct Invalidate {
+    /// The tags
+    #[arg(required = true, value_name = "TAG")]
+    tags: Vec<OsString>,
+}
+
+impl Invalidate {
+    pub fn run(self, store: &Store, output: &mut Output) -> Outcome {
+        self.tags.iter().try_for_each(|tag| store.cache().invalidate(tag.as_bytes()))?;
+        let count = self.tags.len() as u64;
+        let tags = counted(count, "tag", "tags");
+        output.report(&json!({ "invalidated": count }), format_args!("Invalidated {tags}."))
     }
 }
 

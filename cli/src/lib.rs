@@ -60,6 +60,7 @@ fn run(arguments: Arguments, output: &mut Output) -> Outcome {
         Command::Delete(delete) => delete.run(&store()?, output),
         Command::Keys(keys) => keys.run(&store()?, output),
         Command::Clear(clear) => clear.run(&store()?, output),
+        Command::Invalidate(invalidate) => invalidate.run(&store()?, output),
         Command::List(command) => command.run(&store()?, output),
         Command::Completions { shell } => {
             // The generator panics if a write fails.

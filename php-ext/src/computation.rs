@@ -55,20 +55,26 @@ fn remember(call: &Call) -> Result<Value> {
     let (callback, ttl) = (call.callable(1)?, expiry(call, 2)?);
     let recipe = Recipe { stale_ms: expiry(call, 3)?.span_ms(), is_forced: false };
     call.array(4)?;
-    get_or_compute(call, recipe, Tracking::Reads, |frame| {
+    let (value, stored) = get_or_compute(call, recipe, Tracking::Reads, |frame| {
         frame.add_tags(tags(call, 4)?.iter())?;
         Ok((callback(None)?, Some(ttl)))
-    })
+    })?;
+    match stored {
+        Err(error) if error.lies_with_caller() => Err(error.into()),
+        // A full or busy store costs the next caller a computation, and this one nothing.
+        _ => Ok(value),
+    }
 }
 
 fn compute(call: &Call) -> Result<Value> {
     let (callback, recipe) = (call.callable(1)?, Recipe { stale_ms: 0, is_forced: call.flag(2)? });
-    get_or_compute(call, recipe, Tracking::Tags, |frame| {
+    let (value, stored) = get_or_compute(call, recipe, Tracking::Nothing, |frame| {
         let expiry = Cell::new(Some(Expiry::Never));
         let object = CLASS.instantiate(|| Ok(Computation { frame: frame.clone(), expiry }))?;
         let value = object.with_zval(|object| callback(Some(object)))?;
         Ok((value, CLASS.state_of(&object).and_then(|state| state.expiry.get())))
-    })
+    })?;
+    Ok(stored.map(|()| value)?)
 }
 
 #[inline(always)]
@@ -77,19 +83,14 @@ fn get_or_compute(
     recipe: Recipe,
     tracking: Tracking,
     compute: impl FnOnce(&Frame) -> Result<(Value, Option<Expiry>)>,
-) -> Result<Value> {
+) -> Result<(Value, larder::Result<()>)> {
     let (key, outer, handle) = (call.string(0)?, frames::current(), handle(call));
     let cache = handle.cache().within(outer.as_deref());
-    let (value, stored) = cache.get_or_compute(key.bytes(), recipe, || {
+    cache.get_or_compute(key.bytes(), recipe, || {
         let frame = Held::new(Frame::open(&handle.store, tracking, outer.as_deref())?);
         let (value, expiry) = frames::inside(&frame, || compute(&frame))?;
         Ok((value, expiry, Some(frame)))
-    })?;
-    match stored {
-        Err(error) if error.lies_with_caller() => Err(error.into()),
-        // A full or busy store costs the next caller a computation, and this one nothing.
-        _ => Ok(value),
-    }
+    })
 }
 
 fn expire_after(call: &Call) -> Result<Value> {

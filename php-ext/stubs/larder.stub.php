@@ -179,8 +179,8 @@ final class Store
     }
 
     /**
-     * Like `remember()`, for a callback that chooses the expiry and the tags as it runs. What it reads passes on its
-     * tags, and nothing else.
+     * Like `remember()`, for a callback that chooses the expiry and the tags as it runs. What it reads
+     * makes no difference to the value, and a failure to store the value is thrown.
      *
      * @template T
      * @param callable(Computation): T $compute

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Larder\Tests;
 
 use Larder\Computation;
+use Larder\FullException;
 use Larder\Store;
 use Larder\Tests\Support\TestCase;
 use Larder\ValueException;
@@ -135,7 +136,8 @@ final class RememberTest extends TestCase
         self::assertThrows(ValueException::class, 'resource', fn () => $store->remember('k', static fn () => STDIN));
         $large = array_fill(0, 20, random_bytes(100_000));
         $store->set('large', 'old');
-        self::assertSame($large, $store->compute('large', static fn () => $large, force: true));
+        self::assertThrows(FullException::class, 'size', fn () => $store->compute('large', fn () => $large, true));
+        self::assertSame($large, $store->remember('large', static fn () => $large));
         self::assertSame([], $store->keys());
         self::assertSame(1, $store->remember('k', static fn () => 1));
     }
@@ -175,17 +177,17 @@ final class RememberTest extends TestCase
     {
         $store = self::filled();
         $store->compute('outer', static fn () => $store->get('k'));
+        $store->remember('page', static fn () => $store->compute('own', static fn ($own) => $own->tag('t')));
         $store->compute('expired', static fn (Computation $computation) => $computation->expireAfter(0));
         $store->compute('late', static function (Computation $computation) use ($store) {
             $store->invalidate('u');
             $computation->tag('v', 'u');
         });
         $store->compute('k', static fn (Computation $computation) => $computation->discard(), force: true);
-        self::assertEqualsCanonicalizing(['k', 'outer'], $store->keys());
+        self::assertEqualsCanonicalizing(['k', 'outer', 'own', 'page'], $store->keys());
 
         self::assertSame(2, $store->compute('k', static fn () => 2, force: true));
-        self::assertSame(1, $store->get('outer'));
         $store->invalidate('t');
-        self::assertSame(['k'], $store->keys());
+        self::assertEqualsCanonicalizing(['k', 'outer'], $store->keys());
     }
 }

@@ -8,10 +8,12 @@ require_relative "larder/opaque"
 require_relative "larder/query"
 require_relative "larder/record_list"
 require_relative "larder/list_methods"
+require_relative "larder/frame"
+require_relative "larder/remembering"
 require_relative "larder/store"
 require_relative "larder/waiting"
 
 # A cache in shared memory, for every process on a host. Start at Larder::Store.
 module Larder
-  private_constant :Claim, :Lists, :Owner, :Waiting
+  private_constant :Claim, :Frame, :Lists, :Owner, :Waiting
 end

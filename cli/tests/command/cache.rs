@@ -80,3 +80,15 @@ fn clear_keeps_to_its_prefix_and_release() {
     assert!(shop.run(&["clear"]).text().contains("another --release"));
     assert_eq!(shop.run(&["keys", "--release", "42"]).text(), "a:3\n");
 }
+
+#[test]
+fn a_tag_invalidates_its_entries() {
+    let shop = Shop::new();
+    shop.run(&["set", "a", "1", "--tag", "x", "--tag", "y"]).text();
+    shop.run(&["set", "b", "1", "--tag", "x"]).text();
+    assert_eq!(shop.run(&["invalidate", "y", "z"]).text(), "Invalidated 2 tags.\n");
+    shop.run(&["get", "a"]).fails(1, "there is no key a");
+    assert_eq!(shop.run(&["get", "b"]).text(), "1");
+    assert_eq!(shop.run(&["invalidate", "x", "--json"]).json(), json!({ "invalidated": 1 }));
+    shop.run(&["get", "b"]).fails(1, "there is no key b");
+}

@@ -2,7 +2,7 @@
 
 use super::{Cache, check_len};
 use crate::memory::Checked;
-use crate::table::{Basis, Clock, Dependency, Item, Key, Seen, Space, Table};
+use crate::table::{Basis, Clock, Dependency, Item, Key, Seen, Space, Table, Tag};
 use crate::{Result, Store};
 use rapidhash::RapidHashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,6 +15,8 @@ const PATIENCE: Duration = Duration::from_millis(20);
 /// What reaches a [`Frame`] from the calls made within it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tracking {
+    /// Nothing: the value has only the tags that are [added](Frame::add_tags) to it.
+    Nothing,
     /// The tags of the entries read and written.
     Tags,
     /// Also the entries and lists that are read, misses included, and all that those rest on.
@@ -59,10 +61,24 @@ impl Collector {
         self.revisions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The dependency on a tag, which holds only if the tag has not been invalidated meanwhile.
+    fn judge(&self, taken: &Result<(Tag, Moment)>) -> Dependency {
+        match taken {
+            Ok((tag, now))
+                if self.opened.store_started_at_ms == now.store_started_at_ms
+                    && tag.invalidation <= self.opened.invalidation =>
+            {
+                tag.dependency
+            }
+            _ => Dependency::BROKEN,
+        }
+    }
+
     fn record(&self, dependencies: &[Dependency]) {
         let mut revisions = self.revisions();
         for dependency in dependencies {
-            if self.tracking == Tracking::Reads || dependency.is(Basis::Tag) {
+            let is_tag = dependency.is(Basis::Tag);
+            if self.tracking == Tracking::Reads || self.tracking == Tracking::Tags && is_tag {
                 revisions.entry(dependency.subject).or_insert(dependency.revision);
             }
         }
@@ -91,11 +107,13 @@ impl Frame {
     /// Tags the value. It will never be served if a tag has been invalidated since the frame was
     /// opened, or if the store is too busy or too full to record one.
     pub fn add_tags<T: AsRef<[u8]>>(&self, tags: impl IntoIterator<Item = T>) -> Result<()> {
-        let cache = self.0.store.cache().within(Some(self));
-        tags.into_iter().try_for_each(|name| match cache.take_tag(name.as_ref()) {
-            Err(error) if error.lies_with_caller() => Err(error),
-            _ => Ok(()),
-        })
+        let cache = self.0.store.cache().within(self.0.outer.as_ref());
+        for name in tags {
+            check_len("tag", name.as_ref())?;
+            let Dependency { subject, revision } = self.0.judge(&cache.take_tag(name.as_ref()));
+            self.0.revisions().entry(subject).or_insert(revision);
+        }
+        Ok(())
     }
 
     /// Whether it has collected nothing.
@@ -189,22 +207,14 @@ impl<'a> Cache<'a> {
     }
 
     /// The tag as it is now, which the frames around this call then depend on.
-    fn take_tag(&self, name: &[u8]) -> Result<Dependency> {
+    fn take_tag(&self, name: &[u8]) -> Result<(Tag, Moment)> {
         check_len("tag", name)?;
         let table = self.store.table(self.clock);
         let taken = table.and_then(|table| Ok((table.tag(name)?, Moment::of(&table))));
         for frame in self.frame.into_iter().flat_map(|frame| frame.of(self.store)) {
-            frame.record(&[match &taken {
-                Ok((tag, now))
-                    if frame.opened.store_started_at_ms == now.store_started_at_ms
-                        && tag.invalidation <= frame.opened.invalidation =>
-                {
-                    tag.dependency
-                }
-                _ => Dependency::BROKEN,
-            }]);
+            frame.record(&[frame.judge(&taken)]);
         }
-        Ok(taken?.0.dependency)
+        taken
     }
 
     /// The dependencies to store with an entry.
@@ -218,7 +228,7 @@ impl<'a> Cache<'a> {
             frame.add_tags(tags)?;
             frame.dependencies(key)
         } else {
-            tags.iter().map(|name| self.take_tag(name)).collect::<Result<_>>()?
+            tags.iter().map(|name| Ok(self.take_tag(name)?.0.dependency)).collect::<Result<_>>()?
         };
         Ok(Dependency::block(dependencies.into_iter()))
     }

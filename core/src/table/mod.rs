@@ -36,6 +36,7 @@ pub use key::{Key, MAX_KEY_LEN};
 pub use probe::Hit;
 pub use read::{Seen, Witness};
 pub use space::Space;
+pub use tags::Tag;
 pub use walk::{Batch, Walk};
 
 use crate::memory::Member;

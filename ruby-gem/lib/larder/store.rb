@@ -8,9 +8,11 @@ module Larder
   #   store.get("product:1")
   #
   # Keys are strings or symbols, compared by their bytes. A +ttl+ is in seconds: nil never expires,
-  # and zero or less deletes. Methods that need no keywords are in ext/larder/src/store.rs.
+  # and zero or less deletes. +tags+ are for #invalidate. Methods that need no keywords are in
+  # ext/larder/src/store.rs.
   class Store
     include ListMethods
+    include Remembering
 
     MISSING = Object.new.freeze
     private_constant :MISSING
@@ -57,23 +59,23 @@ module Larder
       end
     end
 
-    def set(key, value, ttl: nil)
-      native_set(key, value, ttl)
+    def set(key, value, ttl: nil, tags: nil)
+      native_set(key, value, ttl, tags)
     end
 
-    def set_many(entries, ttl: nil)
-      entries.each { |key, value| native_set(key, value, ttl) }
+    def set_many(entries, ttl: nil, tags: nil)
+      entries.each { |key, value| native_set(key, value, ttl, tags) }
       true
     end
 
     # Stores the value only if the key has none, and answers whether it did.
-    def add(key, value, ttl: nil)
-      native_add(key, value, ttl)
+    def add(key, value, ttl: nil, tags: nil)
+      native_add(key, value, ttl, tags)
     end
 
     # Stores the value only if the key has one, and answers whether it did.
-    def replace(key, value, ttl: nil)
-      native_replace(key, value, ttl)
+    def replace(key, value, ttl: nil, tags: nil)
+      native_replace(key, value, ttl, tags)
     end
 
     # Gives an entry a new time to live, and answers whether there was one.

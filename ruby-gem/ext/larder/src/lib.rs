@@ -8,6 +8,7 @@
 
 mod claim;
 mod error;
+mod frame;
 mod gvl;
 mod handle;
 mod lists;
@@ -24,6 +25,7 @@ fn init(ruby: &Ruby) -> Result<()> {
     let larder = ruby.define_module("Larder")?;
     store::define(ruby, larder)?;
     claim::define(ruby, larder)?;
+    frame::define(ruby, larder)?;
     lists::define(ruby, larder)?;
     rails::define(ruby, larder)
 }

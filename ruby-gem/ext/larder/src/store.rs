@@ -2,10 +2,11 @@
 
 use crate::Result;
 use crate::error::{OrRaise, guarded};
+use crate::frame;
 use crate::gvl::without_gvl;
 use crate::handle::Handle;
 use crate::value::{self, Payload, bytes, text, with_scratch};
-use larder::{Cache, Encoded, Expiry, Scan, Settings};
+use larder::{Cache, Encoded, Expiry, Scan, Settings, WriteOptions};
 use magnus::prelude::*;
 use magnus::{
     Error, RArray, RHash, RModule, RString, Ruby, Symbol, TryConvert, Value, function, method,
@@ -75,6 +76,26 @@ impl TryConvert for Ttl {
     }
 }
 
+/// Some names, one, or nil.
+struct Tags(Vec<Vec<u8>>);
+
+impl TryConvert for Tags {
+    #[inline(always)]
+    fn try_convert(value: Value) -> Result<Self> {
+        if value.is_nil() {
+            return Ok(Self(Vec::new()));
+        }
+        names(Ruby::get_with(value).module_kernel().funcall("Array", (value,))?).map(Self)
+    }
+}
+
+impl Tags {
+    #[inline(always)]
+    fn with(&self, ttl: Ttl) -> WriteOptions<'_> {
+        WriteOptions { tags: &self.0, ..ttl.0.into() }
+    }
+}
+
 type Pairs = Vec<(String, String)>;
 
 fn settings(ruby: &Ruby, pairs: Pairs) -> Result<Settings> {
@@ -109,12 +130,16 @@ impl Store {
     fn get(ruby: &Ruby, this: &Self, key: Name, default: Value) -> Result<Value> {
         with_scratch(ruby, |scratch| {
             key.copy_to(&mut scratch.key);
-            Ok(value::read(ruby, this.0.store.cache(), scratch)?.unwrap_or(default))
+            let frame = frame::current(ruby);
+            Ok(value::read(ruby, this.0.store.cache().within(frame.as_ref()), scratch)?
+                .unwrap_or(default))
         })
     }
 
     fn has(ruby: &Ruby, this: &Self, key: Name) -> Result<bool> {
-        guarded(ruby, || key.lend(|key| this.0.store.cache().has(key)).or_raise(ruby))
+        let frame = frame::current(ruby);
+        let cache = this.0.store.cache().within(frame.as_ref());
+        guarded(ruby, || key.lend(|key| cache.has(key)).or_raise(ruby))
     }
 
     #[inline(always)]
@@ -127,24 +152,47 @@ impl Store {
     ) -> Result<bool> {
         with_scratch(ruby, |scratch| {
             let payload = Payload::of(ruby, value, &mut scratch.writer, self.0.size)?;
+            let frame = frame::current(ruby);
             self.0.change(ruby, |store| {
-                key.lend(|key| payload.lend(|encoded| write(store.cache(), key, encoded)))
+                let cache = store.cache().within(frame.as_ref());
+                key.lend(|key| payload.lend(|encoded| write(cache, key, encoded)))
             })
         })
     }
 
-    fn set(ruby: &Ruby, this: &Self, key: Name, value: Value, ttl: Ttl) -> Result<bool> {
+    fn set(
+        ruby: &Ruby,
+        this: &Self,
+        key: Name,
+        value: Value,
+        ttl: Ttl,
+        tags: Tags,
+    ) -> Result<bool> {
         this.write(ruby, key, value, |cache, key, value| {
-            cache.set(key, value, ttl.0).map(|()| true)
+            cache.set(key, value, tags.with(ttl)).map(|()| true)
         })
     }
 
-    fn add(ruby: &Ruby, this: &Self, key: Name, value: Value, ttl: Ttl) -> Result<bool> {
-        this.write(ruby, key, value, |cache, key, value| cache.add(key, value, ttl.0))
+    fn add(
+        ruby: &Ruby,
+        this: &Self,
+        key: Name,
+        value: Value,
+        ttl: Ttl,
+        tags: Tags,
+    ) -> Result<bool> {
+        this.write(ruby, key, value, |cache, key, value| cache.add(key, value, tags.with(ttl)))
     }
 
-    fn replace(ruby: &Ruby, this: &Self, key: Name, value: Value, ttl: Ttl) -> Result<bool> {
-        this.write(ruby, key, value, |cache, key, value| cache.replace(key, value, ttl.0))
+    fn replace(
+        ruby: &Ruby,
+        this: &Self,
+        key: Name,
+        value: Value,
+        ttl: Ttl,
+        tags: Tags,
+    ) -> Result<bool> {
+        this.write(ruby, key, value, |cache, key, value| cache.replace(key, value, tags.with(ttl)))
     }
 
     fn swap(ruby: &Ruby, this: &Self, key: Name, expected: Value, new: Value) -> Result<bool> {
@@ -160,6 +208,10 @@ impl Store {
 
     fn delete(ruby: &Ruby, this: &Self, key: Name) -> Result<bool> {
         this.0.change(ruby, |store| key.lend(|key| store.cache().delete(key)))
+    }
+
+    fn invalidate(ruby: &Ruby, this: &Self, tag: Name) -> Result<()> {
+        this.0.change(ruby, |store| tag.lend(|tag| store.cache().invalidate(tag)))
     }
 
     fn increment(ruby: &Ruby, this: &Self, key: Name, by: i64, ttl: Ttl) -> Result<i64> {
@@ -220,9 +272,10 @@ pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
     class.define_method("stats", method!(Store::stats, 0))?;
     class.define_method("verify", method!(Store::verify, 0))?;
     class.define_private_method("native_get", method!(Store::get, 2))?;
-    class.define_private_method("native_set", method!(Store::set, 3))?;
-    class.define_private_method("native_add", method!(Store::add, 3))?;
-    class.define_private_method("native_replace", method!(Store::replace, 3))?;
+    class.define_private_method("native_set", method!(Store::set, 4))?;
+    class.define_private_method("native_add", method!(Store::add, 4))?;
+    class.define_private_method("native_replace", method!(Store::replace, 4))?;
+    class.define_private_method("native_invalidate", method!(Store::invalidate, 1))?;
     class.define_private_method("native_touch", method!(Store::touch, 2))?;
     class.define_private_method("native_increment", method!(Store::increment, 3))?;
     class.define_private_method("native_each_key", method!(Store::each_key, 1))

@@ -15,6 +15,8 @@ require "larder/rails_cache/location"
 require "larder/rails_cache/entries"
 require "larder/rails_cache/operations"
 require "larder/rails_cache/stampede"
+require "larder/rails_cache/tagging"
+require "larder/rails_cache/views"
 require "larder/rails_cache/gate"
 require "larder/rails_cache/events"
 require "larder/rails_cache/native_path"
@@ -33,6 +35,7 @@ module ActiveSupport
       include Larder::RailsCache::Operations
       include Strategy::LocalCache
       include Larder::RailsCache::Stampede
+      include Larder::RailsCache::Tagging
       include Larder::RailsCache::Gate
       include Larder::RailsCache::NativePath
 

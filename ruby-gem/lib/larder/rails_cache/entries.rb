@@ -81,8 +81,9 @@ module Larder
         write_serialized_entry(key, [encode_entry(entry, options), entry.version, expires_at_ms], **options)
       end
 
-      def write_serialized_entry(key, record, unless_exist: false, race_condition_ttl: nil, **)
-        failsafe { records.write(key, record, milliseconds(race_condition_ttl), unless_exist, now_ms) }
+      def write_serialized_entry(key, record, unless_exist: false, race_condition_ttl: nil, tags: nil, **)
+        terms = [milliseconds(race_condition_ttl), tag_names(tags)]
+        failsafe { records.write(key, record, terms, unless_exist, now_ms) }
       end
 
       def encode_entry(entry, options)

@@ -35,11 +35,20 @@ module Larder
         return entry unless entry&.expired?
 
         seconds = options[:race_condition_ttl].to_f
-        if Time.now.to_f - entry.expires_at < seconds
-          entry.expires_at = Time.now.to_f + seconds
+        extend_life(entry, key, seconds, options) if Time.now.to_f - entry.expires_at < seconds
+        nil
+      end
+
+      # The record is read again in a frame, so that the entry keeps its tags.
+      def extend_life(entry, key, seconds, options)
+        frame = open_frame
+        return unless frame&.enter { failsafe { records.read(key, now_ms - milliseconds(seconds)) } }
+
+        entry.expires_at = Time.now.to_f + seconds
+        with_computations do
+          hold_frame(frame, key)
           write_entry(key, entry, **options, unless_exist: true)
         end
-        nil
       end
     end
   end

@@ -4,6 +4,7 @@ use super::plan::Plan;
 use super::{answer, encoded};
 use crate::Result;
 use crate::error::{OrRaise, guarded};
+use crate::frame;
 use crate::gvl::without_gvl;
 use crate::store::{Name, Store, Ttl, names};
 use crate::value::text;
@@ -39,7 +40,9 @@ fn describe(ruby: &Ruby, info: &ListInfo) -> Result<RHash> {
 
 impl List {
     fn open(ruby: &Ruby, store: &Store, name: Name) -> Result<Option<Self>> {
-        let open = || name.lend(|name| lists_of(&store.0.store).open(name)).or_raise(ruby);
+        let frame = frame::current(ruby);
+        let lists = lists_of(&store.0.store).within(frame.as_ref());
+        let open = || name.lend(|name| lists.open(name)).or_raise(ruby);
         Ok(guarded(ruby, open)?.map(Self))
     }
 
@@ -48,8 +51,13 @@ impl List {
         ruby.ary_try_from_iter(index.iter().map(|info| describe(ruby, info)))
     }
 
+    /// The list, for a read that an enclosing computation has to see.
+    fn tracked(&self, ruby: &Ruby) -> Result<&lists::List> {
+        self.0.within(frame::current(ruby).as_ref()).or_raise(ruby)
+    }
+
     fn scan<T>(&self, ruby: &Ruby, scan: impl FnOnce() -> larder::Result<T>) -> Result<T> {
-        guarded(ruby, || match self.0.len().or_raise(ruby)? {
+        guarded(ruby, || match self.tracked(ruby)?.len().or_raise(ruby)? {
             ..RECORDS_WORTH_RELEASING_FOR => scan().or_raise(ruby),
             _ => without_gvl(ruby, scan)?.or_raise(ruby),
         })
@@ -60,20 +68,20 @@ impl List {
     }
 
     fn info(ruby: &Ruby, this: &Self) -> Result<RHash> {
-        guarded(ruby, || describe(ruby, &this.0.info().or_raise(ruby)?))
+        guarded(ruby, || describe(ruby, &this.tracked(ruby)?.info().or_raise(ruby)?))
     }
 
     fn headers(ruby: &Ruby, this: &Self) -> Result<Option<Value>> {
-        answer(ruby, |out| this.0.headers(out).map(Some).or_raise(ruby))
+        answer(ruby, |out| this.tracked(ruby)?.headers(out).map(Some).or_raise(ruby))
     }
 
     fn find(ruby: &Ruby, this: &Self, id: Value) -> Result<Option<Value>> {
         let id = encoded(ruby, id)?;
-        answer(ruby, |out| this.0.find(&id, out).or_raise(ruby))
+        answer(ruby, |out| this.tracked(ruby)?.find(&id, out).or_raise(ruby))
     }
 
     fn has(ruby: &Ruby, this: &Self, id: Value) -> Result<bool> {
-        guarded(ruby, || this.0.has(&encoded(ruby, id)?).or_raise(ruby))
+        guarded(ruby, || this.tracked(ruby)?.has(&encoded(ruby, id)?).or_raise(ruby))
     }
 
     fn push(ruby: &Ruby, this: &Self, record: Value) -> Result<Option<Value>> {

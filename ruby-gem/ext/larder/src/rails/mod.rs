@@ -6,6 +6,7 @@ mod records;
 mod shortcut;
 
 use crate::Result;
+use crate::frame;
 use crate::handle::Handle;
 use crate::value::Payload;
 use larder::{Cache, WriteOptions};
@@ -26,13 +27,16 @@ struct Write<'a> {
 impl Write<'_> {
     #[inline(always)]
     fn apply(&self, ruby: &Ruby, handle: &Handle) -> Result<bool> {
+        let (outer, own) = (frame::current(ruby), frame::of_computed(ruby, self.key));
+        let options = WriteOptions { computed_in: own.as_ref(), ..self.options };
         handle.change(ruby, |store| {
-            let cache: Cache = self.now_ms.map_or(store.cache(), |now_ms| store.cache().at(now_ms));
+            let cache: Cache = store.cache().within(outer.as_ref());
+            let cache = self.now_ms.map_or(cache, |now_ms| cache.at(now_ms));
             self.payload.lend(|value| {
                 if self.unless_exist {
-                    cache.add(self.key, value, self.options)
+                    cache.add(self.key, value, options)
                 } else {
-                    cache.set(self.key, value, self.options).map(|()| true)
+                    cache.set(self.key, value, options).map(|()| true)
                 }
             })
         })

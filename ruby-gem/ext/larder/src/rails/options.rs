@@ -20,14 +20,16 @@ enum Name {
     Version,
     RaceConditionTtl,
     UnlessExist,
+    Tags,
     /// It changes nothing here.
     Ignored,
 }
 
-const NAMES: [(&str, Name); 11] = [
+const NAMES: [(&str, Name); 12] = [
     ("compress", Name::Compress),
     ("compress_threshold", Name::Ignored),
     ("expires_in", Name::ExpiresIn),
+    ("tags", Name::Tags),
     ("namespace", Name::Namespace),
     ("version", Name::Version),
     ("race_condition_ttl", Name::RaceConditionTtl),
@@ -43,6 +45,7 @@ const NAMES: [(&str, Name); 11] = [
 pub struct Options {
     pub namespace: Option<Value>,
     pub version: Option<Value>,
+    pub tags: Option<Value>,
     pub compress: bool,
     pub unless_exist: bool,
     pub expiry: Expiry,
@@ -78,6 +81,7 @@ impl Options {
                 Name::ExpiresIn => expires_in = Some(value),
                 Name::ExpiresAt => expires_at = Some(value),
                 Name::Namespace => self.namespace = truthy,
+                Name::Tags => self.tags = truthy,
                 Name::Version => self.version = truthy,
                 Name::RaceConditionTtl => {
                     match truthy.map_or(Ok(Some(0.0)), |ttl| seconds(ruby, ttl))? {

@@ -4,8 +4,9 @@
 use super::Write;
 use crate::Result;
 use crate::error::OrRaise;
+use crate::frame;
 use crate::handle::Handle;
-use crate::store::{Name, Store, Ttl};
+use crate::store::{Name, Store, Ttl, names};
 use crate::value::{Payload, Scratch, bytes, decode, with_scratch};
 use larder::{Expiry, WriteOptions};
 use magnus::prelude::*;
@@ -36,7 +37,9 @@ impl Records {
 
     fn read(ruby: &Ruby, this: &Self, key: Name, now_ms: u64) -> Result<Option<RArray>> {
         with_scratch(ruby, |Scratch { buffer, .. }| {
-            let entry = key.lend(|key| this.0.store.cache().at(now_ms).entry(key, buffer));
+            let frame = frame::current(ruby);
+            let cache = this.0.store.cache().within(frame.as_ref()).at(now_ms);
+            let entry = key.lend(|key| cache.entry(key, buffer));
             let Some(entry) = entry.or_raise(ruby)? else { return Ok(None) };
             let record = ruby.ary_new_capa(3);
             record.push(ruby.str_from_slice(entry.value))?;
@@ -57,14 +60,15 @@ impl Records {
         this: &Self,
         key: Name,
         (encoded, version, expires_at_ms): Record,
-        stale_ms: u64,
+        (stale_ms, tags): (u64, RArray),
         unless_exist: bool,
         now_ms: u64,
     ) -> Result<bool> {
         // SAFETY: the bytes are copied at once.
         let version = version.map(|version| unsafe { bytes(version) }.to_vec());
         let expiry = expires_at_ms.map_or(Expiry::Never, Expiry::AtMs);
-        let options = WriteOptions { stale_ms, version: version.as_deref(), ..expiry.into() };
+        let tags = &names(tags)?;
+        let options = WriteOptions { stale_ms, tags, version: version.as_deref(), ..expiry.into() };
         let (key, payload) = (&key.to_vec(), Payload::Encoded(encoded));
         Write { key, payload, options, unless_exist, now_ms: Some(now_ms) }.apply(ruby, &this.0)
     }

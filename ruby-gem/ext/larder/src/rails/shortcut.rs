@@ -8,8 +8,9 @@ use super::key::{Expander, Version, items};
 use super::options::Options;
 use crate::Result;
 use crate::error::{OrRaise, as_fault};
+use crate::frame;
 use crate::handle::Handle;
-use crate::store::{Name, Store};
+use crate::store::{self, Name, Store};
 use crate::value::{self, Payload, Scratch, with_scratch};
 use larder::WriteOptions;
 use magnus::prelude::*;
@@ -101,7 +102,8 @@ impl Shortcut {
         is_versioned: bool,
         scratch: &mut Scratch,
     ) -> Result<Option<Value>> {
-        let cache = self.handle.store.cache();
+        let frame = frame::current(ruby);
+        let cache = self.handle.store.cache().within(frame.as_ref());
         let value = if is_versioned {
             let Scratch { key, version, buffer, shapes, .. } = scratch;
             let entry = cache.entry(key, buffer).or_raise(ruby)?;
@@ -205,6 +207,9 @@ impl Shortcut {
             if options.compress {
                 return Ok(None);
             }
+            let name_all =
+                |tags| store::names(ruby.get_inner(this.owner).funcall("tag_names", (tags,))?);
+            let tags = &options.tags.map_or(Ok(Vec::new()), name_all)?;
             let version = is_versioned.then_some(&scratch.version[..]);
             let write = Write {
                 key: &scratch.key,
@@ -212,6 +217,7 @@ impl Shortcut {
                 options: WriteOptions {
                     stale_ms: options.stale_ms,
                     version,
+                    tags,
                     ..options.expiry.into()
                 },
                 unless_exist: options.unless_exist,
