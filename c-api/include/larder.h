@@ -60,6 +60,8 @@ typedef enum larder_status {
     LARDER_ERROR_SYSTEM = -12,
     // A bug in Larder.
     LARDER_ERROR_INTERNAL = -13,
+    // The remote server is down or slow. A write may or may not have reached it.
+    LARDER_ERROR_UNAVAILABLE = -20,
 } larder_status;
 
 // A list that is being filled.

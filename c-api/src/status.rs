@@ -42,6 +42,8 @@ pub enum Status {
     LarderErrorSystem = -12,
     /// A bug in Larder.
     LarderErrorInternal = -13,
+    /// The remote server is down or slow. A write may or may not have reached it.
+    LarderErrorUnavailable = -20,
 }
 
 impl Status {
@@ -90,6 +92,7 @@ fn failed(error: Error) -> Status {
         ErrorKind::Denied => Status::LarderErrorDenied,
         ErrorKind::Version => Status::LarderErrorVersion,
         ErrorKind::Timeout => Status::LarderErrorTimeout,
+        ErrorKind::Unavailable => Status::LarderErrorUnavailable,
         ErrorKind::Full => Status::LarderErrorFull,
         ErrorKind::NotAnInteger => Status::LarderErrorNotAnInteger,
         ErrorKind::Overflow => Status::LarderErrorOverflow,

@@ -15,7 +15,10 @@ impl SettingArguments {
 }
 
 fn option(name: &'static str) -> Arg {
-    let option = Arg::new(name).long(name).global(true).help_heading("Settings");
+    let option = Arg::new(name)
+        .long(if name == "local_ttl" { "local-ttl" } else { name })
+        .global(true)
+        .help_heading("Settings");
     let described = |value: &'static str, help: &'static str| option.value_name(value).help(help);
     match name {
         "store" => described("NAME", "The store to use").env("LARDER_STORE").short('s'),
@@ -25,8 +28,10 @@ fn option(name: &'static str) -> Arg {
             .value_hint(ValueHint::DirPath),
         "group" => described("GROUP", "The OS group that may also use a new store"),
         "release" => described("ID", "The deploy whose cache keys to use").env("LARDER_RELEASE"),
-        "timeout" => described("TIME", "The longest wait for an internal lock [default: 1s]"),
+        "timeout" => described("TIME", "The longest wait for a lock or the server [default: 1s]"),
         "wait" => described("TIME", "The longest wait for another's computation [default: 30s]"),
+        "remote" => described("URL", "The servers behind the store").env("LARDER_REMOTE"),
+        "local_ttl" => described("TIME", "How long to keep copies of Memcached's values"),
         _ => described("VALUE", ""),
     }
     .hide_env_values(true)

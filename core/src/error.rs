@@ -20,6 +20,8 @@ pub enum ErrorKind {
     Version,
     /// Another process held a lock for longer than `timeout`. Nothing was changed.
     Timeout,
+    /// The remote server is down or slow. A write may or may not have reached it.
+    Unavailable,
     /// The value does not fit. The key's old entry is gone.
     Full,
     /// A counter's key holds something else.

@@ -32,6 +32,7 @@ mod leases;
 pub mod lists;
 mod memory;
 mod os;
+mod remote;
 mod settings;
 mod snapshot;
 mod store;
@@ -46,6 +47,7 @@ pub use cache::{
 pub use error::{Error, ErrorKind, Result};
 pub use images::{ImageOrder, ImageSet, Imaged};
 pub use leases::{Attempt, Begin, Lease, Owner};
+pub use remote::{Address, BlockingHook, set_blocking_hook};
 pub use settings::Settings;
 pub use snapshot::{Contents, SaveOptions};
 pub use store::{PrivateStores, Report, Stats, Store, derived_name};

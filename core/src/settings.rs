@@ -1,7 +1,7 @@
 //! The settings, parsed once for every binding.
 
 use crate::memory::{MAX_SIZE, MIN_SIZE};
-use crate::{Error, ErrorKind, Result};
+use crate::{Address, Error, ErrorKind, Result};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -21,10 +21,14 @@ pub struct Settings {
     pub group: Option<String>,
     /// A deploy's id. Each id has cache keys of its own.
     pub release: Option<String>,
-    /// The longest wait for an internal lock.
+    /// The longest wait for an internal lock, or for the remote server.
     pub timeout: Duration,
     /// How long a computation may hold its lease before a waiter takes over.
     pub wait: Duration,
+    /// The servers that hold the data of a store that several hosts share.
+    pub remote: Option<Address>,
+    /// How long to keep local copies of Memcached's values, whose changes it cannot announce.
+    pub local_ttl: Option<Duration>,
 }
 
 impl Default for Settings {
@@ -37,14 +41,25 @@ impl Default for Settings {
             release: None,
             timeout: Duration::from_secs(1),
             wait: Duration::from_secs(30),
+            remote: None,
+            local_ttl: None,
         }
     }
 }
 
 impl Settings {
     /// The names that [`Settings::set`] accepts.
-    pub const NAMES: [&str; 7] =
-        ["store", "size", "directory", "group", "release", "timeout", "wait"];
+    pub const NAMES: [&str; 9] = [
+        "store",
+        "size",
+        "directory",
+        "group",
+        "release",
+        "timeout",
+        "wait",
+        "remote",
+        "local_ttl",
+    ];
 
     /// Sets one setting from text, such as `256M` or `1.5s`. A bare number is bytes or seconds,
     /// and empty text restores the default.
@@ -59,6 +74,8 @@ impl Settings {
             "release" => self.release = given.map(String::from),
             "timeout" => self.timeout = given.map_or(Ok(default.timeout), duration)?,
             "wait" => self.wait = given.map_or(Ok(default.wait), duration)?,
+            "remote" => self.remote = given.map(str::parse).transpose()?,
+            "local_ttl" => self.local_ttl = given.map(duration).transpose()?,
             _ => {
                 let message = format!(
                     "unknown setting {name:?}; the settings are {}",

@@ -6,11 +6,12 @@ use larder::{Error, ErrorKind};
 
 use crate::zend::{Class, ClassCell, Held, Thrown, throw};
 
-const SUBCLASSES: [(&CStr, &[ErrorKind]); 9] = [
+const SUBCLASSES: [(&CStr, &[ErrorKind]); 10] = [
     (c"Larder\\SettingException", &[ErrorKind::Setting]),
     (c"Larder\\NotFoundException", &[ErrorKind::NotFound]),
     (c"Larder\\AccessException", &[ErrorKind::Denied, ErrorKind::Version]),
     (c"Larder\\TimeoutException", &[ErrorKind::Timeout]),
+    (c"Larder\\UnavailableException", &[ErrorKind::Unavailable]),
     (c"Larder\\FullException", &[ErrorKind::Full]),
     (c"Larder\\CounterException", &[ErrorKind::NotAnInteger, ErrorKind::Overflow]),
     (c"Larder\\ValueException", &[ErrorKind::Value]),

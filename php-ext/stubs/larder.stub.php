@@ -272,6 +272,11 @@ class TimeoutException extends Exception
 {
 }
 
+/** The remote server is down or slow. A write may or may not have reached it. */
+class UnavailableException extends Exception
+{
+}
+
 /** There is no room. A key's old entry is gone; a list stays as it was. */
 class FullException extends Exception
 {

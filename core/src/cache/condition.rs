@@ -15,6 +15,11 @@ pub(crate) enum Condition {
     Identical(Observed),
     /// The key's lease has this stamp, or was taken over from the one that had.
     Leased(u64),
+    /// No change has been heard of on the remote, to the keys of this stripe.
+    Undisturbed {
+        stripe: usize,
+        count: u32,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +50,9 @@ impl Condition {
         let live = || Ok(table.if_live(old)?.map(|old| old.item));
         Ok(match self {
             Self::Always => true,
+            Self::Undisturbed { stripe, count } => {
+                table.member.region.header().board.disturbances[stripe].get() == count
+            }
             Self::Absent => live()?.is_none(),
             Self::Present => live()?.is_some(),
             Self::Unchanged(stamp) => live()?.is_some_and(|old| old.stamp() == stamp),

@@ -55,6 +55,16 @@ impl<'r> Table<'r> {
         self.put_if(&draft, condition, Some(&mut self.reserve_and_fill(draft)?), now_ms)
     }
 
+    /// Stores an item of any size, and answers its stamp if `condition` held.
+    pub(crate) fn put_any_if(self, draft: Draft, condition: Condition) -> Result<Option<u64>> {
+        let now_ms = clock::now_ms();
+        if draft.is_large(self.member.region) {
+            self.put_large_if(draft, condition, now_ms)
+        } else {
+            self.put_if(&draft, condition, None, now_ms)
+        }
+    }
+
     /// A value that does not fit must not leave the one it was to replace.
     #[cold]
     fn refuse(self, key: Key, condition: Condition, error: Error) -> Result<bool> {

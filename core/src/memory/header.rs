@@ -6,6 +6,7 @@
 //! ```
 //! The first three fields are frozen for all versions.
 
+use super::Board;
 use super::{Geometry, layout};
 use crate::os::{Mapping, Word32, Word64, clock, file, shared_struct};
 use crate::{Error, ErrorKind, Result, value};
@@ -54,8 +55,11 @@ pub images_swept_at_s: Word64,
         pub succession_progress: Word32,
         /// The statistics at their last reset.
         pub counter_baseline: [Word64; COUNTERS],
+        pub board: Board,
     }
 }
+
+const _: () = assert!(size_of::<Header>() <= super::PAGE_SIZE);
 
 /// What has become of a store's name.
 #[derive(Clone, Copy)]
@@ -82,6 +86,7 @@ impl Header {
     /// Takes over from a predecessor what outlasts a handover.
     pub fn inherit(&self, predecessor: &Self) {
         self.lineage.set(predecessor.lineage.get());
+        self.board.inherit(&predecessor.board);
     }
 
     /// False once the mapping has been hollowed.

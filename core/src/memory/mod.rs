@@ -4,6 +4,7 @@
 //! the queues and every count are *derived*, and are rebuilt after a process dies while changing
 //! them.
 
+mod board;
 mod cursor;
 mod geometry;
 mod header;
@@ -23,9 +24,10 @@ mod shortcuts;
 mod volume;
 
 pub use crate::os::PAGE_SIZE;
+pub use board::{Board, RELEASE_MASK, is_copy};
 pub use cursor::Cursor;
 pub use geometry::{Geometry, MAX_SIZE, MIN_SIZE, SPACES, Shard};
-pub use header::{Fate, mark};
+pub use header::{Fate, Header, mark};
 pub use log::{Log, Place};
 pub use log_recovery::Tally;
 pub use members::{Member, ProcessId};

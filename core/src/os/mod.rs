@@ -23,6 +23,7 @@ mod racy;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
+pub mod unshared;
 pub mod users;
 mod window;
 mod word;

@@ -32,6 +32,15 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
+    pub fn header(self) -> &'a crate::memory::Header {
+        self.region.header()
+    }
+
+    /// For a caller that must not renew the hold.
+    pub fn member_unchecked(self) -> Option<Member<'a>> {
+        self.region.member()
+    }
+
     /// Answers `None` if the hold has to be renewed first, or the region has been superseded.
     #[inline(always)]
     pub fn member(self) -> Option<Member<'a>> {

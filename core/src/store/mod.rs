@@ -17,6 +17,7 @@ pub use private::PrivateStores;
 pub use stats::{Report, Stats};
 
 use crate::memory::Geometry;
+use crate::remote::Remote;
 use crate::settings::bad_size;
 use crate::table::{Clock, Table};
 use crate::{Cache, Result, Settings};
@@ -36,6 +37,7 @@ pub struct Store {
     settings: Arc<Settings>,
     /// The hash of `release`, or zero for none.
     pub(crate) scope: u64,
+    remote: Option<Arc<Remote>>,
 }
 
 impl Store {
@@ -84,22 +86,37 @@ impl Store {
     }
 
     fn named(settings: &Settings, access: Access) -> Result<Self> {
-        Ok(Self::new(Attachment::named(Named::new(settings, access)?)?, settings.clone()))
+        Remote::check(settings)?;
+        Self::new(Attachment::named(Named::new(settings, access)?)?, settings, access)
     }
 
-    fn new(attachment: Arc<Attachment>, settings: Settings) -> Self {
-        let hash = |release: &String| rapidhash::v3::rapidhash_v3(release.as_bytes()).max(1);
-        Self {
-            attachment,
-            scope: settings.release.as_ref().map_or(0, hash),
-            settings: Arc::new(settings),
-        }
+    fn new(attachment: Arc<Attachment>, settings: &Settings, access: Access) -> Result<Self> {
+        let scope = scope_of(settings.release.as_deref());
+        let local = Self { attachment, settings: Arc::new(settings.clone()), scope, remote: None };
+        Ok(Self { remote: Remote::open(&local, settings, access == Access::Operator)?, ..local })
     }
 
     /// The same store, with the cache keys of another `release`.
     pub fn with_release(&self, release: Option<&str>) -> Self {
         let settings = Settings { release: release.map(String::from), ..self.settings().clone() };
-        Self::new(Arc::clone(&self.attachment), settings)
+        Self { scope: scope_of(release), settings: Arc::new(settings), ..self.clone() }
+    }
+
+    /// Whether a server holds this store's data.
+    #[inline(always)]
+    pub fn is_remote(&self) -> bool {
+        self.remote.is_some()
+    }
+
+    /// What this host keeps for itself in the same memory. It never sees the copies of a remote.
+    pub fn local(&self) -> Self {
+        Self { remote: None, ..self.clone() }
+    }
+
+    #[inline(always)]
+    #[allow(dead_code)]
+    pub(crate) fn remote(&self) -> Option<&Remote> {
+        self.remote.as_deref()
     }
 
     /// The settings that this handle was opened with.
@@ -129,6 +146,11 @@ impl std::fmt::Debug for Store {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("Store").field("path", &self.path()).finish_non_exhaustive()
     }
+}
+
+/// Scopes with the top bit are those of copies.
+fn scope_of(release: Option<&str>) -> u64 {
+    release.map_or(0, |release| (rapidhash::v3::rapidhash_v3(release.as_bytes()) >> 1).max(1))
 }
 
 fn geometry_of(size: u64) -> Result<Geometry> {

@@ -1,6 +1,7 @@
 //! Private stores: files with no name, shared by inheritance.
 
 use super::attachment::Attachment;
+use super::named::Access;
 use super::{DEFAULT_SIZE, Store, geometry_of};
 use crate::memory::Region;
 use crate::os::file::{self, LockHolder};
@@ -83,6 +84,7 @@ impl PrivateStores {
 
     /// Opens the claimed store. Whoever opens it first decides its size.
     pub fn open(&self, settings: &Settings) -> Result<Store> {
+        crate::remote::Remote::check(settings)?;
         self.claim()?;
         let own = |(claimant, _): &(u32, _)| *claimant == users::effective_user();
         let file = self.state(&Unforked::enter()).claimed.clone().filter(own).map(|(_, file)| file);
@@ -95,7 +97,7 @@ impl PrivateStores {
             format_once(&file, settings)?;
             Region::map(Arc::clone(&file), LABEL, unforked)
         })?;
-        Ok(Store::new(attachment, settings.clone()))
+        Store::new(attachment, settings, Access::Application)
     }
 }
 

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test program uses some of them")]
 
+pub mod servers;
+
 use larder::value::Head;
 use larder::{Buffer, Cache, Expiry, Glance, Settings, Store};
 use nix::sys::signal::{Signal, kill};

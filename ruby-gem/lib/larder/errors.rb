@@ -19,6 +19,9 @@ module Larder
   # A stopped process held a lock for longer than +timeout+. Nothing was changed.
   class TimeoutError < Error; end
 
+  # The remote server is down or slow. A write may or may not have reached it.
+  class UnavailableError < Error; end
+
   # A value cannot be encoded or decoded.
   class ValueError < Error; end
 

@@ -27,6 +27,7 @@ pub fn exception(ruby: &Ruby, error: &larder::Error) -> Error {
         ErrorKind::Denied => "AccessError",
         ErrorKind::Version => "VersionError",
         ErrorKind::Timeout => "TimeoutError",
+        ErrorKind::Unavailable => "UnavailableError",
         ErrorKind::Full => "FullError",
         ErrorKind::NotAnInteger | ErrorKind::Overflow => "CounterError",
         ErrorKind::Value => "ValueError",

@@ -1,0 +1,52 @@
+//! Going through a store's keys on every primary.
+
+use super::Redis;
+use crate::Result;
+use crate::remote::Kind;
+use redis::cmd;
+
+/// A cursor is the server's own, above the place of the primary that it belongs to.
+const NODE_BITS: u32 = 10;
+
+/// A pattern that matches exactly `text`.
+pub fn escape_glob(text: &[u8]) -> Vec<u8> {
+    let escaped = |&byte: &u8| br"\*?[]".contains(&byte).then_some(b'\\').into_iter().chain([byte]);
+    text.iter().flat_map(escaped).collect()
+}
+
+impl Redis<'_> {
+    /// One step of `SCAN` over the names of one kind that match `glob`. It answers the next cursor,
+    /// which is zero at the start and at the end.
+    pub fn scan(
+        self,
+        kind: Kind,
+        glob: &[u8],
+        cursor: u64,
+        count: usize,
+    ) -> Result<(u64, Vec<Vec<u8>>)> {
+        let (prefix_len, pattern) = (self.remote.key(kind, &[]).len(), self.remote.key(kind, glob));
+        let command = cmd("SCAN")
+            .arg(cursor >> NODE_BITS)
+            .arg("MATCH")
+            .arg(pattern)
+            .arg("COUNT")
+            .arg(count)
+            .take();
+        self.remote.blocking(|| {
+            let (deadline, place) = (self.remote.deadline()?, cursor % (1 << NODE_BITS));
+            let topology = self.topology(deadline)?;
+            let Some(node) = topology.primaries.get(place as usize) else {
+                return Ok((0, Vec::new()));
+            };
+            let reply = self.ask(node, self.client.greeting(), &command, deadline);
+            let (next, mut keys): (u64, Vec<Vec<u8>>) =
+                self.parse(reply.inspect_err(|_| self.doubt(node))?)?;
+            keys.iter_mut().for_each(|key| drop(key.drain(..prefix_len.min(key.len()))));
+            let next = match next {
+                0 => (place + 1) % topology.primaries.len() as u64,
+                next => next << NODE_BITS | place,
+            };
+            Ok((next, keys))
+        })
+    }
+}
