@@ -11,6 +11,7 @@ mod frames;
 mod image;
 mod lists;
 mod request;
+mod sessions;
 mod settings;
 mod store_class;
 mod stores;
@@ -30,6 +31,7 @@ impl Module for Larder {
         store_class::register();
         computation::register();
         lists::register();
+        sessions::register(startup);
         stores::prepare_private();
         if zend::ini::flag(settings::APCU) {
             startup.add_module_if_absent::<apcu::Apcu>();

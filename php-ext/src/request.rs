@@ -14,6 +14,7 @@ pub struct Request {
     pub codec: codec::State,
     pub frames: Frames,
     pub images: image::State,
+    pub sessions: crate::sessions::State,
     pub stores: Stores,
     pub holdings: Holdings,
     lease_owner: Cell<Option<larder::Owner>>,
@@ -47,6 +48,7 @@ impl Request {
         self.release_php_memory();
         self.apcu.end_request();
         self.frames.clear();
+        self.sessions.end_request();
         self.stores.end_request();
         self.lease_owner.set(None);
     }

@@ -57,6 +57,7 @@ pub fn register() {
     ];
     methods.extend(computation::store_methods());
     methods.extend(lists::store_methods());
+    methods.extend(crate::sessions::store_methods());
     CLASS.register(NAME, methods, || &CLASS.0);
 }
 

@@ -197,6 +197,44 @@ final class Store
     }
 
     /**
+     * Locks a session and reads it. Sessions are never evicted, and nothing lists them.
+     *
+     * @throws TimeoutException Others kept it locked for all of the `wait` setting.
+     */
+    public function session(string $id): Session
+    {
+    }
+
+    /** Whether the session exists. It does not wait for the session's lock. */
+    public function hasSession(string $id): bool
+    {
+    }
+
+    /**
+     * Takes a named lock until `$ttl` passes or the request ends. A token that holds it already gets the new `$ttl`.
+     *
+     * @param string $token Tells this holder from others in the same request.
+     * @param int|float|null $wait How many seconds to wait for it. Null waits for ever.
+     */
+    public function acquireLock(string $name, string $token, int|float|null $ttl = null, int|float|null $wait = 0): bool
+    {
+    }
+
+    /** @return bool False if the token does not hold the lock any more. */
+    public function refreshLock(string $name, string $token, int|float|null $ttl): bool
+    {
+    }
+
+    public function holdsLock(string $name, string $token): bool
+    {
+    }
+
+    /** @return bool Whether the token held the lock. */
+    public function releaseLock(string $name, string $token): bool
+    {
+    }
+
+    /**
      * Makes a list, or replaces one atomically. If anything fails, the old list stays.
      *
      * @param iterable<mixed> $records Arrays, plain objects or scalars. A generator is read as it runs.

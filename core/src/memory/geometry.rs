@@ -46,6 +46,8 @@ shared_struct! {
         pub expirations: Word64,
         pub recoveries: Word64,
         pub image_bytes: Word64,
+        /// The bytes of sessions and named locks.
+        pub session_bytes: Word64,
         /// The latest invalidation of a tag that the shard no longer holds.
         pub forgotten_invalidation: Word64,
     }

@@ -59,7 +59,7 @@ impl Log<'_> {
     }
 
     fn relink(self, oldest_first: &[(Segment, Tally)]) -> Checked<()> {
-        for queue in [Queue::Small, Queue::Main, Queue::Kept, Queue::Retired]
+        for queue in [Queue::Small, Queue::Main, Queue::Kept, Queue::Sessions, Queue::Retired]
             .map(|queue| self.state.queue(queue))
         {
             [&queue.oldest, &queue.newest, &queue.open, &queue.pages]

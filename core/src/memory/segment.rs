@@ -20,6 +20,8 @@ pub enum Queue {
     Main,
     /// Volumes, which are never evicted.
     Kept,
+    /// Sessions and locks, which are never evicted either, and so are only compacted.
+    Sessions,
     /// No live record is left; the pages are freed once no pin names them.
     Retired,
 }
@@ -48,7 +50,7 @@ shared_struct! {
         pub due_ms: Word64,
         /// Tells the holder of the lock to try freeing the retired segments.
 pub(super) has_retired: Word32,
-queues: [QueueState; 4],
+queues: [QueueState; 5],
     }
 }
 
@@ -110,6 +112,7 @@ impl<'r> Segment<'r> {
             0 => Queue::Small,
             1 => Queue::Main,
             2 => Queue::Kept,
+            3 => Queue::Sessions,
             _ => Queue::Retired,
         }
     }

@@ -80,7 +80,15 @@ extern "C" fn in_parent() {
     let _ = FORKING.try_with(Cell::take);
 }
 
+static GENERATION: AtomicU32 = AtomicU32::new(0);
+
+/// Differs between a process and its forked children, once [`Unforked`] has been entered.
+pub fn generation() -> u32 {
+    GENERATION.load(Ordering::Relaxed)
+}
+
 extern "C" fn in_child() {
+    GENERATION.fetch_add(1, Ordering::Relaxed);
     let unforked = FORKING.try_with(Cell::take).ok().flatten().unwrap_or_else(Unforked::lock);
     for holder in unforked.0.iter().filter_map(Weak::upgrade) {
         holder.presence().replace(0, None);

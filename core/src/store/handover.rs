@@ -81,7 +81,8 @@ fn fill(from: Table, to: Table, turn: &Turn, change: &mut Change) -> Result<()> 
         fill(to, &|| turn.tick())?;
     } else {
         // Getting memory takes longer than copying into it, and needs nobody to wait.
-        let pages = (stats::kept_bytes(from.member.region) / PAGE_SIZE as u64) as usize;
+        let pages = (stats::kept_bytes(from.member.region) / PAGE_SIZE as u64) as usize
+            + from.session_pages();
         while to.member.region.committed().len() < pages && to.member.region.can_grow() {
             to.member.grow();
             turn.tick();

@@ -130,6 +130,11 @@ impl Store {
         self.attachment.path()
     }
 
+    /// The same for handles that share their hold on a store, for as long as any of them lives.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.attachment).addr()
+    }
+
     /// The cache keyspace.
     #[inline(always)]
     pub fn cache(&self) -> Cache<'_> {

@@ -39,7 +39,13 @@ statistics! {
 image_bytes,
 /// The bytes that lists take.
  kept_bytes,
- /// The bytes of the index.
+ /// Sessions, counting expired ones that have not been dropped yet.
+    sessions,
+    /// The bytes of those sessions, and of named locks.
+    session_bytes,
+    /// Named locks, likewise.
+    locks,
+    /// The bytes of the index.
     index_bytes,
     /// Slots in the index, which grows as needed.
     index_slots,
@@ -115,18 +121,27 @@ impl Store {
         let bytes = |pages: u32| u64::from(pages) * PAGE_SIZE as u64;
         let (size, committed) = (region.geometry.size as u64, bytes(region.committed().end));
         let used = committed.saturating_sub(bytes(region.free_pages(u32::MAX)));
-        let cache_entries = |shard: &Shard| shard.items[Space::Cache as usize].get().into();
+        let items =
+            |space| total(region.shards(), |shard| shard.items[space as usize].get().into());
         Ok(Stats {
             size,
             committed,
             used,
             available: size - used,
-            entries: total(region.shards(), cache_entries),
+            entries: items(Space::Cache),
             entry_bytes: total(region.shards(), |shard| {
-                shard.log.live_bytes.get().saturating_sub(shard.image_bytes.get())
+                shard
+                    .log
+                    .live_bytes
+                    .get()
+                    .saturating_sub(shard.image_bytes.get())
+                    .saturating_sub(shard.session_bytes.get())
             }),
             image_bytes: total(region.shards(), |shard| shard.image_bytes.get()),
             kept_bytes: kept_bytes(region),
+            sessions: items(Space::Session),
+            session_bytes: total(region.shards(), |shard| shard.session_bytes.get()),
+            locks: items(Space::Lock),
             index_bytes: total(region.shards(), |shard| bytes(shard.index_pages.get())),
             index_slots: total(region.shards(), index_slots),
             hits,

@@ -83,8 +83,9 @@ impl<'r> Table<'r> {
     fn check_fits(self, len: usize) -> Result<()> {
         // Kept data always leaves this much, which spares most writes from adding it up.
         let is_large = len > self.member.region.geometry.size / 64;
-        let fits = || len <= self.largest_value(if is_large { self.kept_pages() } else { 0 });
-        if fits() || self.kept_pages() > 0 && self.kept_names().is_ok() && fits() {
+        let kept_pages = || self.kept_pages() + self.session_pages();
+        let fits = || len <= self.largest_value(if is_large { kept_pages() } else { 0 });
+        if fits() || kept_pages() > 0 && self.drain_kept().is_ok() && fits() {
             Ok(())
         } else {
             Err(self.does_not_fit(len))
@@ -112,7 +113,8 @@ impl<'r> Table<'r> {
 
     fn does_not_fit(self, len: usize) -> Error {
         let region = self.member.region;
-        let (size, largest) = (region.geometry.size, self.largest_value(self.kept_pages()));
+        let (size, largest) =
+            (region.geometry.size, self.largest_value(self.kept_pages() + self.session_pages()));
         let cause = if len > MAX_VALUE_LEN {
             format!("no store takes more than {MAX_VALUE_LEN} in one entry; split the value")
         } else if !region.can_grow() && region.committed().end < region.geometry.page_count {
@@ -123,7 +125,7 @@ impl<'r> Table<'r> {
             format!("a store of {size} bytes takes about {largest} in one entry; raise `size`")
         } else {
             format!(
-                "lists and reads under way hold the rest of the store's {size} bytes; raise `size`"
+                "kept data and reads under way hold the rest of the store's {size} bytes; raise `size`"
             )
         };
         Error::new(ErrorKind::Full, format!("{len} bytes do not fit: {cause}"))

@@ -2,7 +2,7 @@
 
 use super::bucket::{BUCKETS_PER_PAGE, Bucket, Index, Slot};
 use super::item::SEQUENCE_BITS;
-use super::{Draft, Item, Key, Space, Table};
+use super::{Draft, Item, Key, Space, Spaces, Table};
 use crate::Result;
 use crate::memory::{Checked, Damaged, Log, Place, Queue, Reservation, Setback, Step, Urgency};
 use crate::os::{Word64, clock};
@@ -127,6 +127,7 @@ impl<'r> Editor<'r> {
         let queue = match key.space {
             Space::Cache if !is_proven => Queue::Small,
             Space::Volume => Queue::Kept,
+            Space::Session | Space::SessionLease | Space::Lock => Queue::Sessions,
             _ => Queue::Main,
         };
         Ok(Seat { word, queue, frequency })
@@ -138,10 +139,12 @@ impl<'r> Editor<'r> {
         self.log().commit(place, draft.due_ms())?;
         seat.word.set(Slot::live(draft.key.hash, seat.frequency, place.start.address()).0);
         shard.writes.add(u64::from(space == Space::Cache));
+        let growth =
+            || (draft.len() as u64).wrapping_sub(old.map_or(0, |old| old.item.len() as u64));
         if space == Space::Image {
-            shard
-                .image_bytes
-                .add((draft.len() as u64).wrapping_sub(old.map_or(0, |old| old.item.len() as u64)));
+            shard.image_bytes.add(growth());
+        } else if Spaces::RATIONED.contains(space as usize) {
+            shard.session_bytes.add(growth());
         }
         if let Some(old) = old {
             return self.let_go(old);
@@ -195,6 +198,9 @@ impl<'r> Editor<'r> {
         found.word.set(remnant.0);
         shard.entries.subtract(1);
         shard.items[found.item.space_number()].subtract(1);
+        if found.item.is_rationed() {
+            shard.session_bytes.subtract(found.item.len() as u64);
+        }
         if found.item.is_in(Space::Image) {
             shard.image_bytes.subtract(found.item.len() as u64);
         } else if found.item.is_lease() {

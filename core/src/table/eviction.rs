@@ -71,7 +71,7 @@ impl<'r> Editor<'r> {
     }
 
     fn live_segments(self) -> impl Iterator<Item = Checked<Segment<'r>>> + use<'r> {
-        let queues = [Queue::Small, Queue::Main, Queue::Kept];
+        let queues = [Queue::Small, Queue::Main, Queue::Kept, Queue::Sessions];
         queues.map(|queue| self.log().segments(queue)).into_iter().flatten()
     }
 

@@ -349,16 +349,20 @@ impl<'r> Item<'r> {
         Spaces::LEASES.contains(self.space_number())
     }
 
-    /// Whether it is the lease or the wait of a process that has died.
+    #[inline(always)]
+    pub(super) fn is_rationed(self) -> bool {
+        Spaces::RATIONED.contains(self.space_number())
+    }
+
+    /// Whether it is the lease or the wait of a process that has died. One that came from an earlier
+    /// store names no process, and ends by its expiry.
     #[inline]
     pub fn is_orphan(self) -> bool {
-        let holder = |id: &[u8]| ProcessId::new(u32::from_le_bytes(id.try_into().ok()?));
+        let mut id = [0; 4];
         self.is_lease()
-            && !self
-                .read_prefix(&mut [0; 4])
-                .ok()
-                .and_then(holder)
-                .is_some_and(|id| self.region.is_alive(id))
+            && (self.read_prefix(&mut id).is_err()
+                || ProcessId::new(u32::from_le_bytes(id))
+                    .map_or(self.expires_at_ms() == NEVER, |id| !self.region.is_alive(id)))
     }
 }
 

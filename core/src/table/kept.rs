@@ -5,8 +5,9 @@ use crate::memory::{PAGE_SIZE, PageId, Queue, Segment, Step, Urgency};
 use crate::os::clock;
 use crate::{Error, ErrorKind, Result};
 
-/// The share of a store that volumes may take.
+/// The share of a store that lists and structures may take, and the total with sessions and locks.
 const KEPT_PERCENT: usize = 70;
+const WITH_SESSIONS_PERCENT: usize = 80;
 /// What must be left to the cache, of the store: for good, and while a volume is being built.
 const CACHE_PERCENT: usize = 10;
 const CACHE_WHILE_BUILDING_PERCENT: usize = 4;
@@ -37,7 +38,7 @@ impl Table<'_> {
             .iter()
             .map(|shard| shard.log.queue(Queue::Retired).pages.get() as usize)
             .sum::<usize>();
-        let taken = self.kept_pages() + retired + region.reserved_pages();
+        let taken = self.kept_pages() + self.session_pages() + retired + region.reserved_pages();
         self.usable_pages().saturating_sub(total * CACHE_WHILE_BUILDING_PERCENT / 100 + taken)
     }
 
@@ -47,7 +48,7 @@ impl Table<'_> {
         let (total, pages) = (self.member.region.geometry.page_count as usize, held + more);
         let room = || {
             let limit = (total * KEPT_PERCENT / 100)
-                .min(self.usable_pages().saturating_sub(total * CACHE_PERCENT / 100));
+                .min(self.limit_with_sessions().saturating_sub(self.session_pages()));
             (limit + replaced as usize)
                 .saturating_sub(self.kept_pages())
                 .min(held as usize + self.pages_for_building())
@@ -56,18 +57,46 @@ impl Table<'_> {
             return Ok(());
         }
         self.member.region.reap_reservations();
-        self.kept_names()?;
+        self.drain_kept()?;
         let room = room();
         if pages as usize <= room {
             return Ok(());
         }
         let message = format!(
-            "lists may take {KEPT_PERCENT}% of the store's {} bytes, which leaves {} for this write; \
-             raise `size`, or drop a list",
+            "lists and structures may take {KEPT_PERCENT}% of the store's {} bytes \
+             ({WITH_SESSIONS_PERCENT}% with sessions), which leaves {} for this write; raise `size`, \
+             or remove some",
             total * PAGE_SIZE,
             room * PAGE_SIZE
         );
         Err(Error::new(ErrorKind::Full, message))
+    }
+
+    fn limit_with_sessions(self) -> usize {
+        let total = self.member.region.geometry.page_count as usize;
+        (total * WITH_SESSIONS_PERCENT / 100)
+            .min(self.usable_pages().saturating_sub(total * CACHE_PERCENT / 100))
+    }
+
+    /// The pages that sessions and locks may yet take.
+    pub(super) fn room_for_sessions(self) -> usize {
+        self.limit_with_sessions().saturating_sub(self.kept_pages() + self.session_pages())
+    }
+
+    pub(super) fn sessions_do_not_fit(self, len: usize) -> Error {
+        let message = format!(
+            "{len} bytes do not fit: sessions and locks, with lists and structures, may take \
+             {WITH_SESSIONS_PERCENT}% of the store's {} bytes; raise `size`, or let sessions expire \
+             sooner",
+            self.member.region.geometry.size
+        );
+        Error::new(ErrorKind::Full, message)
+    }
+
+    /// Removes the volumes, sessions and locks that are past their time.
+    pub(super) fn drain_kept(self) -> Result<()> {
+        self.kept_names()?;
+        self.drain_sessions()
     }
 
     /// The names of all volumes. Those past their time are removed instead.

@@ -35,6 +35,10 @@ impl<'k> Key<'k> {
         Self { space: if is_volume { Space::VolumeLease } else { Space::Lease }, ..*self }
     }
 
+    pub fn in_space(&self, space: Space) -> Self {
+        Self { space, ..*self }
+    }
+
     pub fn vacancy(&self) -> Self {
         let is_volume = self.space == Space::Volume;
         Self { space: if is_volume { Space::VolumeVacancy } else { Space::Vacancy }, ..*self }

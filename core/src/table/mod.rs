@@ -19,6 +19,7 @@ mod key;
 #[cfg(test)]
 mod ordering_tests;
 mod probe;
+mod ration;
 mod read;
 mod reclaim;
 mod recovery;
@@ -36,6 +37,7 @@ pub use key::{Key, MAX_KEY_LEN};
 pub use probe::Hit;
 pub use read::{Seen, Witness};
 pub use space::Space;
+use space::Spaces;
 pub use tags::Tag;
 pub use walk::{Batch, Walk};
 

@@ -19,6 +19,8 @@ const SMALL_QUEUE_PERCENT: u64 = 10;
 /// Garbage is compacted above these shares of a shard: while memory can grow, and once it cannot.
 const GARBAGE_PERCENT_GROWING: u64 = 50;
 const GARBAGE_PERCENT_FULL: u64 = 10;
+/// And above this one, where sessions have left the cache less than their garbage takes.
+const GARBAGE_PERCENT_CRAMPED: u64 = 3;
 /// Fruitless jobs in a row before each rise in pressure. After half as many, tidying gives way.
 const PATIENCE: u32 = 32;
 const REAP_INTERVAL_MS: u64 = 50;
@@ -87,11 +89,7 @@ impl<'r> Reclaimer<'r> {
     fn free_in_window(&mut self, pages: u32) -> bool {
         while self.region.spare_pages(pages) < pages {
             let can_grow = self.region.can_grow();
-            let tidying = self.tidying_job(if can_grow {
-                GARBAGE_PERCENT_GROWING
-            } else {
-                GARBAGE_PERCENT_FULL
-            });
+            let tidying = self.tidying_job(can_grow);
             if tidying.is_none() && can_grow {
                 self.table.member.grow();
                 continue;
@@ -110,7 +108,7 @@ impl<'r> Reclaimer<'r> {
         shards.filter(move |(position, _)| busy & 1 << position == 0)
     }
 
-    fn tidying_job(&self, garbage_percent: u64) -> Option<(usize, Job)> {
+    fn tidying_job(&self, can_grow: bool) -> Option<(usize, Job)> {
         let has_retired = |(position, shard): &(usize, &Shard)| {
             self.asked & 1 << position == 0 && shard.log.queue(Queue::Retired).pages.get() > 0
         };
@@ -127,6 +125,14 @@ impl<'r> Reclaimer<'r> {
         }
         let is_littered = |(_, shard): &(usize, &Shard)| {
             let (garbage, live) = (shard.log.garbage_bytes.get(), shard.log.live_bytes.get());
+            let bytes = |queue| u64::from(shard.log.queue(queue).pages.get()) * PAGE_SIZE as u64;
+            let garbage_percent = if can_grow {
+                GARBAGE_PERCENT_GROWING
+            } else if garbage > bytes(Queue::Small) + bytes(Queue::Main) {
+                GARBAGE_PERCENT_CRAMPED
+            } else {
+                GARBAGE_PERCENT_FULL
+            };
             garbage >= 2 * PAGE_SIZE as u64
                 && garbage / garbage_percent >= garbage.saturating_add(live) / 100
         };

@@ -28,6 +28,7 @@ struct Census {
     walkable: Option<RapidHashSet<usize>>,
     items: [u32; SPACES],
     image_bytes: u64,
+    session_bytes: u64,
     problems: Vec<&'static str>,
 }
 
@@ -96,6 +97,7 @@ impl<'r> Editor<'r> {
         let (entries, image_bytes) = (census.items.iter().sum(), census.image_bytes);
         let mut was_counted = shard.entries.swap(entries) == entries;
         was_counted &= shard.image_bytes.swap(image_bytes) == image_bytes;
+        was_counted &= shard.session_bytes.swap(census.session_bytes) == census.session_bytes;
         for (word, count) in shard.items.iter().zip(census.items) {
             was_counted &= word.swap(count) == count;
         }
@@ -173,6 +175,8 @@ impl<'r> Editor<'r> {
                 census.items[item.space_number()] += 1;
                 if item.is_in(Space::Image) {
                     census.image_bytes += item.len() as u64;
+                } else if item.is_rationed() {
+                    census.session_bytes += item.len() as u64;
                 }
             }
             let link = bucket.overflow.get();

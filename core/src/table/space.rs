@@ -20,6 +20,12 @@ pub enum Space {
     Vacancy = 7,
     /// Like `Vacancy`, for a volume's name.
     VolumeVacancy = 8,
+    /// A web session's data, by its id.
+    Session = 9,
+    /// Who has a session locked.
+    SessionLease = 10,
+    /// Who holds a named lock.
+    Lock = 11,
 }
 
 /// Some of the spaces, one bit for each.
@@ -31,7 +37,16 @@ impl Spaces {
     pub const EVICTED: Self =
         Self::of(&[Space::Cache, Space::Image, Space::Tag, Space::Vacancy, Space::VolumeVacancy]);
     /// Their items last no longer than the process whose id starts their value.
-    pub const LEASES: Self = Self::of(&[Space::Lease, Space::VolumeLease, Space::Wait]);
+    pub const LEASES: Self = Self::of(&[
+        Space::Lease,
+        Space::VolumeLease,
+        Space::Wait,
+        Space::SessionLease,
+        Space::Lock,
+    ]);
+    /// Their items count against the share of sessions. Leases on sessions do not: there is at most
+    /// one for each request, and a full store must still let users in.
+    pub const RATIONED: Self = Self::of(&[Space::Session, Space::Lock]);
 
     const fn of(spaces: &[Space]) -> Self {
         match spaces {
