@@ -4,6 +4,7 @@
     <file>examples</file>
     <file>php-ext</file>
     <file>scripts</file>
+    <file>tests</file>
     <arg name="extensions" value="php"/>
     <arg value="s"/>
 

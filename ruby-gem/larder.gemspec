@@ -2,7 +2,7 @@
 
 require_relative "lib/larder/version"
 
-# Build it with bin/package, which puts the engine's source and a lock file beside this.
+# Build it with `scripts/build --packages gem`, which puts the engine's source and a lock file beside this.
 Gem::Specification.new do |spec|
   spec.name = "larder"
   spec.version = Larder::VERSION
@@ -12,7 +12,8 @@ Gem::Specification.new do |spec|
   spec.metadata["rubygems_mfa_required"] = "true"
 
   spec.required_ruby_version = ">= 3.1"
-  spec.requirements = ["Linux", "Rust 1.88 or later, with Cargo", "libclang"]
-  spec.files = Dir["{lib,sig,ext,core}/**/*.{rb,rbs,rs,toml}", "Cargo.{toml,lock}", "LICENSE", base: __dir__]
+  spec.requirements = ["Linux or macOS", "Rust 1.89 or later, with Cargo", "libclang"]
+  spec.files = Dir["{lib,sig}/**/*.{rb,rbs}", "{ext,core,.cargo}/**/*", "Cargo.{toml,lock}", "LICENSE", base: __dir__]
+               .select { |path| File.file?(File.join(__dir__, path)) }
   spec.extensions = ["ext/larder/extconf.rb"]
 end

@@ -2,8 +2,9 @@
 
 require_relative "larder/version"
 require_relative "larder/errors"
-# An installed gem keeps its compiled part in another folder of the load path.
-require "larder/larder_ruby"
+# A precompiled gem has a folder for each Ruby. One compiled on installing has its binary elsewhere in the load path.
+precompiled = File.join(__dir__.to_s, "larder", RUBY_VERSION.split(".").take(2).join("."))
+require File.directory?(precompiled) ? "#{precompiled}/larder_ruby" : "larder/larder_ruby"
 require_relative "larder/opaque"
 require_relative "larder/query"
 require_relative "larder/record_list"

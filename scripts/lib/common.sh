@@ -9,7 +9,9 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/larder
 TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
 DIST=$ROOT/target/dist
 SKIPPED=77
-export ROOT CACHE TARGET DIST
+DYLIB=so
+[[ $OSTYPE != darwin* ]] || DYLIB=dylib
+export ROOT CACHE TARGET DIST DYLIB
 cd "$ROOT"
 
 say() { printf '==> %s\n' "$*" >&2; }

@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# Builds, suites and benchmarks are "parts": one executable file each. A part may declare
+# Builds, packages, suites and benchmarks are "parts": one executable file each. A part may declare
 #   # Packages: the Debian packages that it needs
 #   # Builds: the files of scripts/builds/ that must run first
 source scripts/lib/debian.sh
 
 # Prints the executable files directly inside the given folders.
-parts_in() { find "$@" -maxdepth 1 -type f -executable | LC_ALL=C sort -t/ -k4,4 -k3,3; }
+parts_in() { find "$@" -maxdepth 1 -type f -perm -u+x | LC_ALL=C sort -t/ -k4,4 -k3,3; }
 
 # part_named NAME FOLDER…
 part_named() {

@@ -37,9 +37,9 @@ use_conda_ruby() {
 # install_gem CARGO_PROFILE: installs the built gem into an emptied GEM_HOME, and links LARDER_GEM to it.
 install_gem() {
     rm -rf "$GEM_HOME"
-    quietly ruby ruby-gem/bin/package "$GEM_HOME"
-    CARGO_TARGET_DIR=$TARGET quietly gem install --local --no-document --install-dir "$GEM_HOME" \
-        "$GEM_HOME"/larder-*.gem -- "--profile=$1"
+    PACKAGES=$GEM_HOME scripts/packages/gem
+    CARGO_TARGET_DIR=$TARGET LARDER_PROFILE=$1 \
+        quietly gem install --local --no-document --install-dir "$GEM_HOME" "$GEM_HOME"/larder-*.gem
     ln -sT "$GEM_HOME"/gems/larder-* "$LARDER_GEM"
 }
 

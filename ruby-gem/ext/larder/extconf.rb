@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Writes a Makefile that calls Cargo. `gem install larder -- --profile=NAME` chooses its profile.
+# Writes a Makefile that calls Cargo. LARDER_PROFILE chooses its profile.
 require "rbconfig"
 require "shellwords"
 
@@ -9,10 +9,12 @@ unless system(cargo, "--version", out: File::NULL)
   abort "Larder is compiled with Rust, and `#{cargo}` cannot be run. Install Rust (https://rustup.rs), then try again."
 end
 
-profile = ARGV.grep(/\A--profile=/).last&.delete_prefix("--profile=") || "release"
+profile = ENV.fetch("LARDER_PROFILE", "release")
 own_target = File.expand_path("target")
 target = File.expand_path(ENV.fetch("CARGO_TARGET_DIR", own_target))
-library = File.join(target, %w[dev test].include?(profile) ? "debug" : profile, "liblarder_ruby.so")
+output = File.join(target, %w[dev test].include?(profile) ? "debug" : profile)
+library = File.join(output, "liblarder_ruby.#{RUBY_PLATFORM.include?("darwin") ? "dylib" : "so"}")
+binary = "larder_ruby.#{RbConfig::CONFIG["DLEXT"]}"
 build = [
   "env", "RUBY=#{RbConfig.ruby}", cargo, "build", "--locked", "--profile", profile, "--target-dir", target,
   "--manifest-path", File.join(__dir__, "Cargo.toml")
@@ -23,15 +25,16 @@ quote = ->(*words) { words.shelljoin.gsub("$", "$$") }
 File.write("Makefile", <<~MAKE)
   sitearchdir = #{RbConfig::CONFIG["sitearchdir"]}
 
-  larder_ruby.so:
+  #{binary}:
   \t#{quote.call(*build)}
   \tcp #{quote.call(library)} $@
 
-  install: larder_ruby.so
-  \tinstall -D -m 755 larder_ruby.so "$(DESTDIR)$(sitearchdir)/larder/larder_ruby.so"
+  install: #{binary}
+  \tinstall -d "$(DESTDIR)$(sitearchdir)/larder"
+  \tinstall -m 755 #{binary} "$(DESTDIR)$(sitearchdir)/larder"
 
   clean:
-  \trm -rf larder_ruby.so #{quote.call(own_target)}
+  \trm -rf #{binary} #{quote.call(own_target)}
 
   .PHONY: install clean
 MAKE
