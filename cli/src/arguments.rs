@@ -1,7 +1,7 @@
 //! The commands. Their doc comments are the help.
 
 use crate::settings::SettingArguments;
-use crate::{cache, keys, lists};
+use crate::{cache, dashboard, doctor, keys, lists, snapshots, stats};
 use clap::{Parser, Subcommand};
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ Examples:
 
 Exit status:
   0  done
-  1  no: nothing found, a condition not met, or problems that `verify` repaired
+  1  no: nothing found, a condition not met, or problems that `verify` or `doctor` found
   2  the command line is wrong
   3  it failed";
 
@@ -49,7 +49,9 @@ pub enum Command {
         owner: Option<String>,
     },
     /// Show a store's size, contents and hit rate
-    Stats,
+    Stats(stats::ShowStats),
+    /// Serve a page of live charts, keys and lists, to this machine alone
+    Dashboard(dashboard::Dashboard),
     /// Print a key's value
     Get(cache::Get),
     /// Store a value
@@ -65,6 +67,14 @@ pub enum Command {
     /// Import, query and drop lists
     #[command(subcommand)]
     List(Box<lists::ListCommand>),
+    /// Write a snapshot of lists and structures to a file
+    Save(snapshots::Save),
+    /// Load a snapshot
+    Load(snapshots::Load),
+    /// Give a store another size while it stays in use
+    Resize(snapshots::Resize),
+    /// Look for what could keep stores from working on this machine
+    Doctor(doctor::Doctor),
     /// Check and repair a store while it stays in use
     Verify,
     /// Remove a store and all that it holds

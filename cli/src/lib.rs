@@ -4,15 +4,20 @@
 
 mod arguments;
 mod cache;
+mod dashboard;
+mod doctor;
 mod escape;
 mod failure;
 mod import;
 mod keys;
 mod lists;
 mod output;
+mod processes;
 mod query;
 mod records;
 mod settings;
+mod snapshots;
+mod stats;
 mod stores;
 
 use arguments::{Arguments, Command};
@@ -53,7 +58,12 @@ fn run(arguments: Arguments, output: &mut Output) -> Outcome {
         Command::Stores => stores::list(&settings, output),
         Command::Create { name, owner } => stores::create(settings, name, owner, output),
         Command::Destroy { name } => stores::destroy(settings, name, output),
-        Command::Stats => stores::stats(&store()?, output),
+        Command::Stats(stats) => stats.run(&store()?, output),
+        Command::Dashboard(dashboard) => dashboard.run(&store()?, output),
+        Command::Doctor(doctor) => doctor.run(&settings, output),
+        Command::Save(save) => save.run(&store()?, output),
+        Command::Load(load) => load.run(&stores::named(settings, None)?, output),
+        Command::Resize(resize) => resize.run(stores::named(settings, None)?, output),
         Command::Verify => stores::verify(&store()?, output),
         Command::Get(get) => get.run(&store()?, output),
         Command::Set(set) => set.run(&store()?, output),

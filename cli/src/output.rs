@@ -2,6 +2,7 @@
 
 use crate::escape;
 use crate::failure::{Failure, Outcome};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::ser::Formatter;
 use std::fmt::Display;
@@ -11,6 +12,8 @@ use unicode_width::UnicodeWidthStr;
 
 /// A longer cell pushes the rest of its own row aside, and leaves the others alone.
 const WIDEST_COLUMN: usize = 60;
+/// Fewer bytes are done before a progress bar could be read.
+const LONG_WORK: u64 = 4 << 20;
 
 pub struct Output {
     stdout: BufWriter<Box<dyn Write>>,
@@ -113,6 +116,13 @@ impl Formatter for Inert {
         }
         writer.write_all(&fragment.as_bytes()[written..])
     }
+}
+
+/// A bar for `len` bytes of work, on standard error if that is a terminal.
+pub fn progress_bar(len: u64) -> ProgressBar {
+    let bar = if len < LONG_WORK { ProgressBar::hidden() } else { ProgressBar::new(len) };
+    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {bytes}/{total_bytes}, {eta}");
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 pub fn bytes(count: u64) -> String {

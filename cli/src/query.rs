@@ -97,19 +97,22 @@ impl ListQuery {
         if let Some(near) = &self.near {
             query = with_near(query, near)?;
         }
-        for key in &self.order {
-            let directed = key
-                .rsplit_once([':', ' '])
-                .and_then(|(field, direction)| Some((field.trim_end(), direction.parse().ok()?)));
-            let (field, direction) = directed.unwrap_or((key, Direction::Ascending));
-            query = query.order_by(field.as_bytes(), direction);
-        }
+        query = self.order.iter().map(String::as_str).fold(query, with_order);
         if !self.select.is_empty() {
             query = query.select(self.select.iter().map(|field| field.trim()));
         }
         query = self.offset.into_iter().fold(query, Query::offset);
         Ok(self.limit.into_iter().fold(query, Query::limit))
     }
+}
+
+/// Adds a sort key, given as `FIELD` or `FIELD:desc`.
+pub fn with_order(query: Query, key: &str) -> Query {
+    let directed = key
+        .rsplit_once([':', ' '])
+        .and_then(|(field, direction)| Some((field.trim_end(), direction.parse().ok()?)));
+    let (field, direction) = directed.unwrap_or((key, Direction::Ascending));
+    query.order_by(field.as_bytes(), direction)
 }
 
 fn with_near(query: Query, text: &str) -> Outcome<Query> {

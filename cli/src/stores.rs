@@ -2,9 +2,10 @@
 
 use crate::escape;
 use crate::failure::{Failure, Outcome};
-use crate::output::{Output, bytes, counted, time};
+use crate::output::{Output, bytes, counted};
+use crate::processes::user_name;
 use larder::{Settings, Stats, Store};
-use nix::unistd::{Uid, User};
+use nix::unistd::Uid;
 use serde::Serialize;
 use serde_json::json;
 use std::io::Write;
@@ -15,7 +16,8 @@ pub fn open(settings: &Settings) -> Outcome<Store> {
     Ok(Store::open_existing(&named(settings.clone(), None)?)?)
 }
 
-fn named(mut settings: Settings, name: Option<String>) -> Outcome<Settings> {
+/// The settings, which must name a store unless `name` does.
+pub fn named(mut settings: Settings, name: Option<String>) -> Outcome<Settings> {
     if let Some(name) = name {
         settings.set("store", &name)?;
     }
@@ -31,27 +33,23 @@ fn named(mut settings: Settings, name: Option<String>) -> Outcome<Settings> {
 }
 
 #[derive(Serialize)]
-struct Summary {
-    name: String,
-    path: String,
-    owner: String,
+pub struct Summary {
+    pub name: String,
+    pub path: String,
+    pub owner: String,
     /// Besides this command.
-    processes: usize,
+    pub processes: usize,
     #[serde(flatten)]
-    stats: Stats,
+    pub stats: Stats,
 }
 
 impl Summary {
-    fn of(store: &Store) -> larder::Result<Self> {
+    pub fn of(store: &Store) -> larder::Result<Self> {
         let path = store.path().unwrap_or("".as_ref());
-        let owner = |id| match User::from_uid(Uid::from_raw(id)) {
-            Ok(Some(user)) => user.name,
-            _ => id.to_string(),
-        };
         Ok(Self {
             name: store.settings().store.clone().unwrap_or_default(),
             path: path.display().to_string(),
-            owner: path.metadata().map(|file| owner(file.uid())).unwrap_or_default(),
+            owner: path.metadata().map(|file| user_name(file.uid())).unwrap_or_default(),
             processes: store.processes()?.saturating_sub(1),
             stats: store.stats()?,
         })
@@ -125,34 +123,6 @@ pub fn destroy(settings: Settings, name: Option<String>, output: &mut Output) ->
     Store::destroy(&settings)?;
     let name = settings.store.unwrap_or_default();
     output.report(&json!({ "destroyed": name }), format_args!("Destroyed {name}."))
-}
-
-pub fn stats(store: &Store, output: &mut Output) -> Outcome {
-    let summary = Summary::of(store)?;
-    if output.wants_json {
-        return output.json(&summary);
-    }
-    let Summary { name, path, owner, processes, stats } = summary;
-    let mut rows = vec![
-        ["store".into(), name],
-        ["path".into(), escape::word(path.as_bytes()).into()],
-        ["owner".into(), owner],
-        ["processes".into(), processes.to_string()],
-    ];
-    for (name, figure) in stats.fields() {
-        let shown = match name {
-            "size" | "committed" | "used" | "available" => bytes(figure),
-            _ if name.ends_with("_bytes") => bytes(figure),
-            _ if name.ends_with("_at_ms") => time(figure),
-            _ => figure.to_string(),
-        };
-        rows.push([name.trim_end_matches("_ms").replace('_', " "), shown]);
-        if name == "misses" && stats.hits + stats.misses > 0 {
-            let rate = 100.0 * stats.hits as f64 / (stats.hits + stats.misses) as f64;
-            rows.push(["hit rate".into(), format!("{rate:.1}%")]);
-        }
-    }
-    output.table(rows.iter())
 }
 
 pub fn verify(store: &Store, output: &mut Output) -> Outcome {

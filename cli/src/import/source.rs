@@ -1,16 +1,15 @@
 //! The file being imported, as UTF-8 that can be read more than once.
 
 use crate::failure::{Failure, Outcome};
+use crate::output::progress_bar;
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
-/// A shorter file is done before a bar could be read.
-const LONG_FILE: u64 = 4 << 20;
 const LONGEST_PIPED: u64 = 4 << 30;
 
 /// The most text that one record may take, so that a missing quote cannot fill the memory.
@@ -35,9 +34,7 @@ impl Source {
         let (len, file) = file
             .and_then(|file| Ok((file.metadata()?.len(), file)))
             .map_err(|cause| Failure::Failed(format!("cannot read {name}: {cause}")))?;
-        let progress = if len < LONG_FILE { ProgressBar::hidden() } else { ProgressBar::new(len) };
-        let style = ProgressStyle::with_template("{msg:9} {wide_bar} {bytes}/{total_bytes}, {eta}");
-        progress.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let progress = progress_bar(len);
         // Decoding UTF-8 would replace the bad bytes that the readers must report.
         Ok(Self { name, file, encoding: encoding.filter(|given| *given != UTF_8), progress })
     }

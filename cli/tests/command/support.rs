@@ -1,8 +1,9 @@
 use larder::{Settings, Store};
 use serde_json::Value;
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Lines};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, ChildStdout, Command, Stdio};
 use tempfile::TempDir;
 
 pub const LARDER: &str = env!("CARGO_BIN_EXE_larder");
@@ -73,5 +74,30 @@ impl Ran {
     #[track_caller]
     pub fn fails(self, status: i32, cause: &str) {
         assert!(self.status == Some(status) && self.stderr.contains(cause), "{self:?}");
+    }
+}
+
+/// A command that goes on until it is dropped.
+pub struct Running {
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Running {
+    pub fn start(shop: &Shop, arguments: &[&str]) -> Self {
+        let mut child =
+            shop.program(LARDER).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
+        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
+    }
+
+    pub fn line(&mut self) -> String {
+        self.lines.next().unwrap().unwrap()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
     }
 }

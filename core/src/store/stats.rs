@@ -8,12 +8,19 @@ use crate::table::{Clock, Space, index_slots};
 use serde::Serialize;
 
 macro_rules! statistics {
-    ($($(#[$doc:meta])* $name:ident,)*) => {
+    ($($(#[doc = $doc:literal])* $name:ident,)*) => {
         /// A store's figures, summed over its shards and processes without stopping either.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-        pub struct Stats { $($(#[$doc])* pub $name: u64,)* }
+        pub struct Stats { $($(#[doc = $doc])* pub $name: u64,)* }
 
         impl Stats {
+            /// What each figure means, in the order of [`Stats::fields`].
+            pub const DESCRIPTIONS: &[&str] = &[$(concat!($($doc),*),)*];
+
+            /// The figures that only rise, until a reset.
+            pub const COUNTERS: &[&str] =
+                &["hits", "misses", "writes", "evictions", "expirations", "recoveries"];
+
             /// Each figure with its name.
             pub fn fields(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
                 [$((stringify!($name), self.$name),)*].into_iter()

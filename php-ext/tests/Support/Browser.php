@@ -38,16 +38,26 @@ final class Browser
         $this->send('POST', '/url', ['url' => $url]);
     }
 
+    public function press(string $selector): void
+    {
+        $this->send('POST', $this->element($selector) . '/click');
+    }
+
+    public function type(string $selector, string $text): void
+    {
+        $this->send('POST', $this->element($selector) . '/value', ['text' => $text]);
+    }
+
     /** Clicks something that loads another page. */
     public function click(string $selector): void
     {
-        $this->loading(fn () => $this->send('POST', $this->element($selector) . '/click'));
+        $this->loading(fn () => $this->press($selector));
     }
 
     /** Types into a field, and presses Enter. */
     public function enter(string $selector, string $text): void
     {
-        $this->loading(fn () => $this->send('POST', $this->element($selector) . '/value', ['text' => "$text\u{E007}"]));
+        $this->loading(fn () => $this->type($selector, "$text\u{E007}"));
     }
 
     /** @return list<string> */
