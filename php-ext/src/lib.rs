@@ -8,6 +8,7 @@ mod codec;
 mod computation;
 mod exceptions;
 mod frames;
+mod frameworks;
 mod image;
 mod lists;
 mod request;

@@ -11,16 +11,15 @@ use crate::zend::{
     self, Array, ArrayBuilder, Call, Class, Function, Held, OwnedStr, Result, SealedClass, Str,
     Type, Value, View, Zval, check_exception, runtime, throw,
 };
-use crate::{computation, frames, lists, settings};
+use crate::{computation, frames, frameworks, lists, settings};
 
-const NAME: &CStr = c"Larder\\Store";
+pub const NAME: &CStr = c"Larder\\Store";
 
 static CLASS: SealedClass<Rc<Handle>> = SealedClass::new();
 
 pub fn register() {
     let keyed = |method: Function| method.takes(c"key", Type::STRING);
     let writing = |method: Function| tagged(expiring(keyed(method).takes(c"value", Type::MIXED)));
-    let opening = |method: Function| method.optional(c"options", Type::ARRAY, c"[]").on_class();
     let mut methods = vec![
         Function::new(c"default", default, Type::class(NAME)).on_class(),
         opening(Function::new(c"open", open, Type::class(NAME)).takes(c"name", Type::STRING)),
@@ -56,9 +55,15 @@ pub fn register() {
         Function::new(c"verify", verify, Type::ARRAY),
     ];
     methods.extend(computation::store_methods());
+    methods.extend(frameworks::store_methods());
     methods.extend(lists::store_methods());
     methods.extend(crate::sessions::store_methods());
     CLASS.register(NAME, methods, || &CLASS.0);
+}
+
+/// Makes a static method that ends with the options of a store.
+pub fn opening(method: Function) -> Function {
+    method.optional(c"options", Type::ARRAY, c"[]").on_class()
 }
 
 /// Adds the parameter that [`expiry`] reads.
@@ -119,7 +124,7 @@ pub fn expiry(call: &Call, index: u32) -> Result<Expiry> {
     Ok(Expiry::from_seconds(call.number(index)?)?)
 }
 
-fn instance(handle: Rc<Handle>) -> Result<Value> {
+pub fn instance(handle: Rc<Handle>) -> Result<Value> {
     let handle = Held::new(handle);
     CLASS.instantiate(|| Ok(Rc::clone(&handle)))
 }
@@ -129,14 +134,20 @@ fn default(_: &Call) -> Result<Value> {
 }
 
 fn open(call: &Call) -> Result<Value> {
-    let (name, options) = (call.string(0)?, call.array(1)?);
+    let settings = named_settings(call, 0)?;
+    instance(Request::current().stores.open(&settings)?)
+}
+
+/// From the name at `index`, and the options after it.
+pub fn named_settings(call: &Call, index: u32) -> Result<Held<Settings>> {
+    let (name, options) = (call.string(index)?, call.array(index + 1)?);
     if name.bytes().is_empty() {
         let message = "the store's name is empty; Store::temporary() makes one without a name";
         return Err(throw(Class::value_error(), message));
     }
     let mut settings = with_options(options)?;
     set_option(&mut settings, b"store", name.bytes())?;
-    instance(Request::current().stores.open(&settings)?)
+    Ok(settings)
 }
 
 fn temporary(call: &Call) -> Result<Value> {
@@ -180,7 +191,8 @@ fn set_option(settings: &mut Settings, name: &[u8], value: &[u8]) -> larder::Res
     settings.set(&name, value)
 }
 
-fn get(call: &Call) -> Result<Value> {
+#[inline(always)]
+pub fn get(call: &Call) -> Result<Value> {
     let key = call.string(0)?;
     let value = tracked(
         call,

@@ -59,11 +59,14 @@ impl Handle {
     }
 }
 
+/// The settings, and the user on whose behalf root opened the store.
+type Opening = (Settings, Option<u32>);
+
 /// The stores that one thread has open.
 #[derive(Default)]
 pub struct Stores {
     /// The least recently used comes first.
-    open: RefCell<Vec<(Settings, Rc<Handle>)>>,
+    open: RefCell<Vec<(Opening, Rc<Handle>)>>,
     claims_seen: Cell<u64>,
     configured: ini::Derived<Rc<Handle>>,
     default: Cell<Option<&'static Rc<Handle>>>,
@@ -97,19 +100,26 @@ impl Stores {
 
     /// The named store, or the private one if the settings name none.
     pub fn open(&self, settings: &Settings) -> Result<Rc<Handle>> {
+        self.open_for(settings, None)
+    }
+
+    pub fn open_for(&self, settings: &Settings, owner: Option<u32>) -> Result<Rc<Handle>> {
         let mut open = self.open.borrow_mut();
-        let entry = match open.iter().position(|(known, _)| known == settings) {
-            Some(index) => open.remove(index),
-            None if settings.store.is_some() => {
-                (settings.clone(), Handle::new(Store::open(settings)?)?)
-            }
-            None => {
-                let store = with_private(|private| {
-                    claim_private(private).and_then(|()| private.open(settings))
-                })?;
-                (settings.clone(), Handle::new(store)?)
-            }
-        };
+        let entry =
+            match open.iter().position(|((known, user), _)| (known, *user) == (settings, owner)) {
+                Some(index) => open.remove(index),
+                None if settings.store.is_some() => {
+                    let store = owner
+                        .map_or_else(|| Store::open(settings), |id| Store::open_for(settings, id));
+                    ((settings.clone(), owner), Handle::new(store?)?)
+                }
+                None => {
+                    let store = with_private(|private| {
+                        claim_private(private).and_then(|()| private.open(settings))
+                    })?;
+                    ((settings.clone(), owner), Handle::new(store)?)
+                }
+            };
         if open.len() == KEPT_OPEN {
             open.remove(0);
         }

@@ -38,6 +38,21 @@ final class Store
     }
 
     /**
+     * As `open()`, except that root creates a missing store for the OS user with the id `$owner`, and trusts one that
+     * is theirs. For any other user it is `open()`.
+     *
+     * @param array<string, string|int|float|null> $options
+     */
+    public static function openFor(int $owner, string $name, array $options = []): Store
+    {
+    }
+
+    /** A name that every release of an application shares. A trailing `releases/<id>` or `current` does not count. */
+    public static function derivedName(string $application, string $environment, string $root): string
+    {
+    }
+
+    /**
      * Makes an empty store that only this object reaches, here and in processes forked later.
      *
      * @param array<string, string|int|float|null> $options As for `open()`.
@@ -48,6 +63,20 @@ final class Store
 
     /** A copy of the key's value, or `$default` on a miss. */
     public function get(string $key, mixed $default = null): mixed
+    {
+    }
+
+    /**
+     * As `get()`, but it never gives a `__PHP_Incomplete_Class`.
+     *
+     * @throws ValueException The value holds an object whose class cannot be loaded.
+     */
+    public function getIntact(string $key): mixed
+    {
+    }
+
+    /** @internal The `unserialize_callback_func` of `getIntact()`. */
+    public static function refuseClass(string $class): void
     {
     }
 

@@ -46,6 +46,13 @@ impl Store {
         Self::named(settings, Access::Application)
     }
 
+    /// As [`open`](Self::open), except that root creates a missing store for the user with the id
+    /// `owner`, and trusts one that is theirs. A console run as root then shares the application's.
+    pub fn open_for(settings: &Settings, owner: u32) -> Result<Self> {
+        let is_root = crate::os::users::effective_user() == crate::os::users::ROOT;
+        Self::named(settings, if is_root { Access::OnBehalfOf(owner) } else { Access::Application })
+    }
+
     /// Opens a store for an operator: it is never created, and may be anybody's that the operating
     /// system lets this user open.
     pub fn open_existing(settings: &Settings) -> Result<Self> {

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use larder::value::{self, Depth, Key, Keys, Language, Reader, Shape, ShapeTable, Token};
 
 use super::plan::{Lookup, ObjectPlan, Plan, Target};
-use super::transcode;
+use super::{transcode, unserialize};
 use crate::request::Request;
 use crate::zend::{
     Class, ListBuilder, MapBuilder, MemoryWatch, NewObject, ObjectList, OwnedStr, Result, Row,
-    Template, Value, check_exception, runtime,
+    Template, Value, check_exception,
 };
 
 /// The least that PHP takes for an entry of each kind of array.
@@ -68,7 +68,7 @@ impl Decoder {
         if !std::mem::take(&mut progress.needs_unserialize) || check_exception().is_err() {
             return None;
         }
-        runtime::unserialize(&transcode::to_serialized(bytes, shapes)?).ok()?
+        unserialize(&transcode::to_serialized(bytes, shapes)?).ok()?
     }
 }
 
@@ -138,7 +138,7 @@ impl<'a> Walk<'a, '_> {
             Token::Map(keys) => self.plain_map(keys, depth.nested().ok()?),
             Token::EnumCase(class, case) => self.enum_case(class, case),
             Token::SameObject(number) => Some(self.progress.objects.get(number)?.to_value()),
-            Token::Foreign(Language::Php, text) => runtime::unserialize(text).ok()?,
+            Token::Foreign(Language::Php, text) => unserialize(text).ok()?,
             Token::Foreign(..) | Token::Object(_) => None,
             token => Some(scalar(token)),
         }

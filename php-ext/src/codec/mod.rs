@@ -20,20 +20,41 @@ use self::encode::Encoder;
 use self::plan::PlanCache;
 use self::record::RecordEncoder;
 use crate::cache::Outcome;
+use crate::frameworks::REFUSE_CLASS;
 use crate::request::Request;
-use crate::zend::{Held, View, Zval, runtime};
+use crate::zend::{self, Held, Value, View, Zval, ini, runtime};
 
 /// What the codec keeps during a request.
 #[derive(Default)]
 pub struct State {
     spare: Cell<Option<Held<Tools>>>,
     plans: RefCell<PlanCache>,
+    refuses_missing_classes: Cell<bool>,
 }
 
 impl State {
     pub fn clear(&self) {
         self.spare.take();
         self.plans.take();
+        self.refuses_missing_classes.set(false);
+    }
+
+    /// While `read` runs, an object whose class has gone is an error, not a `__PHP_Incomplete_Class`.
+    #[inline(always)]
+    pub fn refusing_missing_classes<R>(&self, read: impl FnOnce() -> R) -> R {
+        let before = self.refuses_missing_classes.replace(true);
+        let result = read();
+        self.refuses_missing_classes.set(before);
+        result
+    }
+}
+
+/// Changes PHP's setting only here, so that the many values which never reach its serializer pay nothing for it.
+fn unserialize(text_with_nul: &[u8]) -> zend::Result<Option<Value>> {
+    let parse = || runtime::unserialize(text_with_nul);
+    match Request::current().codec.refuses_missing_classes.get() {
+        true => ini::while_set("unserialize_callback_func", REFUSE_CLASS, parse),
+        false => parse(),
     }
 }
 

@@ -92,6 +92,20 @@ pub fn with_text<R>(name: &str, borrow: impl FnOnce(&[u8]) -> R) -> R {
     }
 }
 
+/// Gives one of PHP's settings another value while `work` runs. After a fatal error, PHP itself restores it.
+pub fn while_set<R>(name: &str, value: &str, work: impl FnOnce() -> R) -> R {
+    let before = with_text(name, OwnedStr::new);
+    let name = OwnedStr::new(name.as_bytes());
+    // SAFETY: both strings are valid, and PHP takes its own reference to the value.
+    let set = |value: OwnedStr| unsafe {
+        sys::larder_set_ini(name.as_str().as_ptr(), value.as_str().as_ptr())
+    };
+    set(OwnedStr::new(value.as_bytes()));
+    let result = work();
+    set(before);
+    result
+}
+
 pub fn text(name: &str) -> String {
     with_text(name, |text| String::from_utf8_lossy(text).into_owned())
 }

@@ -188,6 +188,12 @@ void larder_handle_interrupts(void)
 	}
 }
 
+/* Also changes a setting that php_admin_value has closed to scripts. */
+void larder_set_ini(zend_string *name, zend_string *value)
+{
+	zend_alter_ini_entry_ex(name, value, ZEND_INI_USER, ZEND_INI_STAGE_RUNTIME, true);
+}
+
 /* The serializer. The lock keeps a call made inside Serializable::serialize() out of the outer call's numbering. */
 
 zend_string *larder_serialize(zval *value)

@@ -78,6 +78,7 @@ unsafe extern "C" {
     pub fn larder_assign_bool(reference: *const Zval, value: bool);
     pub fn larder_call(callable: *const Zval, argument: Option<&Zval>, result: *const Zval);
     pub fn larder_handle_interrupts();
+    pub fn larder_set_ini(name: *mut zend_string, value: *mut zend_string);
     pub fn larder_serialize(value: *const Zval) -> *mut zend_string;
     pub fn larder_unserialize(text: *const u8, len: usize, result: *const Zval) -> bool;
     pub fn larder_load_class(name: *mut zend_string) -> *mut zend_class_entry;

@@ -88,6 +88,9 @@ impl Named {
     /// A directory of one user's own says who the application is, and root must not shut it out.
     pub(super) fn create_on_demand(&self) -> Result<bool> {
         let size = self.checked_size(self.size)?;
+        if let Some(user) = self.principal().filter(|&user| user != users::ROOT) {
+            return self.create(size, Some(user), self.group);
+        }
         let owner = fs::metadata(&self.directory).map_or(users::ROOT, |directory| directory.uid());
         if users::effective_user() == users::ROOT && owner != users::ROOT && self.group.is_none() {
             let message = format!(

@@ -20,6 +20,8 @@ const PREFIX: &str = "larder-";
 pub enum Access {
     /// Creates a missing store, upgrades an older one, and trusts only its own user's or its group's.
     Application,
+    /// Root as an application of this user: it creates the store for that user, and trusts theirs too.
+    OnBehalfOf(u32),
     Operator,
 }
 
@@ -59,6 +61,10 @@ impl Named {
 
     pub fn is_same(&self, other: &Self) -> bool {
         (&self.path, self.group, self.access) == (&other.path, other.group, other.access)
+    }
+
+    fn principal(&self) -> Option<u32> {
+        if let Access::OnBehalfOf(user) = self.access { Some(user) } else { None }
     }
 
     fn label(&self) -> String {
@@ -124,7 +130,7 @@ impl Named {
     }
 
     fn map(&self, file: File, unforked: &mut Unforked) -> Result<Arc<Region>> {
-        if self.access == Access::Application {
+        if self.access != Access::Operator {
             self.check_owner(&file)?;
         }
         let region = Region::map(Arc::new(file), &self.label(), unforked)?;
@@ -139,7 +145,7 @@ impl Named {
 
     /// An operator's tool may be newer than the applications, which a look must not shut out.
     pub fn may_upgrade(&self) -> bool {
-        self.access == Access::Application
+        self.access != Access::Operator
     }
 
     fn leads_to_file(&self, file: &File) -> bool {

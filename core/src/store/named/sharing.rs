@@ -40,7 +40,8 @@ impl Named {
         let metadata = &self.examine(file)?;
         let is_shared =
             self.group == Some(metadata.gid()) && metadata.mode() & GROUP_ACCESS == GROUP_ACCESS;
-        if metadata.uid() != users::effective_user() && !is_shared {
+        let trusted = [Some(users::effective_user()), self.principal()];
+        if !trusted.contains(&Some(metadata.uid())) && !is_shared {
             return Err(self.denied(metadata));
         }
         if metadata.mode() & WORLD_ACCESS != 0 {
