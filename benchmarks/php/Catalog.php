@@ -14,6 +14,7 @@ final class Catalog
             'PHP cache, other shapes' => [...self::otherValues(), ...self::otherUses()],
             'PHP cache, tags' => TagLoops::benchmarks(),
             'PHP cache, zero-copy reads' => Images\Catalog::benchmarks(),
+            'Symfony' => Symfony\Catalog::benchmarks(),
         ];
     }
 

@@ -4,7 +4,7 @@
 
 declare(strict_types=1);
 
-set_include_path('/usr/share/php');
+set_include_path(ltrim(getenv('PHP_LIBRARIES') . ':/usr/share/php', ':'));
 // These libraries are older than some of the PHP versions under test. Child processes report everything.
 error_reporting(E_ALL & ~E_DEPRECATED);
 

@@ -14,7 +14,7 @@ build_extension_for() {
 php_tests() {
     local php=$1 folder extension options=()
     folder=$("$php" -n -r 'echo rtrim(PHP_EXTENSION_DIR);')
-    for extension in ctype dom iconv mbstring phar posix tokenizer xml xmlwriter; do
+    for extension in ctype dom iconv intl mbstring phar posix tokenizer xml xmlwriter; do
         [[ -e $folder/$extension.so ]] && options+=("-dextension=$extension")
     done
     "$php" -n "${options[@]}" "-dextension=$LARDER_SO" -dapc.enable_cli=1 -dmemory_limit=1G php-ext/tests/run.php "${@:2}"
@@ -60,4 +60,12 @@ apcu_source() {
     [[ ${APCU_SOURCE:-} ]] && echo "$APCU_SOURCE" && return
     folder=$(debian_source php-apcu "${1:-}")
     echo "$folder"/apcu-5*
+}
+
+# shellcheck disable=SC2120 # the argument is optional
+# symfony_source [RELEASE]: prints the folder of Debian's source of Symfony, which has the tests that its packages lack.
+symfony_source() {
+    local folder
+    folder=$(debian_source symfony "${1:-}")
+    echo "$folder"/symfony-*
 }

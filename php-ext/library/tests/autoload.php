@@ -4,7 +4,8 @@
 
 declare(strict_types=1);
 
-set_include_path('/usr/share/php');
+// PHP_LIBRARIES names a folder of other versions, laid out as Debian's.
+set_include_path(ltrim(getenv('PHP_LIBRARIES') . ':/usr/share/php', ':'));
 
 spl_autoload_register(static function (string $class): void {
     $folders = ['Larder\\Library\\Tests\\' => __DIR__, 'Larder\\' => dirname(__DIR__) . '/src'];

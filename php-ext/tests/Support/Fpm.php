@@ -13,8 +13,9 @@ final class Fpm
     /**
      * @param array<string, string|int> $settings for php.ini
      * @param array<string, array<string, string|int>> $pools each pool's directives; it has one worker by default
+     * @param list<string> $extensions to load besides
      */
-    public function __construct(array $settings, array $pools)
+    public function __construct(array $settings, array $pools, array $extensions = [])
     {
         $this->folder = new Folder();
         $configuration = "error_log = {$this->folder->path}/log\n";
@@ -29,6 +30,7 @@ final class Fpm
         $file = $this->folder->write('fpm.conf', $configuration);
         $binary = self::binary() ?? throw new \RuntimeException('This PHP has no PHP-FPM. Install php-fpm.');
         $options = ['-n', '--nodaemonize', '--allow-to-run-as-root', '--fpm-config', $file];
+        array_push($options, ...array_map(static fn (string $name): string => "-dextension=$name", $extensions));
         $this->master = new Process([$binary, ...$options, ...Process::options($settings)]);
         try {
             Process::waitUntil('PHP-FPM is ready', fn (): bool => str_contains($this->log(), 'ready to handle'));
@@ -78,7 +80,7 @@ final class Fpm
         return $log;
     }
 
-    private function socket(string $pool): string
+    public function socket(string $pool): string
     {
         return "{$this->folder->path}/$pool.sock";
     }

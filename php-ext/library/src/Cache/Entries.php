@@ -1,0 +1,203 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Larder\Cache;
+
+use Larder\Computation;
+use Larder\Store;
+use Psr\Log\LoggerInterface;
+use Symfony\Component\Cache\CacheItem;
+
+/**
+ * One pool's share of a store. As the PSRs require, a failure is logged and becomes a miss or `false`.
+ *
+ * An entry is `[$value]` or `[$value, $metadata]`, under the key `pool/NAME:KEY`. It carries the tag `pool/NAME`, so
+ * that clearing is one invalidation, and `pool/NAME#TAG` for each of its own.
+ *
+ * @internal
+ * @psalm-type Metadata = array{expiry?: float, ctime?: int, tags?: array<array-key, string>}
+ * @psalm-type Entry = array{0: mixed, 1?: Metadata}
+ */
+final class Entries
+{
+    public ?LoggerInterface $logger = null;
+
+    private readonly string $tagPrefix;
+    private string $prefix;
+
+    /** The tag of this namespace. */
+    private string $name;
+
+    /** @var list<string> That tag, after those of the namespaces around it. */
+    private array $names;
+
+    public function __construct(private readonly Store $store, string $namespace, string $version = '')
+    {
+        $this->name = 'pool/' . rawurlencode($namespace);
+        $this->names = [$this->name];
+        $this->tagPrefix = "$this->name#";
+        $this->prefix = $version === '' ? "$this->name:" : "$this->name@" . rawurlencode($version) . ':';
+    }
+
+    /** Other keys with the same tags. Clearing these entries clears those too. */
+    public function within(string $namespace): self
+    {
+        $suffix = '/' . rawurlencode($namespace);
+        $inner = clone $this;
+        $inner->names[] = $inner->name .= $suffix;
+        $inner->prefix = substr($this->prefix, 0, -1) . "$suffix:";
+
+        return $inner;
+    }
+
+    /** @return Entry|false|null False for an entry that cannot be rebuilt, and null for none. */
+    public function read(string $key): array|false|null
+    {
+        try {
+            /** @var Entry|null $entry */
+            $entry = $this->store->getIntact($this->prefix . $key);
+        } catch (\Throwable $error) {
+            $entry = $this->failed('read', $key, $error);
+        }
+        if (!$entry) {
+            // Only a valid key can have been written, so a hit needs no check.
+            CacheItem::validateKey($key);
+        }
+
+        return $entry;
+    }
+
+    public function has(string $key): bool
+    {
+        return $this->attempt('check', $key, fn (): bool => $this->store->has($this->prefix . $key));
+    }
+
+    /** @param Entry $entry */
+    public function write(string $key, array $entry): bool
+    {
+        try {
+            $this->store->set($this->prefix . $key, $entry, self::ttl($entry), $this->tags($entry));
+
+            return true;
+        } catch (\Throwable $error) {
+            return $this->failed('save', $key, $error);
+        }
+    }
+
+    /**
+     * Runs `$produce` and stores its entry, while other processes that want the key wait.
+     *
+     * @param \Closure(): (Entry|null) $produce Null stores nothing. What it throws is passed on.
+     * @return bool False if it was not run: another process has stored the key, or the store failed.
+     */
+    public function compute(string $key, \Closure $produce, bool $force): bool
+    {
+        $started = $finished = false;
+        try {
+            $run = function (Computation $computation) use ($produce, &$started, &$finished): ?array {
+                $started = true;
+                $entry = $produce();
+                $finished = true;
+                if ($entry === null) {
+                    $computation->discard();
+                } else {
+                    $computation->expireAfter(self::ttl($entry));
+                    $computation->tag(...$this->tags($entry));
+                }
+
+                return $entry;
+            };
+            $this->store->compute($this->prefix . $key, $run, $force);
+        } catch (\Throwable $error) {
+            if ($started !== $finished) {
+                throw $error;
+            }
+            $this->failed('save', $key, $error);
+        }
+
+        return $started;
+    }
+
+    /** True for only the first process that asks to renew the entry with this expiry. */
+    public function claimRenewal(string $key, float $expiry): bool
+    {
+        $claim = fn (): bool => $this->store->add("$this->prefix$key@$expiry", 1, $expiry - microtime(true) + 1);
+
+        return $this->attempt('renew', $key, $claim);
+    }
+
+    /** @param list<string> $keys */
+    public function delete(array $keys): bool
+    {
+        $deleted = true;
+        foreach ($keys as $key) {
+            $deleted = $this->perform('delete', $key, $this->store->delete(...), $this->prefix . $key) && $deleted;
+        }
+
+        return $deleted;
+    }
+
+    public function clear(string $prefix = ''): bool
+    {
+        return $prefix === ''
+            ? $this->perform('clear', $this->name, $this->store->invalidate(...), $this->name)
+            : $this->perform('clear', $prefix, $this->store->deletePrefix(...), $this->prefix . $prefix);
+    }
+
+    public function invalidate(string $tag): bool
+    {
+        return $this->perform('invalidate', $tag, $this->store->invalidate(...), $this->tagPrefix . $tag);
+    }
+
+    /** @param Entry $entry */
+    private static function ttl(array $entry): ?float
+    {
+        $expiry = $entry[1]['expiry'] ?? null;
+
+        return $expiry === null ? null : $expiry - microtime(true);
+    }
+
+    /**
+     * @param Entry $entry
+     * @return list<string>
+     */
+    private function tags(array $entry): array
+    {
+        $tags = $this->names;
+        foreach (array_keys($entry[1]['tags'] ?? []) as $tag) {
+            $tags[] = $this->tagPrefix . $tag;
+        }
+
+        return $tags;
+    }
+
+    /** @param \Closure(string): mixed $action Its result does not matter. */
+    private function perform(string $verb, string $subject, \Closure $action, string $argument): bool
+    {
+        return $this->attempt($verb, $subject, static function () use ($action, $argument): bool {
+            $action($argument);
+
+            return true;
+        });
+    }
+
+    /** @param \Closure(): bool $action */
+    private function attempt(string $verb, string $subject, \Closure $action): bool
+    {
+        try {
+            return $action();
+        } catch (\Throwable $error) {
+            return $this->failed($verb, $subject, $error);
+        }
+    }
+
+    /** @return false */
+    private function failed(string $verb, string $subject, \Throwable $error): bool
+    {
+        $context = ['key' => $subject, 'cause' => $error->getMessage(), 'exception' => $error];
+        CacheItem::log($this->logger, "Failed to $verb \"{key}\": {cause}", $context);
+
+        return false;
+    }
+}

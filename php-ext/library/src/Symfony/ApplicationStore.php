@@ -1,0 +1,39 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Larder\Symfony;
+
+use Larder\Store;
+use Symfony\Component\HttpKernel\KernelInterface;
+
+/**
+ * Finds the store that an application's web workers, consoles and job runners share. It does so at run time, since a
+ * container may be compiled in one folder and run from another.
+ *
+ * @internal
+ */
+final class ApplicationStore
+{
+    public readonly string $name;
+
+    /** @param array<string, string|int|float|null> $options */
+    public function __construct(
+        private readonly KernelInterface $kernel,
+        ?string $name,
+        private readonly array $options,
+    ) {
+        $this->name = $name === null || $name === ''
+            ? Store::derivedName(get_debug_type($kernel), $kernel->getEnvironment(), $kernel->getProjectDir())
+            : $name;
+    }
+
+    public function open(): Store
+    {
+        // Whoever owns var/cache supplies the code that a console runs, so root may trust that user's store too.
+        $folder = \dirname($this->kernel->getCacheDir());
+        $owner = is_dir($folder) ? (int) fileowner($folder) : 0;
+
+        return Store::openFor($owner, $this->name, $this->options);
+    }
+}

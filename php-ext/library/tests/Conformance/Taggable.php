@@ -1,0 +1,17 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Larder\Library\Tests\Conformance;
+
+use Cache\IntegrationTests\TaggableCachePoolTest;
+use Larder\Cache\Pool;
+use Larder\Cache\TagInterop\TaggablePool;
+
+final class Taggable extends TaggableCachePoolTest
+{
+    public function createCachePool(): TaggablePool
+    {
+        return new TaggablePool(new Pool(SharedStore::get(), 'pool'));
+    }
+}
