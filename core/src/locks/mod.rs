@@ -1,15 +1,18 @@
 //! Named locks, and the locks on sessions.
 //!
 //! A lock is a lease that nobody takes over: it ends when it is released, when it expires, or when
-//! its process dies.
+//! its process dies. With a `remote`, it is a key on the server instead.
 
 mod hold;
 mod keeping;
+mod remote;
+mod renewals;
 
 pub(crate) use hold::{Hold, Holder, is_unexpired, time_of};
 pub(crate) use keeping::LockKeeper;
+pub(crate) use remote::{RemoteHold, fenced, ttl_ms};
 
-use crate::os::fork;
+use crate::os::{fork, unshared};
 use crate::table::Space;
 use crate::{Error, ErrorKind, Expiry, MAX_KEY_LEN, Result, Store};
 use hold::Taken;
@@ -37,6 +40,7 @@ pub struct Lock {
     space: Space,
     name: Box<[u8]>,
     grant: Option<Grant>,
+    /// The lease bell when it was last refused; with a remote, how often it has been.
     bell: u32,
 }
 
@@ -69,19 +73,35 @@ impl Lock {
         Hold { store: &self.store, space: self.space, name: &self.name }
     }
 
+    pub(crate) fn remote(&self) -> Result<Option<RemoteHold<'_>>> {
+        RemoteHold::of(&self.store, self.space, &self.name)
+    }
+
     /// What the lock was granted under, though it may have expired since.
-    pub(crate) fn token(&self) -> Option<u64> {
+    fn token(&self) -> Option<u64> {
         self.grant.filter(|grant| grant.generation == fork::generation()).map(|grant| grant.token)
     }
 
     /// Takes the lock until `expiry`, unless somebody else has it. It never sleeps for the lock.
     /// If this claim holds it already, only the expiry changes.
     pub fn try_acquire(&mut self, expiry: Expiry) -> Result<bool> {
-        if self.refresh(expiry)? {
-            return Ok(true);
-        }
+        Ok(self.refresh(expiry)? || self.take(expiry, &mut None)?)
+    }
+
+    /// A server sends the `session` that the lock guards along with it.
+    pub(crate) fn take(&mut self, expiry: Expiry, session: &mut Option<Vec<u8>>) -> Result<bool> {
         self.grant = None;
-        match self.hold().take(time_of(expiry))? {
+        let taken = match self.remote()? {
+            None => self.hold().take(time_of(expiry))?,
+            Some(remote) => match remote.take(time_of(expiry))? {
+                Some(granted) => {
+                    *session = granted.session;
+                    Taken::Yours { token: granted.token }
+                }
+                None => Taken::Held { bell: self.bell.saturating_add(1) },
+            },
+        };
+        match taken {
             Taken::Yours { token } => {
                 self.grant = Some(Grant { token, generation: fork::generation() });
             }
@@ -90,15 +110,28 @@ impl Lock {
         Ok(self.grant.is_some())
     }
 
+    /// Runs `local` or `remote` with the token, or answers false if there is none.
+    pub(crate) fn as_holder(
+        &self,
+        local: impl FnOnce(Hold, u64) -> Result<bool>,
+        remote: impl FnOnce(&RemoteHold, u64) -> Result<bool>,
+    ) -> Result<bool> {
+        let Some(token) = self.token() else { return Ok(false) };
+        self.remote()?.map_or_else(|| local(self.hold(), token), |hold| remote(&hold, token))
+    }
+
     /// After a refusal, sleeps until the lock may be free, or for 10 ms, so that the caller can
     /// check for interrupts.
     pub fn wait(&self) {
-        self.hold().wait(self.bell);
+        if self.store.is_remote() { remote::pause(self.bell) } else { self.hold().wait(self.bell) }
     }
 
     /// Gives the lock a new expiry. Answers false if this claim does not hold it any more.
     pub fn refresh(&mut self, expiry: Expiry) -> Result<bool> {
-        self.token().map_or(Ok(false), |token| self.hold().renew(token, time_of(expiry)))
+        self.as_holder(
+            |hold, token| hold.renew(token, time_of(expiry)),
+            |hold, token| hold.renew(token, time_of(expiry)),
+        )
     }
 
     /// Whether it has been acquired and not released. It may have expired since.
@@ -108,14 +141,18 @@ impl Lock {
 
     /// Whether this claim holds the lock now.
     pub fn is_held(&self) -> Result<bool> {
-        self.token().map_or(Ok(false), |token| self.hold().is_held_by(token))
+        self.as_holder(|hold, token| hold.is_held_by(token), |hold, token| hold.is_held_by(token))
     }
 
     /// Answers whether this claim held the lock.
     pub fn release(&mut self) -> Result<bool> {
-        let was_held = self.token().map_or(Ok(false), |token| self.hold().release(token))?;
-        self.grant = None;
-        Ok(was_held)
+        let outcome =
+            self.as_holder(|hold, token| hold.release(token), |hold, token| hold.release(token));
+        // A server lets it run out, and shared memory does not.
+        if outcome.is_ok() || self.store.is_remote() {
+            self.grant = None;
+        }
+        outcome
     }
 }
 
@@ -129,7 +166,7 @@ impl Drop for Lock {
         // A stopped process has the shard. Giving up would keep the lock for all of this one's life.
         let Some(token) = self.token() else { return };
         let (store, space, name) = (self.store.clone(), self.space, std::mem::take(&mut self.name));
-        let _ = std::thread::Builder::new().name("larder-release".into()).spawn(move || {
+        let _ = unshared::spawn("larder-release", move || {
             while is_stuck(Hold { store: &store, space, name: &name }.release(token)) {
                 std::thread::sleep(std::time::Duration::from_millis(10));
             }

@@ -18,6 +18,7 @@ mod topology;
 pub use self::redis::{Redis, Request, escape_glob, script};
 pub use address::Address;
 pub use keys::Kind;
+pub use pool::Guarded;
 
 use crate::memory::Board;
 use crate::{Error, ErrorKind, Result, Store};
@@ -69,7 +70,7 @@ fn hash_of(value: &impl Hash) -> u64 {
 }
 
 /// Above zero, and all but certainly unlike any that another host draws.
-fn random() -> Result<u64> {
+pub fn random() -> Result<u64> {
     let failed = |cause| Error::system("draw a random number", std::io::Error::other(cause));
     Ok(getrandom::u64().map_err(failed)?.max(1))
 }

@@ -3,10 +3,11 @@
 mod keeping;
 mod local;
 pub(crate) mod records;
+mod remote;
 
 pub(crate) use keeping::SessionKeeper;
 
-use crate::locks::time_of;
+use crate::locks::{RemoteHold, time_of};
 use crate::os::clock;
 use crate::table::Space;
 use crate::{Error, ErrorKind, Expiry, Lock, MAX_KEY_LEN, Result, Store};
@@ -42,7 +43,11 @@ impl Store {
 
     /// Whether there is a session with this id. It does not wait for the session's lock.
     pub fn has_session(&self, id: &[u8]) -> Result<bool> {
-        Ok(id.len() <= MAX_KEY_LEN && local::exists(self, id)?)
+        if id.len() > MAX_KEY_LEN {
+            return Ok(false);
+        }
+        RemoteHold::of(self, Space::SessionLease, id)?
+            .map_or_else(|| local::exists(self, id), |hold| remote::exists(&hold))
     }
 }
 
@@ -63,9 +68,8 @@ impl Session {
     /// One step of [`Session::lock`], for a caller that has interrupts to check. After false, call
     /// [`Session::wait`] and try again.
     pub fn try_lock(&mut self) -> Result<bool> {
-        if self.lock.try_acquire(Expiry::Never)? {
+        if self.lock.was_granted() || self.take()? {
             self.waiting_since = None;
-            self.data = self.read()?;
             return Ok(true);
         }
         let wait = self.lock.hold().store.settings().wait;
@@ -97,8 +101,11 @@ impl Session {
         if expires_at_ms <= clock::now_ms() {
             return self.destroy();
         }
-        self.change(|lock, token| {
-            local::write(lock.hold(), token, data, expires_at_ms, is_unchanged)
+        self.change(|lock| {
+            lock.as_holder(
+                |hold, token| local::write(hold, token, data, expires_at_ms, is_unchanged),
+                |hold, token| remote::write(hold, token, data, expires_at_ms, is_unchanged),
+            )
         })?;
         if !is_unchanged {
             data.clone_into(self.data.get_or_insert_default());
@@ -108,7 +115,7 @@ impl Session {
 
     /// Removes the session, which stays locked.
     pub fn destroy(&mut self) -> Result<()> {
-        self.change(|lock, token| local::remove(lock.hold(), token))?;
+        self.change(|lock| lock.as_holder(local::remove, remote::remove))?;
         self.data = None;
         Ok(())
     }
@@ -119,25 +126,28 @@ impl Session {
         self.lock.release().map(drop)
     }
 
-    /// A session that could not be read must not stay open to writes.
-    fn read(&mut self) -> Result<Option<Vec<u8>>> {
-        local::read(self.lock.hold()).inspect_err(|_| drop(self.close()))
+    /// Locks and reads the session, if it is free.
+    fn take(&mut self) -> Result<bool> {
+        let is_ours = self.lock.take(Expiry::Never, &mut self.data)?;
+        if is_ours && !self.lock.hold().store.is_remote() {
+            // A session that could not be read must not stay open to writes.
+            self.data = local::read(self.lock.hold()).inspect_err(|_| drop(self.close()))?;
+        }
+        Ok(is_ours)
     }
 
-    /// `apply` answers false if the lock has been lost, as it can be when the store moves. The
-    /// change is still safe if the lock is free, and the session is as it was.
-    fn change(&mut self, apply: impl Fn(&Lock, u64) -> Result<bool>) -> Result<()> {
-        let Some(token) = self.lock.token() else {
+    /// `apply` answers false if the lock has been lost, as it can be when the store moves or the
+    /// server is out of reach. The change is still safe if the session is free, and as it was.
+    fn change(&mut self, apply: impl Fn(&Lock) -> Result<bool>) -> Result<()> {
+        if !self.lock.was_granted() {
             let message = "the session is not open in this process; start it first";
             return Err(Error::new(ErrorKind::Argument, message));
-        };
-        if apply(&self.lock, token)? {
+        }
+        if apply(&self.lock)? {
             return Ok(());
         }
-        if self.lock.try_acquire(Expiry::Never)?
-            && self.read()? == self.data
-            && self.lock.token().map_or(Ok(false), |token| apply(&self.lock, token))?
-        {
+        let as_read = self.data.take();
+        if self.take()? && self.data == as_read && apply(&self.lock)? {
             return Ok(());
         }
         self.close()?;

@@ -7,6 +7,7 @@ mod basics;
 mod locks;
 mod memory;
 mod moves;
+mod remote;
 
 use larder::{Expiry, Result, Session, Store};
 

@@ -2,7 +2,7 @@
 
 use crate::support::{Child, MB, named, wait_until};
 use crate::{count, increment, open, read, write};
-use larder::{ErrorKind, Expiry, Store};
+use larder::{ErrorKind, Expiry, SaveOptions, Store};
 
 /// Unlinks the store's file, and waits until this process has made the next.
 fn unlink(store: &Store) {
@@ -51,6 +51,36 @@ fn no_increment_is_lost_across_an_unlink() {
     write(&store, "stop", "").unwrap();
     children.into_iter().for_each(Child::join);
     assert_eq!(count(&store, "total"), counts().sum::<u32>());
+}
+
+#[test]
+fn no_increment_is_lost_across_resizes() {
+    let (settings, _directory) = named(2 * MB);
+    let store = Store::open(&settings).unwrap();
+    let work = || (0..3000).for_each(|_| increment(&store, "total"));
+    let children: Vec<_> = (0..3).map(|_| Child::spawn(work)).collect();
+    for turn in 1..=6 {
+        wait_until("they go on", || count(&store, "total") > turn * 1000);
+        Store::resize(&settings, (1 + turn as u64 % 3) * MB as u64).unwrap();
+    }
+    children.into_iter().for_each(Child::join);
+    assert_eq!(count(&store, "total"), 9000);
+}
+
+#[test]
+fn a_snapshot_has_sessions_only_on_request_and_never_their_locks() {
+    let store = crate::support::temporary(MB);
+    write(&store, "id", "data").unwrap();
+    let _locked = open(&store, "id");
+    for sessions in [false, true] {
+        let ((settings, _directory), mut file) = (named(MB), Vec::new());
+        store.save(&mut file, SaveOptions { sessions, ..SaveOptions::default() }).unwrap();
+        let copy = Store::open(&settings).unwrap();
+        assert_eq!(Store::load(&settings, &mut &file[..]).unwrap().sessions, u64::from(sessions));
+        let mut session = copy.session(b"id").unwrap();
+        assert!(session.try_lock().unwrap());
+        assert_eq!(session.data(), sessions.then_some(&b"data"[..]));
+    }
 }
 
 #[test]
