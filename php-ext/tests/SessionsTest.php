@@ -124,7 +124,7 @@ final class SessionsTest extends TestCase
     {
         $session = $this->shared(['size' => '1M'])->session('abc');
         $session->write('user|i:7;', 60);
-        self::assertThrows(FullException::class, '`size`', static fn () => $session->write(str_repeat('x', 900_000), 60));
+        self::assertThrows(FullException::class, '`size`', fn () => $session->write(str_repeat('x', 900_000), 60));
         $session->close();
 
         $warnings = $this->evaluate(self::WARNINGS . <<<'PHP'
