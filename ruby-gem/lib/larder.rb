@@ -11,8 +11,10 @@ require_relative "larder/record_list"
 require_relative "larder/list_methods"
 require_relative "larder/frame"
 require_relative "larder/remembering"
+require_relative "larder/session"
 require_relative "larder/store"
 require_relative "larder/waiting"
+require_relative "larder/railtie" if defined?(Rails::Railtie)
 
 # A cache in shared memory, for every process on a host. Start at Larder::Store.
 module Larder

@@ -54,6 +54,19 @@ class SignaturesTest < RailsTest
     end
   end
 
+  def test_sessions
+    typed Larder::Store, methods_of: Larder::SessionMethods do |call|
+      call.call(store, :session?, "id")
+      call.call(store, :session, :id).close
+    end
+    store.session("id") do |session|
+      typed Larder::Session do |call|
+        call.call(session, :write, "data", ttl: 60)
+        %i[read destroy close].each { |name| call.call(session, name) }
+      end
+    end
+  end
+
   def test_cache_store
     typed ActiveSupport::Cache::LarderStore do |call|
       %i[read fetch exist? increment decrement read_multi delete_matched delete].each do |name|

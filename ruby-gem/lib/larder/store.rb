@@ -12,6 +12,7 @@ module Larder
   # ext/larder/src/store.rs.
   class Store
     include ListMethods
+    include SessionMethods
     include Remembering
 
     MISSING = Object.new.freeze

@@ -4,9 +4,12 @@ require "json"
 require "net/http"
 require "open3"
 require_relative "../test_helper"
+require_relative "../support/puma_server"
 
 # Drives examples/rails over HTTP, under a Puma with two workers.
 class ExampleTest < LarderTest
+  include PumaServer
+
   EXAMPLE = File.expand_path("../../../examples/rails", __dir__)
   LIMIT = 50
 
@@ -79,21 +82,13 @@ class ExampleTest < LarderTest
     assert_equal "204", Net::HTTP.start("127.0.0.1", @port, nil) { |http| http.patch(path, body, form) }.code
   end
 
-  def serve(variables)
+  def serve(variables, &)
     # The period is so long that no test sees it end.
     env = { "RAILS_ENV" => "production", "PORT" => "0", "THROTTLE_SECONDS" => (10**10).to_s, "CACHE_SIZE" => "8M",
             "CACHE_DIRECTORY" => directory, "DATABASE" => File.join(directory, "shop.sqlite3"), **variables }
     output, status = Open3.capture2e(env, RbConfig.ruby, "db/setup.rb", chdir: EXAMPLE)
 
     assert_predicate status, :success?, output
-    log = File.join(directory, "puma.log")
-    puma = spawn(env, "puma", chdir: EXAMPLE, %i[out err] => log)
-    wait_until("Puma's workers have booted") { File.read(log).scan(/Worker \d.* booted/).size == 2 }
-    @port = File.read(log)[%r{Listening on http://127.0.0.1:(\d+)}, 1]
-    yield
-  rescue Minitest::Assertion => e
-    raise e, [e.message, *(File.readlines(log).last(30) if log)].join("\n")
-  ensure
-    Process.kill(:TERM, puma) && Process.wait(puma) if puma
+    with_puma(env, chdir: EXAMPLE, &)
   end
 end

@@ -13,6 +13,7 @@ mod gvl;
 mod handle;
 mod lists;
 mod rails;
+mod session;
 mod store;
 mod value;
 
@@ -25,6 +26,7 @@ fn init(ruby: &Ruby) -> Result<()> {
     let larder = ruby.define_module("Larder")?;
     store::define(ruby, larder)?;
     claim::define(ruby, larder)?;
+    session::define(ruby, larder)?;
     frame::define(ruby, larder)?;
     lists::define(ruby, larder)?;
     rails::define(ruby, larder)

@@ -1,0 +1,94 @@
+# frozen_string_literal: true
+
+require "larder/application_store"
+require "action_dispatch"
+require "action_dispatch/middleware/session/abstract_store"
+
+module ActionDispatch
+  module Session
+    # Sessions in shared memory. A request locks its session when it first uses it, and until it has
+    # its response, so concurrent requests lose no update.
+    #
+    #   config.session_store :larder_store, key: "_shop_session", expire_after: 2.weeks
+    class LarderStore < AbstractSecureStore
+      # How long an unused session lasts when its cookie has no +expire_after+.
+      DEFAULT_TTL = 86_400
+      VISIT = "larder.session_visit"
+
+      # The session that one request has locked.
+      class Visit
+        def initialize(source)
+          @source = source
+          @monitor = Monitor.new
+        end
+
+        # A stream or a WebSocket may use the session after the response, when nothing would unlock it.
+        def use(id, &)
+          @monitor.synchronize do
+            return @source.store.session(id, &) if @finished
+
+            lock(id) unless @id == id
+            yield @session
+          end
+        end
+
+        def finish
+          @monitor.synchronize do
+            @finished = true
+            @session&.close
+          end
+        end
+
+        private
+
+        def lock(id)
+          @id = nil
+          @session&.close
+          @session = @source.store.session(id)
+          @id = id
+        end
+      end
+      private_constant :VISIT, :Visit
+
+      def initialize(app, options = {})
+        settings = Larder::ApplicationStore::SETTINGS
+        @source = Larder::ApplicationStore.new(**options.slice(*settings))
+        @ttl = options.fetch(:ttl, DEFAULT_TTL)
+        super(app, options.except(*settings, :ttl))
+      end
+
+      def context(env, *)
+        visit = env[VISIT] = Visit.new(@source)
+        super
+      ensure
+        visit&.finish
+      end
+
+      private
+
+      # An id that the store does not know is never adopted, so nobody can choose another's.
+      def find_session(request, id)
+        data = with_session(request, id, &:read) if id
+        # Whoever can write the store is trusted by its users.
+        data ? [id, Marshal.load(data)] : [generate_sid, {}] # rubocop:disable Security/MarshalLoad
+      end
+
+      def write_session(request, id, data, options)
+        ttl = options[:max_age] || options[:expire_after] || @ttl
+        with_session(request, id) { |session| session.write(Marshal.dump(data), ttl:) }
+        id
+      end
+
+      def delete_session(request, id, options)
+        with_session(request, id, &:destroy) if id
+        generate_sid unless options[:drop]
+      end
+
+      # The store holds only a hash of the id, so a snapshot lets nobody in.
+      def with_session(request, id, &)
+        visit = request.get_header(VISIT)
+        visit ? visit.use(id.private_id, &) : @source.store.session(id.private_id, &)
+      end
+    end
+  end
+end
