@@ -57,7 +57,7 @@ class SignaturesTest < RailsTest
   def test_sessions
     typed Larder::Store, methods_of: Larder::SessionMethods do |call|
       call.call(store, :session?, "id")
-      call.call(store, :session, :id).close
+      call.call(store, :session, :other)
     end
     store.session("id") do |session|
       typed Larder::Session do |call|

@@ -69,6 +69,7 @@ class RailsSessionsTest < LarderTest
   end
 
   def get(path, cookie = "", headers = {})
-    Net::HTTP.start("127.0.0.1", @port, nil, max_retries: 0) { |http| http.get(path, headers.merge("Cookie" => cookie)) }
+    headers = headers.merge("Cookie" => cookie)
+    Net::HTTP.start("127.0.0.1", @port, nil, max_retries: 0) { |http| http.get(path, headers) }
   end
 end

@@ -158,8 +158,8 @@ final class Client
             throw new TimeoutException("A stopped process is updating the element $elementUuid; resume or kill it.");
         }
         try {
-            $merged = self::merge($this->findElement($listUuid, $elementUuid), $data);
-            $list->update(Elements::normalize($elementUuid), [Elements::ELEMENT => $merged]);
+            $changes = [Elements::ELEMENT => self::merge($this->findElement($listUuid, $elementUuid), $data)];
+            $list->update(Elements::normalize($elementUuid), $changes);
         } finally {
             $this->store->releaseLock($lock[0], $lock[1]);
         }

@@ -181,7 +181,8 @@ final class QueryBuilder
 
     private static function with(mixed $element, string $name, mixed $value): mixed
     {
-        $fields = array_replace((array) $element, [$name => $value]);
+        $fields = \is_array($element) || \is_object($element) ? (array) $element : [];
+        $fields[$name] = $value;
 
         return $element instanceof \stdClass ? (object) $fields : $fields;
     }
