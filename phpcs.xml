@@ -1,6 +1,7 @@
 <?xml version="1.0"?>
 <ruleset name="Larder">
     <file>benchmarks</file>
+    <file>cli</file>
     <file>examples</file>
     <file>php-ext</file>
     <file>scripts</file>
