@@ -17,6 +17,12 @@ spl_autoload_register(static function (string $class): void {
             return;
         }
     }
+    // FrameworkBundle needs this one class of Composer, which has none of Composer's dependencies.
+    if ($class === Composer\InstalledVersions::class) {
+        require 'Composer/InstalledVersions.php';
+
+        return;
+    }
     // Each Debian package has an autoloader in the folder of its namespace. PHP asks that one next.
     for ($folder = dirname(strtr($class, '\\', '/')); $folder !== '.'; $folder = dirname($folder)) {
         $loader = stream_resolve_include_path("$folder/autoload.php");

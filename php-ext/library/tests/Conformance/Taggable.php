@@ -14,4 +14,14 @@ final class Taggable extends TaggableCachePoolTest
     {
         return new TaggablePool(new Pool(SharedStore::get(), 'pool'));
     }
+
+    /**
+     * The inherited provider passes on these same keys, but is not static, as PHPUnit 11 requires.
+     *
+     * @dataProvider \Cache\IntegrationTests\CachePoolTest::invalidKeys
+     */
+    public function testTagAccessorWithInvalidTag($tag): void
+    {
+        parent::testTagAccessorWithInvalidTag($tag);
+    }
 }

@@ -12,3 +12,9 @@ spl_autoload_register(static function (string $class): void {
         require $file;
     }
 });
+
+// cache/tag-interop cannot be loaded beside psr/cache 3. Its tests need only the names of its interfaces.
+if ((new ReflectionMethod(Psr\Cache\CacheItemPoolInterface::class, 'getItem'))->hasReturnType()) {
+    class_alias(Psr\Cache\CacheItemPoolInterface::class, 'Cache\TagInterop\TaggableCacheItemPoolInterface');
+    class_alias(Psr\Cache\CacheItemInterface::class, 'Cache\TagInterop\TaggableCacheItemInterface');
+}
