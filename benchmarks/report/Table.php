@@ -98,7 +98,7 @@ final class Table
         return self::threeDigits($value) . ' ' . implode('', array_slice($names, 0, 1));
     }
 
-    private static function threeDigits(float $value): string
+    public static function threeDigits(float $value): string
     {
         return number_format($value, match (true) {
             $value < 10 => 2,

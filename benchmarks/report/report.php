@@ -9,8 +9,10 @@ namespace Larder\Report;
 require __DIR__ . '/Samples.php';
 require __DIR__ . '/Row.php';
 require __DIR__ . '/Table.php';
+require __DIR__ . '/Chart.php';
 
-$table = in_array('--json', $argv, true) ? null : new Table();
+$options = (array) getopt('', ['json', 'chart:']);
+$table = isset($options['json']) ? null : new Table();
 $rows = [];
 while (($line = fgets(STDIN)) !== false) {
     $rows[] = $row = Row::fromJson($line);
@@ -18,6 +20,10 @@ while (($line = fgets(STDIN)) !== false) {
 }
 if ($rows === []) {
     fwrite(STDERR, "error: nothing was measured. Check the row names that you gave.\n");
+    exit(1);
+}
+$chart = $options['chart'] ?? null;
+if (is_string($chart) && file_put_contents($chart, Chart::draw($rows)) === false) {
     exit(1);
 }
 if ($table === null) {
