@@ -86,7 +86,7 @@ pub fn guard<T: Into<Status>>(body: impl FnOnce() -> Result<T>) -> Status {
 fn failed(error: Error) -> Status {
     remember(&error.to_string());
     match error.kind() {
-        ErrorKind::Argument => Status::LarderErrorArgument,
+        ErrorKind::Argument | ErrorKind::Command => Status::LarderErrorArgument,
         ErrorKind::Setting => Status::LarderErrorSetting,
         ErrorKind::NotFound => Status::LarderErrorNotFound,
         ErrorKind::Denied => Status::LarderErrorDenied,

@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Overflow,
     /// A value cannot be encoded or decoded.
     Value,
+    /// A structure's command was refused. The message is Redis's, and starts with its code.
+    Command,
     /// Shared memory holds bytes that Larder did not write.
     Damaged,
     /// The operating system refused a call.

@@ -38,6 +38,7 @@ mod sessions;
 mod settings;
 mod snapshot;
 mod store;
+pub mod structures;
 mod table;
 pub mod value;
 mod volumes;

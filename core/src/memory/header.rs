@@ -56,6 +56,7 @@ pub images_swept_at_s: Word64,
         /// The statistics at their last reset.
         pub counter_baseline: [Word64; COUNTERS],
         pub board: Board,
+        pub heap: super::heap::HeapState,
     }
 }
 

@@ -8,6 +8,7 @@ mod board;
 mod cursor;
 mod geometry;
 mod header;
+pub mod heap;
 mod interest;
 pub mod layout;
 pub mod lock;

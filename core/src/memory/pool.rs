@@ -32,6 +32,8 @@ pub enum Holder {
     Index(u32),
     Overflow(u32),
     Process(ProcessId),
+    /// The structures, for one of their uses.
+    Heap(u32),
 }
 
 const FREE: u64 = 0;
@@ -45,6 +47,7 @@ impl Holder {
             Self::Index(shard) => (2, shard),
             Self::Overflow(shard) => (3, shard),
             Self::Process(id) => (4, id.bits()),
+            Self::Heap(purpose) => (5, purpose),
         };
         kind << 61 | u64::from(who) << FIRST_PAGE_BITS | u64::from(first)
     }
@@ -56,6 +59,7 @@ impl Holder {
             2 => Some(Self::Index(who)),
             3 => Some(Self::Overflow(who)),
             4 => ProcessId::new(who).map(Self::Process),
+            5 => Some(Self::Heap(who)),
             _ => None,
         }
     }

@@ -102,11 +102,24 @@ impl Mapping {
         self.range(offset, len).map(|start| unsafe { std::slice::from_raw_parts(start, len) })
     }
 
+    /// Lends bytes for changing. It counts as one write.
+    ///
+    /// # Safety
+    /// Nobody else may read or write them while the slice lives.
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn lend_mut(&self, offset: usize, len: usize) -> Option<&mut [u8]> {
+        let start = self.range(offset, len)?;
+        before_copy(start, len);
+        // SAFETY: in bounds, and the caller vouches that they are its alone.
+        Some(unsafe { std::slice::from_raw_parts_mut(start, len) })
+    }
+
     /// Copies bytes out. They may be torn: validate before use.
     #[inline(always)]
     pub fn read<B: Byte>(&self, offset: usize, destination: &mut [B]) -> Option<()> {
         let from = self.range(offset, destination.len())?;
-        // SAFETY: the source is in bounds, and the mapping's bytes are never lent mutably.
+        // SAFETY: the source is in bounds, and a mutable loan of it is nobody else's to read.
         unsafe { racy::copy(from, destination.as_mut_ptr().cast(), destination.len()) };
         Some(())
     }

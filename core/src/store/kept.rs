@@ -44,17 +44,19 @@ pub trait Restore {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Lists = 1,
+    Structures = 2,
     Sessions = 3,
     /// Named locks, and the locks on sessions, which must arrive before the sessions do.
     Locks = 4,
 }
 
 impl Kind {
-    pub const ALL: &[Self] = &[Self::Lists, Self::Locks, Self::Sessions];
+    pub const ALL: &[Self] = &[Self::Lists, Self::Locks, Self::Sessions, Self::Structures];
 
     pub fn keeper(self) -> &'static dyn Keeper {
         match self {
             Self::Lists => &crate::volumes::VolumeKeeper,
+            Self::Structures => &crate::structures::StructureKeeper,
             Self::Sessions => &crate::sessions::SessionKeeper,
             Self::Locks => &crate::locks::LockKeeper,
         }

@@ -44,8 +44,12 @@ statistics! {
     entry_bytes,
     /// The bytes of images, which let PHP read values in place.
 image_bytes,
-/// The bytes that lists take.
- kept_bytes,
+/// The bytes that lists and structures take.
+    kept_bytes,
+    /// Keys of the structures, counting expired ones that have not been dropped yet.
+    structure_keys,
+    /// The bytes of those structures.
+    structure_bytes,
  /// Sessions, counting expired ones that have not been dropped yet.
     sessions,
     /// The bytes of those sessions, and of named locks.
@@ -96,7 +100,7 @@ fn total<T>(parts: &[T], figure: impl Fn(&T) -> u64) -> u64 {
 
 pub(super) fn kept_bytes(region: &Region) -> u64 {
     let pages = total(region.shards(), |shard| shard.log.queue(Queue::Kept).pages.get().into());
-    pages * PAGE_SIZE as u64
+    (pages + region.structure_pages() as u64) * PAGE_SIZE as u64
 }
 
 /// The figures that only rise, in the order of the header's baseline.
@@ -146,6 +150,8 @@ impl Store {
             }),
             image_bytes: total(region.shards(), |shard| shard.image_bytes.get()),
             kept_bytes: kept_bytes(region),
+            structure_keys: crate::structures::key_count(region),
+            structure_bytes: bytes(region.structure_pages() as u32),
             sessions: items(Space::Session),
             session_bytes: total(region.shards(), |shard| shard.session_bytes.get()),
             locks: items(Space::Lock),
@@ -181,7 +187,9 @@ impl Store {
     /// Checks every page, slot and item while the store stays in use, and repairs what is wrong.
     /// It also frees whatever dead processes left, which does not count as a problem.
     pub fn verify(&self) -> Result<Report> {
-        let problems = self.table(Clock::default())?.verify()?;
+        let table = self.table(Clock::default())?;
+        let mut problems = table.verify()?;
+        problems.extend(crate::structures::verify(table)?);
         let stats = self.stats()?;
         Ok(Report { problems, entries: stats.entries, used_bytes: stats.used })
     }

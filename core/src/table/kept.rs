@@ -26,7 +26,8 @@ impl Table<'_> {
             .shards()
             .iter()
             .map(|shard| shard.log.queue(Queue::Kept).pages.get() as usize)
-            .sum()
+            .sum::<usize>()
+            + self.member.region.structure_pages()
     }
 
     /// The pages that could be taken for a while, beside the volumes that are published, being
@@ -96,6 +97,7 @@ impl Table<'_> {
     /// Removes the volumes, sessions and locks that are past their time.
     pub(super) fn drain_kept(self) -> Result<()> {
         self.kept_names()?;
+        crate::structures::drain(self);
         self.drain_sessions()
     }
 

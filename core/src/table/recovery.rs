@@ -230,6 +230,7 @@ impl Table<'_> {
             Some(Holder::Log(shard) | Holder::Index(shard) | Holder::Overflow(shard)) => {
                 shard as usize >= region.shards().len()
             }
+            Some(Holder::Heap(_)) => false,
             None => true,
         });
         problems.extend((unowned > 0).then(|| format!("{unowned} pages had no owner")));

@@ -31,7 +31,7 @@ pub fn exception(ruby: &Ruby, error: &larder::Error) -> Error {
         ErrorKind::Full => "FullError",
         ErrorKind::NotAnInteger | ErrorKind::Overflow => "CounterError",
         ErrorKind::Value => "ValueError",
-        ErrorKind::Damaged | ErrorKind::System => "Error",
+        ErrorKind::Command | ErrorKind::Damaged | ErrorKind::System => "Error",
     };
     larder_error(ruby, class, error.to_string())
 }

@@ -1,0 +1,129 @@
+//! Listing keys, and the scans. A cursor is the hash of the next name.
+
+use super::{Arguments, Call, Options, is};
+use crate::Result;
+use crate::memory::Checked;
+use crate::structures::db::{Db, KEYS};
+use crate::structures::errors::{ensure_syntax, refusal, syntax};
+use crate::structures::glob;
+use crate::structures::numbers::integer;
+use crate::structures::record::{Object, Record};
+use crate::structures::sorted::indexed_score;
+use crate::structures::tree::{Entry, Tree};
+
+/// A collection up to this long comes whole, as Redis's packed ones do.
+const SMALL: usize = 128;
+
+struct Scan<'a> {
+    cursor: u64,
+    count: usize,
+    pattern: Option<&'a [u8]>,
+    type_name: Option<&'a [u8]>,
+}
+
+fn cursor(text: &[u8]) -> Result<u64> {
+    let number = || {
+        str::from_utf8(text)
+            .ok()?
+            .parse::<i128>()
+            .ok()
+            .filter(|number| number.unsigned_abs() <= u64::MAX.into())
+    };
+    (if text.is_empty() { Some(0) } else { number() })
+        .map(|number| number as u64)
+        .ok_or_else(|| refusal("invalid cursor"))
+}
+
+impl<'a> Scan<'a> {
+    fn new(cursor: u64, options: Arguments<'a>, takes_type: bool) -> Result<Self> {
+        let (mut scan, mut options) =
+            (Self { cursor, count: 10, pattern: None, type_name: None }, Options(options));
+        while options.remain() {
+            if let Some(count) = options.value("count") {
+                scan.count = integer(count)?.max(0) as usize;
+                ensure_syntax(scan.count > 0)?;
+            } else if let Some(pattern) = options.value("match") {
+                scan.pattern = Some(pattern);
+            } else {
+                scan.type_name =
+                    Some(options.value("type").filter(|_| takes_type).ok_or_else(syntax)?);
+            }
+        }
+        Ok(scan)
+    }
+
+    /// The next cursor, and the entries before it that match.
+    fn advance(&self, db: &Db, tree: Tree, is_whole: bool) -> Checked<(u64, Vec<Entry>)> {
+        let start = if is_whole { 0 } else { tree.rank_of_key(&db.heap, self.cursor)? };
+        let (mut found, mut last_hash) = (Vec::new(), 0);
+        for (seen, entry) in tree.range(&db.heap, start..tree.len(), false).enumerate() {
+            let entry = entry?;
+            if !is_whole && seen >= self.count && entry.key > last_hash.max(self.cursor) {
+                return Ok((entry.key, found));
+            }
+            last_hash = entry.key;
+            let name = entry.name.get(&db.heap)?;
+            found.extend(
+                self.pattern.is_none_or(|pattern| glob::matches(pattern, &name)).then_some(entry),
+            );
+        }
+        Ok((0, found))
+    }
+
+    fn push_keys(&self, call: &mut Call, entries: Vec<Entry>) -> Result<()> {
+        let (heap, now_ms) = (&call.db.heap, call.db.now_ms);
+        call.reply.push_flat(|reply| {
+            for entry in entries {
+                let record = Record::read(heap, entry.value)?;
+                if record.expires_at_ms > now_ms
+                    && self.type_name.is_none_or(|name| is(name, record.object.type_name()))
+                {
+                    reply.push_stored(heap, entry.name)?;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+fn push_cursor(call: &mut Call, cursor: u64) {
+    call.reply.push_array(2);
+    call.reply.push_bulk(itoa::Buffer::new().format(cursor).as_bytes());
+}
+
+pub fn keys(call: &mut Call) -> Result<()> {
+    let scan = Scan { cursor: 0, count: 0, pattern: Some(call.args[0]), type_name: None };
+    let (_, entries) = scan.advance(call.db, call.db.tree(KEYS)?, true)?;
+    scan.push_keys(call, entries)
+}
+
+pub fn scan(call: &mut Call) -> Result<()> {
+    let scan = Scan::new(cursor(call.args[0])?, &call.args[1..], true)?;
+    let (next, entries) = scan.advance(call.db, call.db.tree(KEYS)?, false)?;
+    push_cursor(call, next);
+    scan.push_keys(call, entries)
+}
+
+/// `names` picks the tree to scan, and refuses other types.
+pub fn collection(
+    call: &mut Call,
+    names: fn(&crate::structures::db::Key) -> Result<Tree>,
+) -> Result<()> {
+    let (cursor, key) = (cursor(call.args[1])?, call.key(0)?);
+    let tree = names(&key)?;
+    let scan = Scan::new(cursor, if key.exists() { &call.args[2..] } else { &[] }, false)?;
+    let (next, entries) = scan.advance(call.db, tree, tree.len() <= SMALL)?;
+    push_cursor(call, next);
+    let heap = &call.db.heap;
+    call.reply.push_flat(|reply| {
+        for entry in entries {
+            reply.push_stored(heap, entry.name)?;
+            match key.object() {
+                Some(Object::Hash(_)) => reply.push_stored(heap, entry.value)?,
+                Some(Object::Sorted(_)) => reply.push_float(indexed_score(heap, entry)?),
+                _ => {}
+            }
+        }
+        Ok(())
+    })
+}

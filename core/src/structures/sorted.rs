@@ -1,0 +1,103 @@
+//! A sorted set: a tree ordered by score and member, and an index from member to score.
+
+use super::map::Spot;
+use super::tree::{Entry, Part, Path, Tree};
+use crate::Result;
+use crate::memory::heap::{Heap, View};
+use crate::memory::{Checked, Damaged};
+
+/// Both trees hold a member up to this long, and share a blob for a longer one.
+const LONGEST_INLINE: usize = 56;
+const SIGN: u64 = 1 << 63;
+
+#[derive(Clone, Copy, Default)]
+pub struct Sorted {
+    /// Owns the members' blobs.
+    pub order: Tree,
+    /// Its values are the other tree's keys.
+    pub index: Tree,
+}
+
+/// Keys compare as their scores do. Adding zero makes -0 into 0.
+#[inline(always)]
+pub fn key_of(score: f64) -> u64 {
+    let bits = (score + 0.0).to_bits();
+    if bits & SIGN == 0 { bits | SIGN } else { !bits }
+}
+
+#[inline(always)]
+pub fn score_of(key: u64) -> f64 {
+    f64::from_bits(if key & SIGN == 0 { !key } else { key & !SIGN })
+}
+
+/// The score in an entry of the index.
+#[inline(always)]
+pub fn indexed_score(view: &View, entry: Entry) -> Checked<f64> {
+    let bytes = (*entry.value.get(view)?).try_into().map_err(|_| Damaged)?;
+    Ok(score_of(u64::from_le_bytes(bytes)))
+}
+
+impl Sorted {
+    pub fn len(self) -> usize {
+        self.order.len()
+    }
+
+    #[inline]
+    pub fn find(self, heap: &Heap, member: &[u8]) -> Checked<(Spot, Option<f64>)> {
+        let spot = self.index.find(heap, member)?;
+        Ok((spot, spot.entry.map(|entry| indexed_score(heap, entry)).transpose()?))
+    }
+
+    /// The way to a member that is known to have this score.
+    pub fn path_of(self, view: &View, score: f64, member: &[u8]) -> Checked<Path> {
+        let spot = self.order.find_hashed(view, key_of(score), member)?;
+        spot.entry.map(|_| spot.path).ok_or(Damaged)
+    }
+
+    /// Adds a member or moves it. `spot` comes from [`Self::find`].
+    pub fn set(&mut self, heap: &mut Heap, spot: &Spot, member: &[u8], score: f64) -> Result<()> {
+        let key = key_of(score);
+        let Some(entry) = spot.entry else {
+            let name = Part::new(heap, member, LONGEST_INLINE)?;
+            let place = self.order.find_hashed(heap, key, member)?.path;
+            self.order.insert(heap, &place, key, name, Part::EMPTY)?;
+            return self.index.insert(
+                heap,
+                &spot.path,
+                spot.hash,
+                name,
+                Part::Inline(&key.to_le_bytes()),
+            );
+        };
+        let from = self.path_of(heap, indexed_score(heap, entry)?, member)?;
+        let to = self.order.find_hashed(heap, key, member)?.path;
+        entry.value.write(heap, 0, &key.to_le_bytes())?;
+        if Tree::rekey(heap, &from, &to, key)? {
+            return Ok(());
+        }
+        self.order.remove(heap, &from, 1)?;
+        let to = self.order.find_hashed(heap, key, member)?.path;
+        self.order.insert(heap, &to, key, Part::again(entry.name, member), Part::EMPTY)
+    }
+
+    pub fn add(&mut self, heap: &mut Heap, member: &[u8], score: f64) -> Result<()> {
+        self.set(heap, &self.index.find(heap, member)?, member, score)
+    }
+
+    /// Answers whether the member was there.
+    pub fn delete(&mut self, heap: &mut Heap, member: &[u8]) -> Result<bool> {
+        let (Spot { path, entry: Some(entry), .. }, Some(score)) = self.find(heap, member)? else {
+            return Ok(false);
+        };
+        self.order.delete(heap, &self.path_of(heap, score, member)?, entry)?;
+        self.index.remove(heap, &path, 1)?;
+        Ok(true)
+    }
+
+    /// Takes an entry of the order out of the index.
+    pub fn unindex(&mut self, heap: &mut Heap, entry: Entry) -> Result<()> {
+        let spot = self.index.find(heap, &entry.name.get(heap)?)?;
+        spot.entry.ok_or(Damaged)?;
+        self.index.remove(heap, &spot.path, 1)
+    }
+}

@@ -1,0 +1,193 @@
+//! Compacting, growing, splitting and merging nodes. A removal never needs a new block.
+
+use super::edit::{Splice, recount};
+use super::node::{self, HEADER_LEN, Item, Node, child_item, weight};
+use super::{Path, Tree};
+use crate::Result;
+use crate::memory::heap::{Block, Heap, LARGEST_BLOCK, View, address_of, capacity_for};
+use crate::memory::{Checked, Damaged};
+use smallvec::SmallVec;
+
+/// A leaf fuller than this is split rather than compacted, which would soon be needed again.
+const FULL: usize = LARGEST_BLOCK * 15 / 16;
+const MERGED: usize = LARGEST_BLOCK * 3 / 4;
+
+type Items<'a> = SmallVec<[Item<'a>; 64]>;
+
+fn size_of_node(level: u8, items: &[Item]) -> usize {
+    HEADER_LEN + items.iter().map(|item| weight(level, item)).sum::<usize>()
+}
+
+fn entries_in(level: u8, items: &[Item]) -> usize {
+    let under =
+        |item: &Item| item.1.last_chunk().map_or(0, |count| u32::from_le_bytes(*count) as usize);
+    if level == 0 { items.len() } else { items.iter().map(under).sum() }
+}
+
+fn new_node(
+    heap: &mut Heap,
+    size: usize,
+    level: u8,
+    is_unsorted: bool,
+    items: &[Item],
+) -> Result<Block> {
+    let block = heap.allocate(size)?;
+    node::write(heap.fill(address_of(block), size)?, level, is_unsorted, items)?;
+    Ok(block)
+}
+
+fn rewrite(heap: &mut Heap, node: Node, items: &[Item]) -> Result<()> {
+    let bytes = heap.edit(node.address, node.bytes.len())?;
+    Ok(node::write(bytes, node.level, node.is_unsorted(), items)?)
+}
+
+impl Tree {
+    pub(super) fn new_root(
+        &mut self,
+        heap: &mut Heap,
+        level: u8,
+        is_unsorted: bool,
+        items: &[Item],
+    ) -> Result<()> {
+        let size =
+            if level == 0 { capacity_for(size_of_node(0, items) * 5 / 4) } else { LARGEST_BLOCK };
+        self.root = new_node(heap, size, level, is_unsorted, items)?;
+        Ok(())
+    }
+
+    /// Applies a splice that the node's free space cannot take.
+    #[inline(never)]
+    pub(super) fn rebuild(
+        &mut self,
+        heap: &mut Heap,
+        path: &Path,
+        depth: usize,
+        splice: Splice,
+    ) -> Result<()> {
+        let (mut copy, mut items, block) = ([0; LARGEST_BLOCK], Items::new(), path.step(depth).0);
+        let node = Node::load(heap, block)?.copied_to(&mut copy);
+        items.reserve(node.count + 1);
+        node.list_items(0..splice.slot, &mut items)?;
+        items.extend(splice.item);
+        node.list_items(splice.slot + splice.removed..node.count, &mut items)?;
+
+        let (level, needed) = (node.level, size_of_node(node.level, &items));
+        if needed * LARGEST_BLOCK <= node.bytes.len() * FULL {
+            return rewrite(heap, node, &items);
+        }
+        if depth == 0 && node.bytes.len() < LARGEST_BLOCK {
+            heap.free(block);
+            return self.new_root(heap, level, node.is_unsorted(), &items);
+        }
+        // Entries that arrive in order leave full leaves behind them.
+        let point = if is_at_edge(heap, path, depth, |_| 0)? && splice.slot == 0 {
+            1
+        } else if is_at_edge(heap, path, depth, |count| count - 1)? && splice.slot == node.count {
+            node.count
+        } else {
+            let mut left = HEADER_LEN;
+            items
+                .iter()
+                .take_while(|item| {
+                    left += weight(level, item);
+                    left <= needed / 2
+                })
+                .count()
+        };
+        let (left, right) = items
+            .split_at_checked(point.max(1))
+            .filter(|(_, right)| !right.is_empty())
+            .ok_or(Damaged)?;
+        rewrite(heap, node, left)?;
+        let sibling = child_item(
+            new_node(heap, LARGEST_BLOCK, level, false, right)?,
+            entries_in(level, right),
+        );
+        let (item, entries) = ((right[0].0, &sibling[..]), entries_in(level, left));
+        if depth == 0 {
+            return self.new_root(
+                heap,
+                level.wrapping_add(1),
+                false,
+                &[(0, &child_item(block, entries)), item],
+            );
+        }
+        recount(heap, path, depth - 1, |_| entries as u32)?;
+        self.change(
+            heap,
+            path,
+            depth - 1,
+            Splice { slot: path.step(depth - 1).1 + 1, removed: 0, item: Some(item) },
+        )
+    }
+
+    pub(super) fn remove_node(&mut self, heap: &mut Heap, path: &Path, depth: usize) -> Result<()> {
+        heap.free(path.step(depth).0);
+        if depth == 0 {
+            *self = Self::default();
+            return Ok(());
+        }
+        self.change(
+            heap,
+            path,
+            depth - 1,
+            Splice { slot: path.step(depth - 1).1, removed: 1, item: None },
+        )
+    }
+
+    /// Merges a node that is nearly empty with a neighbour, or drops a root that has one child.
+    #[inline(never)]
+    pub(super) fn shrink(&mut self, heap: &mut Heap, path: &Path, depth: usize) -> Result<()> {
+        if depth == 0 {
+            let root = Node::load(heap, self.root)?;
+            if !root.is_leaf() && root.count == 1 {
+                root.load_child(heap, 0)?;
+                let child = root.child(0).0;
+                heap.free(std::mem::replace(&mut self.root, child));
+                return self.shrink(heap, path, 0);
+            }
+            return Ok(());
+        }
+        let (block, slot) = path.step(depth - 1);
+        let parent = Node::load(heap, block)?;
+        for right in [slot, slot + 1].into_iter().filter(|right| (1..parent.count).contains(right))
+        {
+            if parent.load_child(heap, right - 1)?.used() + parent.load_child(heap, right)?.used()
+                <= MERGED
+            {
+                return self.merge(heap, *path, depth, right);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the items of the child at `slot` into the one before it.
+    fn merge(&mut self, heap: &mut Heap, mut path: Path, depth: usize, slot: usize) -> Result<()> {
+        let ([mut first, mut second], mut items) = ([[0; LARGEST_BLOCK]; 2], Items::new());
+        let parent = Node::load(heap, path.step(depth - 1).0)?;
+        let left = parent.load_child(heap, slot - 1)?.copied_to(&mut first);
+        let right = parent.load_child(heap, slot)?.copied_to(&mut second);
+        left.list_items(0..left.count, &mut items)?;
+        right.list_items(0..right.count, &mut items)?;
+        if !left.is_leaf() {
+            // Nothing keeps a branch's first key up to date.
+            items[left.count].0 = parent.key(slot);
+        }
+        path.blocks[depth] = parent.child(slot).0;
+        rewrite(heap, left, &items)?;
+        path.slots[depth - 1] = slot as u16 - 1;
+        recount(heap, &path, depth - 1, |_| entries_in(left.level, &items) as u32)?;
+        path.slots[depth - 1] = slot as u16;
+        self.remove_node(heap, &path, depth)
+    }
+}
+
+/// Whether every branch above `depth` is left by the slot that `edge` picks from its count.
+fn is_at_edge(view: &View, path: &Path, depth: usize, edge: fn(usize) -> usize) -> Checked<bool> {
+    for (block, slot) in (0..depth).map(|above| path.step(above)) {
+        if slot != edge(Node::load(view, block)?.count) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
