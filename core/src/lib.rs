@@ -44,8 +44,8 @@ pub mod value;
 mod volumes;
 
 pub use cache::{
-    Buffer, Cache, Encoded, Entry, Expiry, Fetched, Frame, Glance, LongString, Scan, Tracking,
-    Uncopied, WriteOptions,
+    Buffer, Cache, Encoded, Entry, Expiry, Fetched, Frame, Glance, LongString, OwnedEntry, Scan,
+    Tracking, Uncopied, WriteOptions,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use images::{ImageOrder, ImageSet, Imaged};

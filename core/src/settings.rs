@@ -106,7 +106,9 @@ pub(crate) fn bad_size(text: &str) -> Error {
 }
 
 fn parse_size(text: &str) -> Result<u64> {
-    let size = parse_size::Config::new().with_binary().parse_size(text.trim()).ok();
+    // The parser overflows on a longer number.
+    let short = Some(text.trim()).filter(|text| text.len() <= 20);
+    let size = short.and_then(|text| parse_size::Config::new().with_binary().parse_size(text).ok());
     size.filter(|size| (MIN_SIZE..=MAX_SIZE).contains(size)).ok_or_else(|| bad_size(text))
 }
 

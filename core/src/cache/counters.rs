@@ -1,7 +1,7 @@
 //! Integers that change atomically. The first change turns an entry into a counter, whose value
 //! is a word of its own; later ones happen in place.
 
-use super::{Cache, Expiry, Glance};
+use super::{Buffer, Cache, Expiry, Glance};
 use crate::memory::{Checked, Step};
 use crate::os::clock;
 use crate::table::{Body, Draft, Editor, Found, Item, Key, NEVER, Seen, Table};
@@ -12,7 +12,7 @@ const LONGEST_NUMBER: usize = 32;
 
 /// Why a counter was left as it was.
 #[derive(Clone, Copy)]
-enum Refusal {
+pub(crate) enum Refusal {
     Missing,
     NotAnInteger,
     Overflow,
@@ -24,9 +24,11 @@ struct Rules {
     /// The expiry with which a missing key starts from zero; without one it is left missing.
     start: Option<Expiry>,
     accept_decimal_text: bool,
+    /// What the change adds, if that is all that it does.
+    step: Option<i64>,
 }
 
-type Counted = std::result::Result<i64, Refusal>;
+pub(crate) type Counted = std::result::Result<i64, Refusal>;
 
 fn stored_integer(item: Item, accept_decimal_text: bool) -> Checked<Option<i64>> {
     let ((mut start, len), version_len) = (item.body()?, item.version_len().unwrap_or(0));
@@ -36,11 +38,15 @@ fn stored_integer(item: Item, accept_decimal_text: bool) -> Checked<Option<i64>>
     };
     start.skip(item.region(), version_len)?;
     start.read(item.region(), encoded)?;
+    Ok(integer_in(encoded, accept_decimal_text))
+}
+
+fn integer_in(encoded: &[u8], accept_decimal_text: bool) -> Option<i64> {
     let decimal = || {
         let (_, head_len, _) = value::string_head(encoded).filter(|_| accept_decimal_text)?;
         str::from_utf8(encoded.get(head_len..)?).ok()?.parse().ok()
     };
-    Ok(value::as_integer(encoded).or_else(decimal))
+    value::as_integer(encoded).or_else(decimal)
 }
 
 #[inline(never)]
@@ -126,7 +132,7 @@ impl Cache<'_> {
 
     #[inline(always)]
     fn count_at_once(&self, key: &[u8], change: impl Fn(i64) -> Counted) -> Option<i64> {
-        self.table_at_once(key)?.edit_at_once(
+        self.table_to_write_at_once(key)?.edit_at_once(
             self.scope,
             key,
             #[inline(always)]
@@ -145,8 +151,19 @@ impl Cache<'_> {
 
     #[inline(never)]
     fn add_slowly(&self, key: &[u8], rules: Rules, change: impl Fn(i64) -> Counted) -> Result<i64> {
-        let (table, located) = self.locate(key)?;
-        table.count(&located, rules, change)?.map_err(|refusal| refused(key, refusal))
+        // The error must not read the caller's key after a wait for the server.
+        let owned = self.store.is_remote().then(|| key.to_vec());
+        let key = owned.as_deref().unwrap_or(key);
+        self.count(key, rules, change)?.map_err(|refusal| refused(key, refusal))
+    }
+
+    fn count(&self, key: &[u8], rules: Rules, change: impl Fn(i64) -> Counted) -> Result<Counted> {
+        if let Some(remote) = self.remote() {
+            let parse = |encoded: &[u8]| integer_in(encoded, rules.accept_decimal_text);
+            return remote.change_count(key, (rules.start, rules.step), &parse, &change);
+        }
+        let (table, key) = self.locate(key)?;
+        table.count(&key, rules, change)
     }
 
     /// The integer that [`Cache::increment`] would add to. It needs no buffer.
@@ -165,7 +182,11 @@ impl Cache<'_> {
             Some(count) => Ok(Some(count.get() as i64)),
             None => stored_integer(seen.item, true),
         };
-        let found = if is_uncounted {
+        let found = if let Some(remote) = self.remote() {
+            let mut buffer = Buffer::new();
+            self.read_remotely(remote, key, &mut buffer, is_uncounted)?
+                .map(|entry| integer_in(entry.value, true))
+        } else if is_uncounted {
             self.use_entry(key, read)?
         } else {
             self.locate(key).and_then(|(table, key)| table.read_live(&key, read))?
@@ -177,14 +198,14 @@ impl Cache<'_> {
     /// key starts from zero with `expiry`; a live one keeps its own.
     #[inline]
     pub fn increment(&self, key: &[u8], by: i64, expiry: Expiry) -> Result<i64> {
-        let rules = Rules { start: Some(expiry), accept_decimal_text: true };
+        let rules = Rules { start: Some(expiry), accept_decimal_text: true, step: Some(by) };
         self.add_to_counter(key, rules, move |count| count.checked_add(by).ok_or(Refusal::Overflow))
     }
 
     /// Like [`Cache::increment`], by APCu's rules: it takes only integers, and wraps around.
     #[inline(always)]
     pub fn increment_wrapping(&self, key: &[u8], by: i64, expiry: Expiry) -> Result<i64> {
-        let rules = Rules { start: Some(expiry), accept_decimal_text: false };
+        let rules = Rules { start: Some(expiry), accept_decimal_text: false, step: None };
         self.add_to_counter(key, rules, move |count| Ok(count.wrapping_add(by)))
     }
 
@@ -192,7 +213,7 @@ impl Cache<'_> {
     /// counter, so that further writes leave no garbage.
     #[inline(always)]
     pub fn set_integer_at_once(&self, key: &[u8], integer: i64) -> bool {
-        let Some(table) = self.table_at_once(key) else { return false };
+        let Some(table) = self.table_to_write_at_once(key) else { return false };
         let stored = table.edit_at_once(
             self.scope,
             key,
@@ -212,9 +233,10 @@ impl Cache<'_> {
 
     /// Sets the key to `new` if it holds the integer `expected`. The expiry stays.
     pub fn compare_and_swap_integer(&self, key: &[u8], expected: i64, new: i64) -> Result<bool> {
-        let (table, key) = self.locate(key)?;
         let swap = |count| if count == expected { Ok(new) } else { Err(Refusal::Different) };
-        Ok(table.count(&key, Rules { start: None, accept_decimal_text: false }, swap)?.is_ok())
+        Ok(self
+            .count(key, Rules { start: None, accept_decimal_text: false, step: None }, swap)?
+            .is_ok())
     }
 }
 

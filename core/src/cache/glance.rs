@@ -126,9 +126,11 @@ impl<'a> Cache<'a> {
     #[inline(always)]
     pub(super) fn use_at_once(&self, key: &[u8]) -> Option<Option<Hit<'a>>> {
         let table = self.table_at_once(key)?;
-        let Some(mut hit) = table.read_at_once(self.scope, key)? else {
-            table.count_read(false);
-            return Some(None);
+        let Some(mut hit) = table.read_at_once(self.scope_to_read()?, key)? else {
+            return self.is_local.then(|| {
+                table.count_read(false);
+                None
+            });
         };
         if hit.found.item.is_dependent() {
             let block_len = table.check_at_once(hit.body)?;
@@ -180,6 +182,11 @@ impl<'a> Cache<'a> {
     /// Like [`Cache::get`], but leaves a long string for the caller to copy.
     #[inline]
     pub fn fetch<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Fetched<'a, 'b>>> {
+        if let Some(remote) = self.remote() {
+            return Ok(self
+                .read_remotely(remote, key, buffer, true)?
+                .map(|entry| Fetched::Encoded(entry.value)));
+        }
         let mut long_string = None;
         let copied = self.use_entry(
             key,

@@ -1,9 +1,11 @@
 //! The cache keyspace: values by key, with expiry, evicted entry by entry when memory is full.
 
 mod condition;
+mod copies;
 mod counters;
 mod frame;
 mod glance;
+mod many;
 mod options;
 mod read;
 mod scan;
@@ -11,9 +13,11 @@ mod typed;
 mod write;
 
 pub(crate) use condition::Condition;
+pub(crate) use counters::{Counted, Refusal};
 pub(crate) use frame::observe;
 pub use frame::{Frame, Tracking};
 pub use glance::{Fetched, Glance, LongString, Uncopied};
+pub use many::OwnedEntry;
 pub use options::{Encoded, Expiry, WriteOptions};
 pub use read::{Buffer, Entry};
 pub use scan::Scan;
@@ -34,13 +38,21 @@ pub struct Cache<'a> {
     /// Copied out of `store`, which saves hot calls a step.
     view: View<'a>,
     scope: u64,
+    is_local: bool,
 }
 
 impl<'a> Cache<'a> {
     #[inline(always)]
     pub(crate) fn new(store: &'a Store) -> Self {
         let (view, scope) = (store.attachment.view(), store.scope);
-        Self { store, clock: Clock::default(), frame: None, view, scope }
+        Self {
+            store,
+            clock: Clock::default(),
+            frame: None,
+            view,
+            scope,
+            is_local: !store.is_remote(),
+        }
     }
 
     /// Sets and judges expiry as if the time were `now_ms`, in milliseconds since the Unix epoch.
@@ -61,6 +73,12 @@ impl<'a> Cache<'a> {
         })
     }
 
+    /// Like [`Self::table_at_once`], for a write, which a remote has to get.
+    #[inline(always)]
+    fn table_to_write_at_once(&self, key: &[u8]) -> Option<Table<'a>> {
+        if self.is_local { self.table_at_once(key) } else { None }
+    }
+
     #[inline]
     pub(crate) fn locate<'k>(&self, key: &'k [u8]) -> Result<(Table<'a>, Key<'k>)> {
         check_len("key", key)?;
@@ -70,7 +88,7 @@ impl<'a> Cache<'a> {
 }
 
 #[inline(always)]
-fn check_len(what: &str, bytes: &[u8]) -> Result<()> {
+pub(crate) fn check_len(what: &str, bytes: &[u8]) -> Result<()> {
     if bytes.len() <= MAX_KEY_LEN { Ok(()) } else { Err(too_long(what, bytes.len())) }
 }
 

@@ -73,6 +73,16 @@ impl Buffer {
         }
     }
 
+    /// Copies an entry that came from elsewhere.
+    pub(crate) fn hold(&mut self, Entry { value, version, info }: Entry) -> (Copied, Info) {
+        let version_len = version.map(<[u8]>::len);
+        let len = version_len.unwrap_or(0) + value.len();
+        let (start, rest) = self.room_for(len).split_at_mut(len - value.len());
+        start.copy_from_slice(version.unwrap_or_default());
+        rest.copy_from_slice(value);
+        (Copied { version_len, len }, info)
+    }
+
     fn fill_with_count(&mut self, count: i64) -> Copied {
         let encoded = Head::integer(count);
         let len = encoded.as_bytes().len();
@@ -179,12 +189,18 @@ impl<'a> Cache<'a> {
 
     #[inline(never)]
     fn entry_slowly<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Entry<'b>>> {
+        if let Some(remote) = self.remote() {
+            return self.read_remotely(remote, key, buffer, true);
+        }
         let copied = self.use_entry(key, |seen| Ok((buffer.fill(seen.item)?, seen.info())))?;
         Ok(copied.map(|copied| buffer.entry(copied)))
     }
 
     /// Like [`Cache::entry`], but counts as no use of the entry.
     pub fn peek<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Entry<'b>>> {
+        if let Some(remote) = self.remote() {
+            return self.read_remotely(remote, key, buffer, false);
+        }
         let (table, key) = self.locate(key)?;
         let copied = table.read_live(&key, |seen| Ok((buffer.fill(seen.item)?, seen.info())))?;
         Ok(copied.map(|copied| buffer.entry(copied)))
@@ -192,6 +208,9 @@ impl<'a> Cache<'a> {
 
     /// An entry's times and size. It counts as no use of the entry.
     pub fn info(&self, key: &[u8]) -> Result<Option<Info>> {
+        if self.store.is_remote() {
+            return Ok(self.peek(key, &mut Buffer::new())?.map(|entry| entry.info));
+        }
         let (table, key) = self.locate(key)?;
         table.read_live(&key, |seen| Ok(seen.info()))
     }
@@ -207,6 +226,9 @@ impl<'a> Cache<'a> {
 
     #[inline(never)]
     fn has_slowly(&self, key: &[u8]) -> Result<bool> {
+        if let Some(remote) = self.remote() {
+            return Ok(self.read_remotely(remote, key, &mut Buffer::new(), true)?.is_some());
+        }
         Ok(self.use_entry(key, |_| Ok(()))?.is_some())
     }
 }

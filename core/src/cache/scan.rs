@@ -3,6 +3,7 @@
 use super::Cache;
 use crate::Result;
 use crate::os::clock;
+use crate::remote::RemoteScan;
 use crate::table::{Batch, Info, Item, Space, Table, Walk};
 
 /// A resumable walk over a cache's keys, in no order and in constant memory. It takes no lock, and
@@ -11,11 +12,15 @@ use crate::table::{Batch, Info, Item, Space, Table, Walk};
 pub struct Scan {
     walk: Walk,
     batch: Batch,
+    remote: RemoteScan,
 }
 
 impl Scan {
     /// The next key that has a value.
     pub fn next(&mut self, cache: &Cache) -> Result<Option<(&[u8], Info)>> {
+        if let Some(remote) = cache.remote() {
+            return self.remote.next(remote, &[]);
+        }
         self.next_where(cache, |table, item| {
             item.is_in(Space::Cache) && table.is_live(item).unwrap_or(false)
         })
@@ -44,6 +49,9 @@ fn is_deletable(item: Item) -> bool {
 impl Cache<'_> {
     /// The keys that start with `prefix`, in no order.
     pub fn keys(&self, prefix: &[u8]) -> Result<Vec<Vec<u8>>> {
+        if let Some(remote) = self.remote() {
+            return remote.keys(prefix);
+        }
         let (mut scan, mut keys) = (Scan::default(), Vec::new());
         while let Some((key, _)) = scan.next(self)? {
             keys.extend(key.starts_with(prefix).then(|| key.to_vec()));
@@ -54,6 +62,9 @@ impl Cache<'_> {
     /// Deletes the entries whose key `matches`, and returns how many. No lock is held while
     /// `matches` runs.
     pub fn delete_where(&self, mut matches: impl FnMut(&[u8]) -> bool) -> Result<u64> {
+        if let Some(remote) = self.remote() {
+            return remote.delete_where(&[], matches);
+        }
         let (mut scan, mut deleted) = (Scan::default(), 0);
         while let Some((key, _)) = scan.next_where(self, |_, item| is_deletable(item))? {
             deleted += u64::from(matches(key) && self.delete(key)?);
@@ -63,11 +74,18 @@ impl Cache<'_> {
 
     /// Deletes the entries whose key starts with `prefix`, and returns how many.
     pub fn delete_prefix(&self, prefix: &[u8]) -> Result<u64> {
+        if let Some(remote) = self.remote() {
+            return remote.delete_prefix(prefix);
+        }
         self.delete_where(|key| key.starts_with(prefix))
     }
 
     /// Deletes every entry of this `release`, and returns how many. All images go too.
     pub fn clear(&self) -> Result<u64> {
+        if let Some(remote) = self.remote() {
+            return remote.delete_prefix(&[]);
+        }
+
         self.store.table(self.clock)?.remove_where(|item| {
             item.is_in(Space::Image) || item.scope() == self.store.scope && is_deletable(item)
         })

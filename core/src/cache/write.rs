@@ -56,8 +56,13 @@ impl<'r> Table<'r> {
     }
 
     /// Stores an item of any size, and answers its stamp if `condition` held.
-    pub(crate) fn put_any_if(self, draft: Draft, condition: Condition) -> Result<Option<u64>> {
-        let now_ms = clock::now_ms();
+    #[inline(always)]
+    pub(crate) fn put_any_if(
+        self,
+        draft: Draft,
+        condition: Condition,
+        now_ms: u64,
+    ) -> Result<Option<u64>> {
         if draft.is_large(self.member.region) {
             self.put_large_if(draft, condition, now_ms)
         } else {
@@ -102,7 +107,7 @@ impl Cache<'_> {
             (real_now_ms, Some(options.expiry.time_ms(now_ms)).filter(|&time_ms| time_ms > now_ms)?)
         };
         let body = Body::Bytes(value.head, value.tail);
-        self.table_at_once(key)?.edit_at_once(
+        self.table_to_write_at_once(key)?.edit_at_once(
             self.scope,
             key,
             #[inline(always)]
@@ -125,6 +130,9 @@ impl Cache<'_> {
         options: WriteOptions,
         condition: Condition,
     ) -> Result<bool> {
+        if let Some(remote) = self.remote() {
+            return remote.write(key, value, options, condition);
+        }
         let (table, key) = self.locate(key)?;
         check_len("version", options.version.unwrap_or_default())?;
         match self.dependency_block(&key, options.tags, options.computed_in) {
@@ -151,12 +159,7 @@ impl Cache<'_> {
         }
         let body = Body::Bytes(value.head, value.tail);
         let draft = Draft { key, expires_at_ms, stale_ms, dependencies, version, body };
-        let outcome = if draft.is_large(table.member.region) {
-            table.put_large_if(draft, condition, real_now_ms)
-        } else {
-            table.put_if(&draft, condition, None, real_now_ms)
-        };
-        let stamp = match outcome {
+        let stamp = match table.put_any_if(draft, condition, real_now_ms) {
             Ok(stamp) => stamp,
             Err(error) => return table.refuse(key, condition, error),
         };
@@ -219,6 +222,10 @@ impl Cache<'_> {
         new: impl Into<Encoded<'v>>,
     ) -> Result<bool> {
         let (new, mut buffer) = (new.into(), Buffer::new());
+        if let Some(remote) = self.remote() {
+            return remote.compare_and_swap(key, expected, new);
+        }
+
         loop {
             let (table, located) = self.locate(key)?;
             // Observed before the copy, so that a change in between fails the condition.
@@ -253,6 +260,9 @@ impl Cache<'_> {
 
     /// Gives an entry a new expiry, and answers whether there was one.
     pub fn touch(&self, key: &[u8], expiry: Expiry) -> Result<bool> {
+        if let Some(remote) = self.remote() {
+            return remote.touch(key, expiry);
+        }
         let ((table, key), now_ms) = (self.locate(key)?, self.clock.now_ms());
         let expires_at_ms = expiry.time_ms(now_ms);
         if expires_at_ms <= now_ms {
@@ -267,6 +277,10 @@ impl Cache<'_> {
     /// Removes an entry, and answers whether there was one. A value being computed for the key
     /// will not be stored, since it may rest on what the caller has just changed.
     pub fn delete(&self, key: &[u8]) -> Result<bool> {
+        if let Some(remote) = self.remote() {
+            return Ok(remote.delete_many(&[key])? > 0);
+        }
+
         let (table, key) = self.locate(key)?;
         Ok(table.remove_if(key, Condition::Always)?.1)
     }

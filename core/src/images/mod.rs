@@ -84,7 +84,7 @@ impl Cache<'_> {
         if self.frame.is_some() {
             return Ok(Imaged::None);
         }
-        let (table, located) = self.locate(key)?;
+        let Some((table, located)) = self.locate_to_read(key)? else { return Ok(Imaged::None) };
         let large = table.read_live(&located, |seen| {
             let (len, mut head) = (seen.item.len(), [0; Head::MAX_LEN]);
             let is_large = len / STRING_FACTOR >= least_size

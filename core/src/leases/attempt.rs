@@ -5,6 +5,7 @@ use crate::cache::observe;
 use crate::memory::lock::LIVENESS_INTERVAL;
 use crate::memory::{Checked, ProcessId, Step};
 use crate::os::{clock, futex};
+use crate::remote::{Claimant, RemoteCache, Turn};
 use crate::table::{Body, Draft, Editor, Item, Key, NEVER, Space, Table};
 use crate::{Buffer, Cache, Entry, Result};
 
@@ -53,6 +54,7 @@ pub struct Attempt {
     /// The process under whose id the wait is on record.
     waiting_as: Option<ProcessId>,
     has_counted: bool,
+    claimant: Claimant,
 }
 
 /// What the lock showed.
@@ -88,6 +90,7 @@ impl Cache<'_> {
             bell: 0,
             waiting_as: None,
             has_counted: false,
+            claimant: Claimant::default(),
         }
     }
 }
@@ -115,10 +118,14 @@ impl Attempt {
     /// cannot use it.
     pub fn refuse(&mut self, stamp: u64) {
         self.refused = Some(stamp);
+        self.claimant.refuses_next = true;
     }
 
     /// Reads the key or claims its lease. It never sleeps for the lease.
     pub fn begin<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Begin<'b>> {
+        if self.subject.remote().is_some() {
+            return self.begin_remotely(buffer);
+        }
         let (table, key) = self.subject.locate()?;
         let me = Party::new(table.member.id, self.owner);
         let mut deadlocked = None;
@@ -148,7 +155,7 @@ impl Attempt {
                 (Claim::Granted { stamp, is_reentrant }, _) => {
                     let releaser = (!is_reentrant).then_some(table.member.id);
                     let subject = self.subject.clone();
-                    break Begin::Yours(Lease { subject, stamp, releaser });
+                    break Begin::Yours(Lease { subject, stamp, releaser, holding: None });
                 }
                 (Claim::Held { .. }, Some(stale)) => {
                     break Begin::Stale(buffer.entry(serve(stale)));
@@ -170,6 +177,34 @@ impl Attempt {
             table.count_read(!matches!(begin, Begin::Yours(_)));
         }
         self.stop_waiting();
+        Ok(begin)
+    }
+
+    fn begin_remotely<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Begin<'b>> {
+        let Subject { store, clock, outer, key, .. } = &self.subject;
+        let Some(remote) = store.remote() else { return Ok(Begin::Wait) };
+        let remote = RemoteCache { store, remote, clock: *clock, frame: outer.as_ref() };
+        let may_be_copied = !self.is_forced && self.refused.is_none();
+        let copy = may_be_copied.then(|| self.subject.cache().read_copy(key, buffer, true));
+        let terms = (self.owner, self.stale_ms, self.is_forced);
+        let turn = match copy.transpose()?.flatten() {
+            Some(copied) => Turn::Hit(copied),
+            None => self.claimant.begin(remote, key, terms, |entry| buffer.hold(entry))?,
+        };
+        let begin = match turn {
+            Turn::Hit(copied) => Begin::Hit(buffer.entry(copied)),
+            Turn::Stale(copied) => Begin::Stale(buffer.entry(copied)),
+            Turn::Wait => return Ok(Begin::Wait),
+            Turn::Yours(holding) => Begin::Yours(Lease {
+                subject: self.subject.clone(),
+                stamp: 0,
+                releaser: None,
+                holding: Some(holding),
+            }),
+        };
+        if !std::mem::replace(&mut self.has_counted, true) {
+            store.table(*clock)?.count_read(!matches!(begin, Begin::Yours(_)));
+        }
         Ok(begin)
     }
 
@@ -216,7 +251,9 @@ impl Attempt {
     /// Sleeps until a lease ends, or for 10 ms, so that the caller can check for interrupts and a
     /// dead holder is noticed.
     pub fn wait(&self) {
-        if let Ok((table, key)) = self.subject.locate() {
+        if self.subject.remote().is_some() {
+            self.claimant.wait();
+        } else if let Ok((table, key)) = self.subject.locate() {
             let region = table.member.region;
             futex::wait(
                 &region.shards()[key.shard(region) as usize].lease_bell,
@@ -227,6 +264,9 @@ impl Attempt {
     }
 
     fn stop_waiting(&mut self) {
+        if let Some(remote) = self.subject.remote() {
+            return self.claimant.stop_waiting(remote);
+        }
         let Some(process) = self.waiting_as.take() else { return };
         if let Some(table) = self
             .subject

@@ -11,13 +11,14 @@ pub use attempt::{Attempt, Begin};
 
 use crate::cache::Condition;
 use crate::memory::{Checked, Damaged, ProcessId};
+use crate::remote::{Holding, RemoteCache};
 use crate::table::{Clock, Item, Key, Space, Table};
 use crate::{Cache, Encoded, Frame, Result, Store, WriteOptions};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Who, within a process, holds a lease: a request, a thread or a fiber. An owner that asks again
 /// for a lease it holds gets it at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Owner(u64);
 
 impl Owner {
@@ -80,6 +81,10 @@ impl Subject {
         cache
     }
 
+    fn remote(&self) -> Option<RemoteCache<'_>> {
+        self.cache().remote().filter(|_| self.space == Space::Cache)
+    }
+
     fn locate(&self) -> Result<(Table<'_>, Key<'_>)> {
         let (table, key) = self.cache().locate(&self.key)?;
         let kept = || Key::new(table.member.region, self.space, 0, &self.key);
@@ -93,6 +98,8 @@ pub struct Lease {
     stamp: u64,
     /// The process that is to end the lease. None for a reentrant one, and once it has ended.
     releaser: Option<ProcessId>,
+    /// In place of those two, for a lease on a remote.
+    holding: Option<Holding>,
 }
 
 impl Lease {
@@ -113,6 +120,9 @@ impl Lease {
         options: impl Into<WriteOptions<'v>>,
     ) -> Result<bool> {
         let Subject { key, .. } = &self.subject;
+        if let (Some(holding), Some(remote)) = (&mut self.holding, self.subject.remote()) {
+            return holding.commit(remote, key, value.into(), options.into());
+        }
         let stored =
             self.subject.cache().write(key, value.into(), options.into(), self.condition())?;
         self.releaser = None;
@@ -139,6 +149,9 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         // If this fails, waiters take over after `wait`.
-        let _ = self.releaser.map(|releaser| self.abandon(releaser));
+        let _ = match (&mut self.holding, self.subject.remote()) {
+            (Some(holding), Some(remote)) => holding.abandon(remote, &self.subject.key),
+            _ => self.releaser.map_or(Ok(()), |releaser| self.abandon(releaser)),
+        };
     }
 }

@@ -7,10 +7,11 @@
 //! either notes that count before asking the server, and stores only if, under the shard's lock, it
 //! has not moved. So a fill always loses to a change that raced with it.
 
+use super::cache::HEAD_LEN;
 use super::{Kind, Remote};
 use crate::cache::Condition;
 use crate::memory::{Board, RELEASE_MASK};
-use crate::os::Word32;
+use crate::os::{Word32, clock};
 use crate::table::{Basis, Body, Clock, Dependency, Draft, Key, NEVER, Space, Table};
 use crate::{Buffer, Result};
 use rapidhash::v3::rapidhash_v3;
@@ -20,11 +21,13 @@ use std::time::Duration;
 
 /// Copies are not worth a wait for a stopped writer.
 const PATIENCE: Duration = Duration::from_millis(20);
+/// A value larger than this part of the store would push out too many others.
+const LARGEST_SHARE: usize = 4;
 /// In place of a release, in a mirror's scope.
 const MIRRORS: u64 = RELEASE_MASK;
 
 /// The right to keep what the server is about to say of one key.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Ticket {
     seed: u64,
     /// The mirrors' scope, which shows the epoch.
@@ -56,20 +59,19 @@ fn stripe_of<'b>(board: &'b Board, key: &[u8]) -> (usize, &'b Word32) {
 
 impl Remote {
     /// What stands for `release` in its copies' scope. Another remote's copies have another.
-    pub fn copy_mark(&self, release: u64) -> u64 {
+    #[inline(always)]
+    fn copy_mark(&self, release: u64) -> u64 {
         release ^ self.identity
     }
 
-    pub fn lease_ms(&self) -> u64 {
-        self.lease_ms
+    /// The scope of the copies of `release`, while they are fresh.
+    #[inline(always)]
+    pub fn scope_of_copies(&self, board: &Board, release: u64) -> Option<u64> {
+        board.fresh_scope(self.copy_mark(release), self.lease_ms)
     }
 
     fn table(&self) -> Result<Table<'_>> {
         Ok(Table { timeout: &PATIENCE, ..self.local.table(Clock::default())? })
-    }
-
-    pub(super) fn fresh_scope(&self, release: u64) -> Option<u64> {
-        self.board().ok()?.fresh_scope(self.copy_mark(release), self.lease_ms)
     }
 
     fn detours(&self) -> u64 {
@@ -79,7 +81,7 @@ impl Remote {
     /// Answers `None` while there are no copies, and then sees to it that somebody listens.
     pub(super) fn ticket(&self, key: &[u8]) -> Option<Ticket> {
         let board = self.board().ok().filter(|board| self.is_recorded(board))?;
-        let Some(scope) = board.fresh_scope(self.copy_mark(MIRRORS), self.lease_ms) else {
+        let Some(scope) = self.scope_of_copies(board, MIRRORS) else {
             if self.as_redis().is_some() && !self.is_operator {
                 self.stand_for_election();
             }
@@ -111,13 +113,15 @@ impl Remote {
         let scope = ticket.scope & !RELEASE_MASK | self.copy_mark(release) & RELEASE_MASK;
         let condition =
             Condition::Undisturbed { stripe: ticket.stripe, count: ticket.disturbances };
-        table.put_any_if(draft(Key::new(region, Space::Cache, scope, name)), condition).ok()?
+        let draft = draft(Key::new(region, Space::Cache, scope, name));
+        (draft.len() <= region.geometry.size / LARGEST_SHARE)
+            .then(|| table.put_any_if(draft, condition, clock::now_ms()).ok())??
     }
 
     /// The mirror of `key`, if it holds at least `extent`.
     pub(super) fn reflection(&self, key: &[u8], extent: Extent) -> Option<Sighting> {
         let (scope, table, mut buffer) =
-            (self.fresh_scope(MIRRORS)?, self.table().ok()?, Buffer::new());
+            (self.scope_of_copies(self.board().ok()?, MIRRORS)?, self.table().ok()?, Buffer::new());
         let key = Key::new(table.member.region, Space::Cache, scope, key);
         let found = table.read_live(&key, |seen| {
             seen.note_use();
@@ -126,34 +130,34 @@ impl Remote {
         let (copied, stamp) = found.ok()??;
         let bytes = match buffer.value(copied) {
             [] => None,
-            [held, bytes @ ..] if *held >= extent as u8 => Some(bytes.to_vec()),
+            [_, bytes @ ..] if extent == Extent::Head => {
+                Some(bytes[..bytes.len().min(HEAD_LEN)].to_vec())
+            }
+            [held, bytes @ ..] if *held == extent as u8 => Some(bytes.to_vec()),
             _ => return None,
         };
         Some(Sighting { bytes, mirror: Some(stamp) })
     }
 
-    /// Mirrors what the server has said, until `expires_at_ms` at the latest.
+    /// Mirrors what the server has said, until `expires_at_ms` at the latest, and answers the stamp.
     pub(super) fn reflect(
         &self,
-        ticket: Option<Ticket>,
+        ticket: Ticket,
         key: &[u8],
-        (bytes, extent): (Option<Vec<u8>>, Extent),
+        (bytes, extent): (Option<&[u8]>, Extent),
         expires_at_ms: u64,
-    ) -> Sighting {
-        let mirror = ticket.and_then(|ticket| {
-            // Copies that rest on an equal mirror would fall with it.
-            if let Some(equal) = self.reflection(key, extent).filter(|old| old.bytes == bytes) {
-                return equal.mirror;
-            }
-            let ttl_ms =
-                self.local.settings().local_ttl.map_or(NEVER, |ttl| ttl.as_millis() as u64);
-            let due_ms = crate::os::clock::now_ms().saturating_add(ttl_ms).min(expires_at_ms);
-            let head = [extent as u8];
-            let body =
-                bytes.as_ref().map_or(Body::Bytes(&[], &[]), |bytes| Body::Bytes(&head, bytes));
-            self.fill(ticket, MIRRORS, key, |key| Draft::new(key, body, due_ms))
-        });
-        Sighting { bytes, mirror }
+    ) -> Option<u64> {
+        // Copies that rest on an equal mirror would fall with it.
+        if let Some(equal) =
+            self.reflection(key, extent).filter(|old| old.bytes.as_deref() == bytes)
+        {
+            return equal.mirror;
+        }
+        let ttl_ms = self.local.settings().local_ttl.map_or(NEVER, |ttl| ttl.as_millis() as u64);
+        let due_ms = clock::now_ms().saturating_add(ttl_ms).min(expires_at_ms);
+        let head = [extent as u8];
+        let body = bytes.map_or(Body::Bytes(&[], &[]), |bytes| Body::Bytes(&head, bytes));
+        self.fill(ticket, MIRRORS, key, |key| Draft::new(key, body, due_ms))
     }
 
     /// What a copy records in order to last no longer than the mirror of `key` with that stamp.
@@ -174,8 +178,11 @@ impl Remote {
             return Ok(known.bytes);
         }
         let ticket = self.ticket(&key);
-        let bytes = redis.parse(redis.call(&key, cmd("GET").arg(&key))?)?;
-        Ok(self.reflect(ticket, &key, (bytes, Extent::Whole), NEVER).bytes)
+        let bytes: Option<Vec<u8>> = redis.parse(redis.call(&key, cmd("GET").arg(&key))?)?;
+        ticket.and_then(|ticket| {
+            self.reflect(ticket, &key, (bytes.as_deref(), Extent::Whole), NEVER)
+        });
+        Ok(bytes)
     }
 
     /// Follows every write to an announced key, so that this host reads it at once.

@@ -198,7 +198,9 @@ impl Office {
         let (remote, now) = (self.remote()?, Instant::now());
         for (watch, is_ready) in post.watches.iter_mut().zip(ready) {
             watch.connection.set_deadline(now);
-            while is_ready || is_timeout {
+            // A flood from one server must not keep the others, or the next proof, waiting.
+            let started = Instant::now();
+            while (is_ready || is_timeout) && started.elapsed() < BEAT / 4 {
                 match watch.connection.receive() {
                     Ok(Value::Push { kind: PushKind::Invalidate, data }) => {
                         invalidate(&remote, &data)
@@ -207,10 +209,6 @@ impl Office {
                     Ok(reply) => watch.check(&remote, &reply, &post.layout, post.topology)?,
                     Err(cause) if cause.kind() == io::ErrorKind::TimedOut => break,
                     Err(cause) => return Err(cause),
-                }
-                // A flood from one server must not keep the others, or the next proof, waiting.
-                if now.elapsed() > BEAT / 4 {
-                    break;
                 }
             }
         }

@@ -4,10 +4,12 @@
 
 mod address;
 mod breaker;
+mod cache;
 mod connection;
 mod copies;
 mod keys;
 mod listener;
+mod memcached;
 mod pool;
 mod redis;
 mod registration;
@@ -17,6 +19,7 @@ mod topology;
 
 pub use self::redis::{Redis, Request, escape_glob, script};
 pub use address::Address;
+pub use cache::{Claimant, Holding, Need, RemoteCache, RemoteScan, Turn, list_revision};
 pub use keys::Kind;
 pub use pool::Guarded;
 
@@ -43,11 +46,13 @@ pub struct Remote {
     lease_ms: u64,
     /// The latest term of this process's listener.
     term: AtomicU64,
+    /// How many leases this process holds.
+    leases: AtomicU64,
 }
 
 enum Backend {
     Redis(Box<redis::Client>),
-    Memcached,
+    Memcached(memcached::Client),
     /// The store has a remote, and this process was not told of it.
     Unnamed,
 }

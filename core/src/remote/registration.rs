@@ -4,7 +4,7 @@
 use super::address::Layout;
 use super::listener::{LEASE_MS, process_of};
 use super::pool::Guarded;
-use super::{Backend, Remote, redis};
+use super::{Backend, Remote, memcached, redis};
 use crate::memory::{Board, Member, ProcessId};
 use crate::table::{Clock, Space};
 use crate::{Error, ErrorKind, Result, Settings, Store};
@@ -60,7 +60,10 @@ impl Remote {
             return Ok(known);
         }
         let (backend, lease_ms) = match address.layout {
-            Layout::Memcached => (Backend::Memcached, settings.local_ttl.map_or(0, |_| u64::MAX)),
+            Layout::Memcached => (
+                Backend::Memcached(memcached::Client::new(&address.nodes)),
+                settings.local_ttl.map_or(0, |_| u64::MAX),
+            ),
             _ => (Backend::Redis(Box::new(redis::Client::new(address)?)), LEASE_MS),
         };
         let name = settings.store.as_deref().unwrap_or_default();
@@ -89,6 +92,7 @@ impl Remote {
             backend,
             lease_ms,
             term: 0.into(),
+            leases: 0.into(),
         })
     }
 

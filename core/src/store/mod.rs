@@ -121,7 +121,6 @@ impl Store {
     }
 
     #[inline(always)]
-    #[allow(dead_code)]
     pub(crate) fn remote(&self) -> Option<&Remote> {
         self.remote.as_deref()
     }

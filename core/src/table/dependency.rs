@@ -39,7 +39,11 @@ impl Dependency {
     pub const BROKEN: Self = Self { subject: 0, revision: 0 };
 
     pub fn new(basis: Basis, key: &Key, revision: u64) -> Self {
-        Self { subject: (basis as u64) << BASIS_SHIFT | (key.hash % (1 << BASIS_SHIFT)), revision }
+        Self::of_hash(basis, key.hash, revision)
+    }
+
+    pub fn of_hash(basis: Basis, hash: u64, revision: u64) -> Self {
+        Self { subject: (basis as u64) << BASIS_SHIFT | (hash % (1 << BASIS_SHIFT)), revision }
     }
 
     #[inline(always)]

@@ -16,7 +16,11 @@ pub const MB: usize = 1 << 20;
 
 /// A long timeout, so that a loaded machine cannot fail a test.
 pub fn settings(size: usize) -> Settings {
-    Settings { size: Some(size as u64), timeout: Duration::from_secs(20), ..Settings::default() }
+    servers::as_configured(Settings {
+        size: Some(size as u64),
+        timeout: Duration::from_secs(20),
+        ..Settings::default()
+    })
 }
 
 pub fn temporary(size: usize) -> Store {
@@ -26,14 +30,8 @@ pub fn temporary(size: usize) -> Store {
 /// Settings for a named store in a directory that goes when the guard does.
 pub fn named(size: usize) -> (Settings, tempfile::TempDir) {
     let directory = tempfile::tempdir_in("/dev/shm").unwrap();
-    (
-        Settings {
-            store: Some("test".into()),
-            directory: directory.path().into(),
-            ..settings(size)
-        },
-        directory,
-    )
+    let settings = Settings { directory: directory.path().into(), ..settings(size) };
+    (Settings { store: settings.store.clone().or(Some("test".into())), ..settings }, directory)
 }
 
 /// The value, unless it takes more than a glance.
@@ -87,6 +85,10 @@ pub fn assert_nothing_leaked(store: &Store) {
     assert_clean(store);
     store.cache().clear().unwrap();
     assert_clean(store);
+    // Copies and mirrors stay until their memory is needed.
+    if store.is_remote() {
+        return;
+    }
     let stats = store.stats().unwrap();
     assert_eq!((stats.entries, stats.entry_bytes), (0, 0));
     assert_eq!(

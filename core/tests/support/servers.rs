@@ -8,7 +8,7 @@ use std::io::{Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
 /// One host's store. Those with the same `name` share their data through the servers at `url`.
@@ -20,18 +20,48 @@ pub fn host_settings(url: &str, name: &str) -> Settings {
     Settings { store: Some(name.into()), remote: Some(url.parse().unwrap()), ..settings(16 * MB) }
 }
 
+/// With `TEST_REMOTE` set to `redis`, `cluster` or `memcached`, gives `settings` a name of their own
+/// on such servers, so that any test runs against them. They last until the tests end.
+pub fn as_configured(settings: Settings) -> Settings {
+    static URL: OnceLock<Option<String>> = OnceLock::new();
+    let start = |kind: String| match kind.as_str() {
+        "redis" => Box::leak(Box::new(Server::redis())).url(),
+        "cluster" => Box::leak(Box::new(Cluster::start(0))).url(),
+        "memcached" => Box::leak(Box::new(Server::memcached())).url(),
+        _ => panic!("TEST_REMOTE cannot be {kind}"),
+    };
+    let Some(url) = URL.get_or_init(|| std::env::var("TEST_REMOTE").ok().map(start)) else {
+        return settings;
+    };
+    Settings {
+        store: Some(format!("test-{:x}", getrandom::u64().unwrap())),
+        remote: url.parse().ok(),
+        ..settings
+    }
+}
+
 /// A port that refuses connections unless a server listens on it, and that nobody else is given.
 pub struct Port {
     pub number: u16,
-    _holder: Socket,
+    _holders: Vec<Socket>,
 }
 
 impl Port {
+    /// It is held on IPv6's loopback too, where `localhost` may lead.
     pub fn hold() -> Self {
-        let holder = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
-        holder.bind(&SocketAddr::from(([127, 0, 0, 1], 0)).into()).unwrap();
-        holder.set_reuse_address(true).unwrap();
-        Self { number: holder.local_addr().unwrap().as_socket().unwrap().port(), _holder: holder }
+        let bind = |address: SocketAddr| {
+            let holder = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+            holder
+                .bind(&address.into())
+                .and_then(|()| holder.set_reuse_address(true))
+                .map(|()| holder)
+        };
+        let first = bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let number = first.local_addr().unwrap().as_socket().unwrap().port();
+        match bind((std::net::Ipv6Addr::LOCALHOST, number).into()) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::AddrInUse => Self::hold(),
+            second => Self { number, _holders: second.into_iter().chain([first]).collect() },
+        }
     }
 }
 
@@ -99,6 +129,10 @@ impl Server {
         let mut server = Self { port: ports[0].number, command, process: None, ports, directory };
         server.restart();
         server
+    }
+
+    pub fn directory(&self) -> &std::path::Path {
+        self.directory.path()
     }
 
     pub fn spare_port(&self) -> u16 {

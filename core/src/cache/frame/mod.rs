@@ -1,7 +1,10 @@
 //! Collecting what a value rests on while it is being computed.
 
+mod remote;
+
 use super::{Cache, check_len};
 use crate::memory::Checked;
+use crate::remote::Need;
 use crate::table::{Basis, Clock, Dependency, Item, Key, Seen, Space, Table, Tag};
 use crate::{Result, Store};
 use rapidhash::RapidHashMap;
@@ -37,6 +40,8 @@ struct Collector {
     opened: Moment,
     /// Each subject with the revision that was seen first.
     revisions: Mutex<RapidHashMap<u64, u64>>,
+    /// With a remote, what each subject stands for.
+    names: Mutex<RapidHashMap<u64, Need>>,
 }
 
 /// A point in a store's sequence of invalidations.
@@ -99,8 +104,12 @@ impl Frame {
             store: store.clone(),
             tracking,
             outer: outer.cloned(),
-            opened: Moment::of(&store.table(Clock::default())?),
+            opened: match store.cache().remote() {
+                Some(remote) => Moment::on(remote),
+                None => Moment::of(&store.table(Clock::default())?),
+            },
             revisions: Mutex::default(),
+            names: Mutex::default(),
         })))
     }
 
@@ -108,6 +117,9 @@ impl Frame {
     /// opened, or if the store is too busy or too full to record one.
     pub fn add_tags<T: AsRef<[u8]>>(&self, tags: impl IntoIterator<Item = T>) -> Result<()> {
         let cache = self.0.store.cache().within(self.0.outer.as_ref());
+        if let Some(remote) = cache.remote() {
+            return self.add_remote_tags(cache, remote, tags);
+        }
         for name in tags {
             check_len("tag", name.as_ref())?;
             let Dependency { subject, revision } = self.0.judge(&cache.take_tag(name.as_ref()));
@@ -126,6 +138,9 @@ impl Frame {
         if !self.tracks_reads(store) {
             return Ok(());
         }
+        if let Some(remote) = store.remote() {
+            return self.watch_remote_list(store, remote, name);
+        }
         let table = store.table(Clock::default())?;
         let key = Key::new(table.member.region, Space::Volume, 0, name);
         self.read(store, &table, &key, |_| Ok(())).map(drop)
@@ -134,10 +149,17 @@ impl Frame {
     /// This frame and those around it, as far as they belong to `store`.
     fn of<'f>(&'f self, store: &'f Store) -> impl Iterator<Item = &'f Collector> {
         std::iter::successors(Some(&*self.0), |frame| frame.outer.as_ref().map(|outer| &*outer.0))
-            .filter(|frame| Arc::ptr_eq(&frame.store.attachment, &store.attachment))
+            .filter(|frame| {
+                Arc::ptr_eq(&frame.store.attachment, &store.attachment)
+                    && frame.store.is_remote() == store.is_remote()
+            })
     }
 
-    fn tracks_reads(&self, store: &Store) -> bool {
+    pub(crate) fn is_of(&self, store: &Store) -> bool {
+        self.of(store).next().is_some()
+    }
+
+    pub(crate) fn tracks_reads(&self, store: &Store) -> bool {
         self.of(store).any(|frame| frame.tracking == Tracking::Reads)
     }
 
@@ -174,19 +196,22 @@ impl Frame {
     /// A write within the frame takes the place of its miss of that key, and a computed value
     /// counts as read.
     pub(super) fn note_write(&self, store: &Store, key: &Key, stamp: u64, was_computed: bool) {
-        let miss = Dependency::new(Basis::NoEntry, key, 0).subject;
+        let miss = Dependency::new(Basis::NoEntry, key, 0);
+        self.replace_miss(store, miss, Dependency::new(Basis::Entry, key, stamp), was_computed);
+    }
+
+    fn replace_miss(&self, store: &Store, miss: Dependency, entry: Dependency, was_computed: bool) {
         for frame in self.of(store) {
-            let had_missed = frame.revisions().remove(&miss).is_some();
+            let had_missed = frame.revisions().remove(&miss.subject).is_some();
             if had_missed || was_computed {
-                frame.record(&[Dependency::new(Basis::Entry, key, stamp)]);
+                frame.record(&[entry]);
             }
         }
     }
 
     /// All that the value of `key` rests on, apart from its own predecessor.
-    fn dependencies(&self, key: &Key) -> Vec<Dependency> {
-        let own =
-            [Basis::Entry, Basis::NoEntry].map(|basis| Dependency::new(basis, key, 0).subject);
+    fn dependencies(&self, on_key: impl Fn(Basis) -> Dependency) -> Vec<Dependency> {
+        let own = [Basis::Entry, Basis::NoEntry].map(|basis| on_key(basis).subject);
         let revisions = self.0.revisions();
         let others = revisions.iter().filter(|(subject, _)| !own.contains(subject));
         others.map(|(&subject, &revision)| Dependency { subject, revision }).collect()
@@ -226,7 +251,7 @@ impl<'a> Cache<'a> {
     ) -> Result<Vec<u8>> {
         let dependencies = if let Some(frame) = computed_in {
             frame.add_tags(tags)?;
-            frame.dependencies(key)
+            frame.dependencies(|basis| Dependency::new(basis, key, 0))
         } else {
             tags.iter().map(|name| Ok(self.take_tag(name)?.0.dependency)).collect::<Result<_>>()?
         };
@@ -237,6 +262,9 @@ impl<'a> Cache<'a> {
     /// computed with it. The time that this takes does not depend on their number.
     pub fn invalidate(&self, tag: &[u8]) -> Result<()> {
         check_len("tag", tag)?;
+        if let Some(remote) = self.remote() {
+            return remote.invalidate(tag);
+        }
         self.store.table(self.clock)?.invalidate(tag)
     }
 }

@@ -1,0 +1,60 @@
+//! Calls on several keys, which take one round trip to each of a remote's nodes.
+
+use super::{Buffer, Cache, Encoded, Entry, WriteOptions};
+use crate::Result;
+
+/// An [`Entry`]'s value and version, owned.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OwnedEntry {
+    /// The encoded value.
+    pub value: Vec<u8>,
+    /// The version it was written with.
+    pub version: Option<Vec<u8>>,
+}
+
+impl From<Entry<'_>> for OwnedEntry {
+    fn from(entry: Entry) -> Self {
+        Self { value: entry.value.into(), version: entry.version.map(Vec::from) }
+    }
+}
+
+impl Cache<'_> {
+    /// The entry of each key, in order.
+    pub fn get_many(&self, keys: &[Vec<u8>]) -> Result<Vec<Option<OwnedEntry>>> {
+        let mut buffer = Buffer::new();
+        let Some(remote) = self.remote() else {
+            return keys
+                .iter()
+                .map(|key| Ok(self.entry(key, &mut buffer)?.map(Into::into)))
+                .collect();
+        };
+        let copy = |key: &Vec<u8>| {
+            Ok(self.read_copy(key, &mut buffer, true)?.map(|copied| buffer.entry(copied).into()))
+        };
+        let mut entries: Vec<Option<OwnedEntry>> = keys.iter().map(copy).collect::<Result<_>>()?;
+        let places: Vec<_> = (0..keys.len()).filter(|&place| entries[place].is_none()).collect();
+        let uncopied: Vec<_> = places.iter().map(|&place| &keys[place]).collect();
+        remote.read(&uncopied, |found, entry| entries[places[found]] = Some(entry.into()))?;
+        let table = self.store.table(self.clock)?;
+        entries.iter().for_each(|entry| table.count_read(entry.is_some()));
+        Ok(entries)
+    }
+
+    /// Stores each value under its key. After an error, any of the others may have been stored.
+    pub fn set_many(&self, entries: &[(&[u8], Encoded, WriteOptions)]) -> Result<()> {
+        match self.remote() {
+            Some(remote) => remote.set_many(entries),
+            None => {
+                entries.iter().try_for_each(|&(key, value, options)| self.set(key, value, options))
+            }
+        }
+    }
+
+    /// Removes entries, and answers how many there were.
+    pub fn delete_many(&self, keys: &[Vec<u8>]) -> Result<u64> {
+        match self.remote() {
+            Some(remote) => remote.delete_many(keys),
+            None => keys.iter().map(|key| self.delete(key).map(u64::from)).sum(),
+        }
+    }
+}

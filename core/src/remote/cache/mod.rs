@@ -1,0 +1,100 @@
+//! The cache of a store that has a remote.
+//!
+//! A plain read or write is one command. Whatever has a condition reads the record, decides here,
+//! and swaps it if it has not changed, which is the same on Redis and on Memcached.
+//!
+//! Each call copies its arguments before it first waits for a server.
+
+mod counters;
+mod lease;
+mod ledger;
+mod read;
+mod record;
+mod scan;
+mod shelf;
+mod survey;
+mod tags;
+mod write;
+
+pub use lease::{Claimant, Holding, Turn};
+pub use record::{HEAD_LEN, Need};
+pub use scan::RemoteScan;
+pub use survey::list_revision;
+
+use super::Remote;
+use crate::cache::check_len;
+use crate::table::Clock;
+use crate::{Error, ErrorKind, Frame, Result, Store};
+use record::Record;
+use shelf::Put;
+use std::time::Instant;
+use survey::{Source, Survey};
+
+#[derive(Clone, Copy)]
+pub struct RemoteCache<'a> {
+    pub store: &'a Store,
+    pub remote: &'a Remote,
+    pub clock: Clock,
+    pub frame: Option<&'a Frame>,
+}
+
+/// A record and its key's state, from the server itself.
+struct Standing<'s> {
+    survey: &'s Survey<'s>,
+    key: &'s [u8],
+    clock: Clock,
+    remote: &'s Remote,
+}
+
+impl Standing<'_> {
+    /// Replaces or deletes the record, and answers false if somebody else has changed it first.
+    fn replace(&self, record: Option<Record>) -> Result<bool> {
+        let stored = self.survey.stored(self.key)?;
+        let mut record = record.unwrap_or_default();
+        record.head.generation = self.survey.generation(self.key)?;
+        let content = record.content(self.clock);
+        if content.is_none() && stored.is_none() {
+            return Ok(true);
+        }
+        self.remote.put_one(Put { key: self.key, content, expect: stored.into() })
+    }
+}
+
+impl RemoteCache<'_> {
+    fn key(self, name: &[u8]) -> Result<Vec<u8>> {
+        check_len("key", name)?;
+        Ok(self.remote.entry_key(self.store.scope, name))
+    }
+
+    fn keys_of<K: AsRef<[u8]>>(self, names: &[K]) -> Result<Vec<Vec<u8>>> {
+        names.iter().map(|name| self.key(name.as_ref())).collect()
+    }
+
+    /// Repeats `attempt` while it answers `None`, having lost a race.
+    fn until_uncontested<T>(self, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+        let mut first_lost = None;
+        loop {
+            if let Some(outcome) = attempt()? {
+                return Ok(outcome);
+            }
+            if first_lost.get_or_insert_with(Instant::now).elapsed() > self.remote.timeout() {
+                let message = "others kept changing the key on the server (`remote`) for longer \
+                               than `timeout`, so nothing was changed; spread the writes over more keys";
+                return Err(Error::new(ErrorKind::Unavailable, message));
+            }
+        }
+    }
+
+    /// Like [`Self::until_uncontested`], with a fresh look at `key` each time.
+    fn update<T>(
+        self,
+        key: &Vec<u8>,
+        mut change: impl FnMut(Standing) -> Result<Option<T>>,
+    ) -> Result<T> {
+        self.until_uncontested(|| {
+            let survey =
+                Survey::of(self, std::slice::from_ref(key), Source::Server, Source::Server);
+            change(Standing { survey: &survey, key, clock: self.clock, remote: self.remote })
+        })
+    }
+}

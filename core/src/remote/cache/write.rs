@@ -1,0 +1,187 @@
+//! Storing and removing entries on the server.
+
+use super::RemoteCache;
+use super::record::{Body, Head, Need, Record};
+use super::shelf::{Expect, Put};
+use super::survey::{Source, Survey};
+use crate::cache::{Condition, check_len};
+use crate::table::Basis;
+use crate::{Encoded, Error, ErrorKind, Expiry, Result, WriteOptions, value};
+use rapidhash::RapidHashMap;
+
+/// How much of a record is read as it is deleted, to tell whether it had been invalidated.
+const READ_AS_DELETED: usize = 16 << 10;
+
+impl RemoteCache<'_> {
+    /// The record for a value, still without what it rests on.
+    pub(super) fn draft(self, value: Encoded, options: WriteOptions) -> Result<Record<'static>> {
+        check_len("version", options.version.unwrap_or_default())?;
+        let now_ms = self.clock.now_ms();
+        let expires_at_ms = options.expiry.time_ms(now_ms);
+        let head = if expires_at_ms > now_ms {
+            Head::new(expires_at_ms, options.stale_ms)?
+        } else {
+            Head::default()
+        };
+        Ok(Record { head, body: Body::new(options.version, value), ..Record::default() })
+    }
+
+    pub(super) fn needs(self, key: &[u8], options: WriteOptions) -> Result<Vec<Need>> {
+        let cache = self.store.cache().within(self.frame);
+        match options.computed_in {
+            Some(frame) => frame.add_tags(options.tags).map(|()| frame.needs(key)),
+            None if options.tags.is_empty() => Ok(Vec::new()),
+            None => Ok(cache
+                .take_remote_tags(self, options.tags)?
+                .into_iter()
+                .map(|(need, _)| need)
+                .collect()),
+        }
+    }
+
+    pub(super) fn note_write(self, key: &[u8], stamp: u64, was_computed: bool) {
+        if let Some(frame) = self.frame {
+            let need = Need { basis: Basis::Entry, key: key.into(), revision: stamp };
+            frame.note_remote_write(self.store, need, was_computed);
+        }
+    }
+
+    /// A value that does not fit must not leave the one that it was to replace.
+    pub(super) fn refuse(self, key: &[u8], error: Error) -> Error {
+        if error.kind() == ErrorKind::Full {
+            let _ = self.remote.put_one(Put { key, content: None, expect: Expect::Anything });
+        }
+        error
+    }
+
+    pub fn set_many(self, entries: &[(&[u8], Encoded, WriteOptions)]) -> Result<()> {
+        let draft = |&(name, value, options)| Ok((self.key(name)?, self.draft(value, options)?));
+        let mut drafts = entries.iter().map(draft).collect::<Result<Vec<_>>>()?;
+        let mut generations = RapidHashMap::default();
+        let mut earlier: Option<(&[Vec<u8>], Vec<Need>)> = None;
+        for ((key, record), &(_, _, options)) in drafts.iter_mut().zip(entries) {
+            record.needs = match earlier.take() {
+                Some((tags, needs)) if tags == options.tags && options.computed_in.is_none() => {
+                    needs
+                }
+                _ => self.needs(key, options).map_err(|error| self.refuse(key, error))?,
+            };
+            earlier = options.computed_in.is_none().then(|| (options.tags, record.needs.clone()));
+            if let Some(ledger) = self.ledger_of(key) {
+                let generation = generations
+                    .entry(ledger)
+                    .or_insert_with_key(|ledger| self.amend_ledger(ledger, None));
+                record.head.generation = Some(generation.clone()?);
+            }
+        }
+        let puts = drafts.iter().map(|(key, record)| Put {
+            key,
+            content: record.content(self.clock),
+            expect: Expect::Anything,
+        });
+        let mut outcome = Ok(());
+        for ((key, record), stored) in drafts.iter().zip(self.remote.put(&puts.collect::<Vec<_>>()))
+        {
+            let stored = stored.map(|_| self.note_write(key, record.head.stamp, false));
+            outcome = outcome.and(stored.map_err(|error| self.refuse(key, error)));
+        }
+        outcome
+    }
+
+    pub fn write(
+        self,
+        name: &[u8],
+        value: Encoded,
+        options: WriteOptions,
+        condition: Condition,
+    ) -> Result<bool> {
+        let must_be_live = match condition {
+            Condition::Absent => false,
+            Condition::Present => true,
+            _ => return self.set_many(&[(name, value, options)]).map(|()| true),
+        };
+        let (key, mut record) = (self.key(name)?, self.draft(value, options)?);
+        record.needs = self.needs(&key, options)?;
+        let content = record
+            .content(self.clock)
+            .filter(|_| !must_be_live && self.remote.as_redis().is_some());
+        let is_added = content.is_some()
+            && self.remote.put_one(Put { key: &key, content, expect: Expect::Absent })?;
+        let is_stored = is_added
+            || self.update(&key, |standing| {
+                if standing.survey.live(&key)?.is_some() != must_be_live {
+                    return Ok(Some(false));
+                }
+                let replaced = standing.replace(Some(record.borrowed()));
+                Ok(replaced.map_err(|error| self.refuse(&key, error))?.then_some(true))
+            })?;
+        if is_stored {
+            self.note_write(&key, record.head.stamp, false);
+        }
+        Ok(is_stored)
+    }
+
+    pub fn compare_and_swap(self, name: &[u8], expected: &[u8], new: Encoded) -> Result<bool> {
+        let (key, expected, new) =
+            (self.key(name)?, expected.to_vec(), [new.head, new.tail].concat());
+        self.update(&key, |standing| {
+            let old = standing.survey.live(&key)?;
+            let Some(old) = old.filter(|old| value::equal(old.body.parts().1, &expected)) else {
+                return Ok(Some(false));
+            };
+            let head = Head::new(old.head.expires_at_ms, old.head.stale_ms)?;
+            let body = Body::new(old.body.parts().0, (&new).into());
+            let replaced =
+                standing.replace(Some(Record { head, lease: None, needs: old.needs, body }));
+            Ok(replaced.map_err(|error| self.refuse(&key, error))?.then_some(true))
+        })
+    }
+
+    pub fn touch(self, name: &[u8], expiry: Expiry) -> Result<bool> {
+        let (key, now_ms) = (self.key(name)?, self.clock.now_ms());
+        let expires_at_ms = expiry.time_ms(now_ms);
+        if expires_at_ms <= now_ms {
+            return Ok(self.delete_keys(&[key], READ_AS_DELETED)? > 0);
+        }
+        self.update(&key, |standing| {
+            let Some(mut record) = standing.survey.live(&key)? else { return Ok(Some(false)) };
+            record.head.expires_at_ms = expires_at_ms;
+            Ok(standing.replace(Some(record))?.then_some(true))
+        })
+    }
+
+    pub fn delete_many<K: AsRef<[u8]>>(self, names: &[K]) -> Result<u64> {
+        self.delete_keys(&self.keys_of(names)?, READ_AS_DELETED)
+    }
+
+    /// Answers how many had a value, as far as their first `len` bytes show.
+    pub(super) fn delete_keys(self, keys: &[Vec<u8>], len: usize) -> Result<u64> {
+        let (mut survey, mut unjudged, mut count) = (Survey::new(self), Vec::new(), 0);
+        for (key, stored) in keys.iter().zip(self.remote.take(keys, len)) {
+            let Some(stored) = stored? else { continue };
+            if !Head::decode(&stored.bytes).is_some_and(|head| head.has_value(self.clock, 0)) {
+                continue;
+            }
+            if Record::decode(&stored.bytes).is_some() {
+                survey.note(key, Ok(Some(stored)));
+                unjudged.push(key.clone());
+            } else {
+                count += 1;
+            }
+        }
+        survey.check(&unjudged, Source::Server);
+        Ok(count
+            + unjudged.iter().filter(|key| !matches!(survey.live(key), Ok(None))).count() as u64)
+    }
+}
+
+impl Record<'_> {
+    pub(super) fn borrowed(&self) -> Record<'_> {
+        Record {
+            head: self.head,
+            lease: self.lease,
+            needs: self.needs.clone(),
+            body: self.body.borrowed(),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Servers that are down, silent, full or on the move.
+
+use crate::support::servers::{Cluster, Server, host, host_settings};
+use crate::support::{Child, MB, get, set, wait_until};
+use crate::{pause_ms, try_set, wait_for_copy, wait_for_miss};
+use larder::{Buffer, ErrorKind, Expiry, Owner, Settings, Store};
+use std::time::Duration;
+
+fn impatient_host(url: &str) -> Store {
+    Store::temporary(&Settings {
+        timeout: Duration::from_millis(200),
+        ..host_settings(url, "shop")
+    })
+    .unwrap()
+}
+
+fn wait_for_recovery(store: &Store) {
+    wait_until("it is back", || {
+        pause_ms(10);
+        try_set(store, "k", "v").is_ok() && get(store, "k").is_some()
+    });
+}
+
+fn assert_unavailable(store: &Store) {
+    wait_for_miss(store, "k");
+    let cache = store.cache();
+    assert_eq!(cache.get_many(&[b"k".into()]).unwrap(), [None]);
+    let failures = [
+        try_set(store, "k", "v").err(),
+        cache.delete(b"k").err(),
+        cache.add(b"k", &b"v"[..], Expiry::Never).err(),
+        cache.increment(b"n", 1, Expiry::Never).err(),
+        cache.invalidate(b"t").err(),
+        cache.clear().err(),
+        cache.attempt(b"k", Owner::unique()).begin(&mut Buffer::new()).err(),
+    ];
+    for failure in failures {
+        assert_eq!(failure.map(|error| error.kind()), Some(ErrorKind::Unavailable));
+    }
+}
+
+#[test]
+fn reads_miss_and_writes_fail_until_the_server_is_back() {
+    for mut server in [Server::redis(), Server::memcached()] {
+        let store = impatient_host(&server.url());
+        wait_for_recovery(&store);
+        server.kill();
+        assert_unavailable(&store);
+        server.restart();
+        wait_for_recovery(&store);
+
+        server.stop();
+        assert_unavailable(&store);
+        // One process's wait spares the others theirs.
+        Child::spawn(|| {
+            let is_spared =
+                |_| try_set(&store, "k", "v").unwrap_err().to_string().contains("a moment ago");
+            assert!((0..100).any(is_spared));
+        })
+        .join();
+        server.resume();
+        wait_for_recovery(&store);
+    }
+}
+
+#[test]
+fn a_connection_that_the_server_closed_while_idle_costs_no_failure() {
+    for mut server in [Server::redis(), Server::memcached()] {
+        let store = host(&server.url(), "shop");
+        set(&store, "k", "v");
+        server.restart();
+        set(&store, "k", "v");
+    }
+}
+
+#[test]
+fn a_value_that_does_not_fit_leaves_no_old_one() {
+    let (redis, memcached) = (Server::redis(), Server::memcached());
+    let stores = [&redis, &memcached].map(|server| host(&server.url(), "shop"));
+    for store in &stores {
+        set(store, "k", "old");
+        crate::set_tagged(store, "tagged", "old", "t");
+    }
+    redis.call(&["CONFIG", "SET", "maxmemory", "1"]);
+    for (store, len) in stores.iter().zip([10, 33 * MB]) {
+        let error = store.cache().set(b"k", &vec![0; len], Expiry::Never).unwrap_err();
+        assert_eq!((error.kind(), get(store, "k")), (ErrorKind::Full, None));
+        store.cache().invalidate(b"t").unwrap();
+        assert_eq!(get(store, "tagged"), None);
+    }
+}
+
+#[test]
+fn a_parent_and_its_children_never_get_each_others_replies() {
+    for server in [Server::redis(), Server::memcached()] {
+        let store = host(&server.url(), "shop");
+        let count = |name: &str| {
+            for expected in 1..=200 {
+                assert_eq!(
+                    store.cache().increment(name.as_bytes(), 1, Expiry::Never).unwrap(),
+                    expected
+                );
+            }
+        };
+        count("before");
+        std::thread::scope(|scope| {
+            scope.spawn(|| count("thread"));
+            let children = ["a", "b", "c"].map(|name| Child::spawn(|| count(name)));
+            count("parent");
+            children.into_iter().for_each(Child::join);
+        });
+    }
+}
+
+#[test]
+fn closing_a_store_closes_its_connections() {
+    let server = Server::redis();
+    let store = host(&server.url(), "shop");
+    set(&store, "k", "v");
+    wait_for_copy(&store, "k", "v");
+    drop(store);
+    server.wait_for(&["INFO", "clients"], "connected_clients:1\\r");
+}
+
+#[test]
+fn a_key_is_served_and_kept_fresh_while_its_slot_moves() {
+    let cluster = Cluster::start(0);
+    let [writer, reader] = [(); 2].map(|()| host(&cluster.url(), "shop"));
+    let (from, to) = (&cluster.primaries[0], &cluster.primaries[1]);
+    let slot = format!(
+        "{}",
+        redis::from_redis_value::<u16>(from.call(&["CLUSTER", "KEYSLOT", "b"])).unwrap()
+    );
+    let id = |server: &Server| server.text(&["CLUSTER", "MYID"]);
+    let port = to.port.to_string();
+    let steps: [&dyn Fn(); 4] = [
+        &|| drop(to.call(&["CLUSTER", "SETSLOT", &slot, "IMPORTING", &id(from)])),
+        &|| drop(from.call(&["CLUSTER", "SETSLOT", &slot, "MIGRATING", &id(to)])),
+        &|| drop(from.call(&["MIGRATE", "127.0.0.1", &port, "shop:c::{b}", "0", "60000"])),
+        &|| {
+            [to, from]
+                .iter()
+                .for_each(|node| drop(node.call(&["CLUSTER", "SETSLOT", &slot, "NODE", &id(to)])))
+        },
+    ];
+    set(&writer, "{b}", "start");
+    wait_for_copy(&reader, "{b}", "start");
+    for (number, step) in steps.iter().enumerate() {
+        step();
+        set(&writer, "{b}", number.to_string());
+        wait_until("it has heard", || {
+            get(&reader, "{b}").unwrap() == number.to_string().as_bytes()
+        });
+    }
+    wait_for_copy(&reader, "{b}", "3");
+
+    let mistaken = try_set(&host(&from.url(), "shop"), "{b}", "v").unwrap_err();
+    assert!(mistaken.to_string().contains("redis+cluster://"), "{mistaken}");
+}

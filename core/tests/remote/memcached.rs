@@ -1,0 +1,74 @@
+//! Several Memcached servers, which announce nothing and cannot list their keys.
+
+use crate::support::servers::{Server, host, host_settings};
+use crate::support::{get, glance, set};
+use crate::{set_tagged, wait_for_copy, wait_for_miss};
+use larder::{ErrorKind, Settings, Store};
+use std::time::Duration;
+
+fn url(servers: &[Server]) -> String {
+    format!("memcached://{}", servers.iter().map(Server::address).collect::<Vec<_>>().join(","))
+}
+
+#[test]
+fn a_server_that_is_added_or_lost_costs_only_its_share_of_the_keys() {
+    let mut servers = [(); 4].map(|()| Server::memcached());
+    let [three, four] = [3, 4].map(|count| host(&url(&servers[..count]), "shop"));
+    let keys: Vec<_> = (0..1000).map(|number| format!("key {number}").into_bytes()).collect();
+    keys.iter().for_each(|key| set(&three, key, key));
+    let hits = |store: &Store| store.cache().get_many(&keys).unwrap().iter().flatten().count();
+    assert_eq!(hits(&three), 1000);
+    assert!((600..900).contains(&hits(&four)), "{}", hits(&four));
+    servers[0].kill();
+    assert!((500..850).contains(&hits(&three)), "{}", hits(&three));
+}
+
+#[test]
+fn clearing_spares_other_prefixes_releases_and_stores() {
+    let servers = [(); 2].map(|()| Server::memcached());
+    let [shop, other_host, blog] = ["shop", "shop", "blog"].map(|name| host(&url(&servers), name));
+    let (release, long) = (shop.with_release(Some("v2")), format!("a{}", "\0 ".repeat(300)));
+    let keys = ["", "a1", "a2", "a3", &long, "b1", "b2"];
+    let left = |store: &Store| keys.iter().filter(|key| get(store, key).is_some()).count();
+    for store in [&shop, &release, &blog] {
+        keys.iter().for_each(|key| set(store, key, "v"));
+    }
+    other_host.cache().delete_prefix(b"a").unwrap();
+    assert_eq!([&shop, &release, &blog].map(left), [3, 7, 7]);
+    set(&shop, "a1", "written since");
+    assert_eq!(left(&other_host), 4);
+    other_host.cache().clear().unwrap();
+    assert_eq!([&shop, &release, &blog].map(left), [0, 7, 7]);
+    assert_eq!(shop.cache().keys(b"").unwrap_err().kind(), ErrorKind::Setting);
+
+    // More prefixes than a ledger holds must not revive what the first of them cleared.
+    set(&shop, "first", "v");
+    shop.cache().delete_prefix(b"first").unwrap();
+    (0..20)
+        .for_each(|number| drop(shop.cache().delete_prefix(format!("{number:0500}").as_bytes())));
+    assert_eq!(get(&shop, "first"), None);
+}
+
+#[test]
+fn copies_are_kept_only_for_a_local_ttl() {
+    let server = Server::memcached();
+    let with_ttl = |ttl| {
+        Store::temporary(&Settings { local_ttl: Some(ttl), ..host_settings(&server.url(), "shop") })
+            .unwrap()
+    };
+    let (writer, brief) = (host(&server.url(), "shop"), with_ttl(Duration::from_millis(300)));
+    let lasting = with_ttl(Duration::from_secs(3600));
+    set_tagged(&writer, "k", "old", "t");
+    assert!(get(&writer, "k").is_some() && glance(writer.cache(), b"k").is_none());
+    wait_for_copy(&brief, "k", "old");
+    wait_for_copy(&lasting, "k", "old");
+    writer.cache().invalidate(b"t").unwrap();
+    wait_for_miss(&brief, "k");
+    assert_eq!(get(&lasting, "k").unwrap(), b"old");
+
+    // Its mirror of the tag is outdated, and it still reads its own writes.
+    set_tagged(&lasting, "k", "new", "t");
+    assert_eq!(get(&lasting, "k").unwrap(), b"new");
+    lasting.cache().clear().unwrap();
+    assert_eq!(get(&lasting, "k"), None);
+}
