@@ -55,6 +55,12 @@ impl<'a> Cache<'a> {
         }
     }
 
+    /// The store that it belongs to.
+    #[inline(always)]
+    pub fn store(self) -> &'a Store {
+        self.store
+    }
+
     /// Sets and judges expiry as if the time were `now_ms`, in milliseconds since the Unix epoch.
     #[inline(always)]
     pub fn at(self, now_ms: u64) -> Self {

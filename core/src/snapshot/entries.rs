@@ -14,15 +14,12 @@ use crate::table::{Basis, Batch, Body, Dependency, Draft, Key, Seen, Space, Tabl
 use crate::{Buffer, ErrorKind, MAX_KEY_LEN, Result};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+#[derive(Default)]
 pub struct CacheKeeper {
     left_out: AtomicU64,
 }
 
 impl CacheKeeper {
-    pub const fn new() -> Self {
-        Self { left_out: AtomicU64::new(0) }
-    }
-
     pub fn left_out(&self) -> u64 {
         self.left_out.load(Relaxed)
     }

@@ -1,7 +1,9 @@
 //! Reading a snapshot into a store's successor.
 
 use super::blocks::{BlockReader, read_up_to};
-use super::{Contents, END_OF_SECTION, FORMAT_VERSION, MAGIC, damaged, keeper_of};
+use super::entries::CacheKeeper;
+use super::{Contents, END_OF_SECTION, FORMAT_VERSION, MAGIC, damaged, kind_of};
+use crate::store::kept::Keeper;
 use crate::table::Table;
 use crate::{Error, ErrorKind, Result, Settings, Store, value};
 use std::io::Read;
@@ -56,10 +58,13 @@ fn load_section(
 ) -> Result<()> {
     let [mut tag] = source.array()?;
     let section = tag & !END_OF_SECTION;
-    let (Some(keeper), Some(count)) = (keeper_of(section), contents.count_mut(section)) else {
+    let Some(count) = contents.count_mut(section) else {
         return Err(damaged(format_args!("it has an unknown section, {section}")));
     };
-    let mut restore = keeper.restore(to)?;
+    let mut restore = match kind_of(section) {
+        Some(kind) => kind.keeper().restore(to)?,
+        None => CacheKeeper::default().restore(to)?,
+    };
     loop {
         let len = u32::from_le_bytes(source.array()?);
         let record = source.take(len as usize)?;

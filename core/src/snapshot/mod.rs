@@ -5,7 +5,7 @@
 //! blocks    hold: saved at, in ms:64 | record…
 //! record    section:8 | length:32 | bytes
 //! ```
-//! A section is one [`Keeper`]'s dump. It ends with a record that has the top bit of its number
+//! A section is one `Keeper`'s dump. It ends with a record that has the top bit of its number
 //! set, and counts what it held. Numbers are little-endian.
 
 mod blocks;
@@ -16,8 +16,9 @@ mod save;
 
 pub use save::SaveOptions;
 
-use crate::store::kept::{Keeper, Kind};
-use crate::{Error, ErrorKind};
+use crate::store::kept::Kind;
+use crate::table::Table;
+use crate::{Error, ErrorKind, Result};
 use serde::Serialize;
 
 const MAGIC: [u8; 8] = *b"\x89Lardsn\n";
@@ -48,20 +49,31 @@ pub struct Contents {
 
 impl Contents {
     fn count_mut(&mut self, section: u8) -> Option<&mut u64> {
-        match section {
-            1 => Some(&mut self.lists),
-            2 => Some(&mut self.structures),
-            3 => Some(&mut self.sessions),
-            CACHE_SECTION => Some(&mut self.entries),
-            _ => None,
+        match kind_of(section) {
+            Some(Kind::Lists) => Some(&mut self.lists),
+            Some(Kind::Structures) => Some(&mut self.structures),
+            Some(Kind::Sessions) => Some(&mut self.sessions),
+            Some(Kind::Locks) => None,
+            None => (section == CACHE_SECTION).then_some(&mut self.entries),
         }
     }
 }
 
-fn keeper_of(section: u8) -> Option<&'static dyn Keeper> {
-    static CACHE: entries::CacheKeeper = entries::CacheKeeper::new();
-    let kind = Kind::ALL.iter().find(|&&kind| kind as u8 == section);
-    kind.map(|kind| kind.keeper()).or((section == CACHE_SECTION).then_some(&CACHE as _))
+fn kind_of(section: u8) -> Option<Kind> {
+    Kind::ALL.iter().copied().find(|&kind| kind as u8 == section)
+}
+
+/// With a remote, this host has only copies: a snapshot of it would be no backup.
+pub(crate) fn check_is_local(table: Table) -> Result<()> {
+    let board = &table.member.region.header().board;
+    if board.identity.get() == 0 {
+        return Ok(());
+    }
+    let message = format!(
+        "this store's data is on its `remote`, {}; back it up and restore it there",
+        board.address()
+    );
+    Err(Error::new(ErrorKind::Argument, message))
 }
 
 #[cold]

@@ -3,7 +3,7 @@
 use super::blocks::BlockWriter;
 use super::entries::CacheKeeper;
 use super::file::Unfinished;
-use super::{CACHE_SECTION, Contents, END_OF_SECTION, FORMAT_VERSION, MAGIC};
+use super::{CACHE_SECTION, Contents, END_OF_SECTION, FORMAT_VERSION, MAGIC, check_is_local};
 use crate::os::clock;
 use crate::store::kept::{Keeper, Kind};
 use crate::{Error, ErrorKind, Result, Store, value};
@@ -21,9 +21,10 @@ pub struct SaveOptions {
 
 impl SaveOptions {
     fn includes(self, kind: Kind) -> bool {
-        match kind as u8 {
-            3 => self.sessions,
-            number => number < 3,
+        match kind {
+            Kind::Lists | Kind::Structures => true,
+            Kind::Sessions => self.sessions,
+            Kind::Locks => false,
         }
     }
 }
@@ -33,6 +34,7 @@ impl Store {
     /// moment, and one whole version of each list, session and entry.
     pub fn save(&self, out: &mut dyn Write, options: SaveOptions) -> Result<Contents> {
         let table = self.kept_table()?;
+        check_is_local(table)?;
         // Another thread may move on to a successor meanwhile.
         let _mapped = table.member.region.share();
         let versions = [FORMAT_VERSION, value::VERSION].map(u32::to_le_bytes);
@@ -40,7 +42,7 @@ impl Store {
         let mut contents = Contents { saved_at_ms: clock::now_ms(), ..Contents::default() };
         out.write(&contents.saved_at_ms.to_le_bytes())?;
 
-        let cache = CacheKeeper::new();
+        let cache = CacheKeeper::default();
         let kinds = Kind::ALL.iter().filter(|&&kind| options.includes(kind));
         let sections = kinds.map(|&kind| (kind as u8, kind.keeper() as &dyn Keeper));
         for (section, keeper) in

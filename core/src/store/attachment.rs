@@ -115,6 +115,15 @@ impl Attachment {
         }
     }
 
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        let mut region = self.region.get();
+        if region.header().has_met(Fate::Superseded) {
+            region = self.member_slowly().map_or(region, |member| member.region);
+        }
+        region.geometry.size
+    }
+
     #[cold]
     fn member_slowly(&self) -> Result<Member<'_>> {
         let renew = || self.renew(&mut Unforked::enter());

@@ -78,6 +78,7 @@ fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Resu
 
 fn fill(from: Table, to: Table, turn: &Turn, change: &mut Change) -> Result<()> {
     if let Change::Load(fill) = change {
+        crate::snapshot::check_is_local(from)?;
         fill(to, &|| turn.tick())?;
     } else {
         // Getting memory takes longer than copying into it, and needs nobody to wait.
@@ -88,8 +89,10 @@ fn fill(from: Table, to: Table, turn: &Turn, change: &mut Change) -> Result<()> 
             turn.tick();
         }
     }
-    from.member.region.header().frozen.swap(1);
-    Kind::ALL.iter().try_for_each(|kind| kind.keeper().copy(from, to, &|| turn.tick()))
+    turn.ticking(|| {
+        from.member.region.header().frozen.swap(1);
+        Kind::ALL.iter().try_for_each(|kind| kind.keeper().copy(from, to))
+    })
 }
 
 /// Ends a handover, the caller's own or a dead process's, according to where the name leads.

@@ -18,19 +18,17 @@ pub trait Keeper: Sync {
     /// Takes the records of one dump, which may be damaged. What `to` already has under a name wins.
     fn restore<'r>(&self, to: Table<'r>) -> Result<Box<dyn Restore + 'r>>;
 
-    /// Adds what a superseded store has to one that may be in use. After an error it is run again.
-    fn merge(&self, from: Table, to: Table) -> Result<()> {
-        self.copy(from, to, &|| ())
+    /// A dump straight into a restore.
+    fn copy(&self, from: Table, to: Table) -> Result<()> {
+        let mut restore = self.restore(to)?;
+        self.dump(from, &mut |record| restore.push(record))?;
+        restore.finish()
     }
 
-    /// A dump straight into a restore, calling `tick` as it advances.
-    fn copy(&self, from: Table, to: Table, tick: &dyn Fn()) -> Result<()> {
-        let mut restore = self.restore(to)?;
-        self.dump(from, &mut |record| {
-            tick();
-            restore.push(record)
-        })?;
-        restore.finish()
+    /// Adds what a store had when it was unlinked to a successor that may be in use already. After
+    /// an error or a death it is run again.
+    fn merge(&self, from: Table, to: Table) -> Result<()> {
+        self.copy(from, to)
     }
 }
 

@@ -141,6 +141,12 @@ impl Store {
         Arc::as_ptr(&self.attachment).addr()
     }
 
+    /// The store's size in bytes, which a resize may change at any time.
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        self.attachment.size()
+    }
+
     /// The cache keyspace.
     #[inline(always)]
     pub fn cache(&self) -> Cache<'_> {

@@ -110,14 +110,19 @@ impl Db<'_> {
                 .collect::<Checked<Vec<_>>>()?;
             return self.put_text(key, &pieces.concat(), expires_at_ms);
         }
-        self.add_older_elements(&mut empty, elements)?;
+        self.add_elements(&mut empty, 0, elements)?;
         self.put(key, empty, expires_at_ms, Old::Freed)
     }
 
-    /// Adds elements as if they had been there first: at the head of a list, and overwriting nothing.
-    pub fn add_older_elements(&mut self, object: &mut Object, elements: &[u8]) -> Result<()> {
+    /// Adds elements, overwriting nothing. In a list the first gets the rank `first`.
+    pub fn add_elements(
+        &mut self,
+        object: &mut Object,
+        first: usize,
+        elements: &[u8],
+    ) -> Result<()> {
         let heap = &mut self.heap;
-        for (rank, element) in read(elements).enumerate() {
+        for (rank, element) in (first..).zip(read(elements)) {
             let (name, value) = element?;
             match object {
                 Object::List(list) => insert_at(list, heap, rank, name)?,

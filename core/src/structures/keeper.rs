@@ -4,8 +4,8 @@
 //! record   | source:64 | key | key | …            a long key goes on in the next record
 //! key      | place:64 | expiry:64 | type:8 | is whole:8 | length:32 name | length:32 elements |
 //! ```
-//! `source` tells one store from another, and keys come in the order of `place`. A restore notes
-//! both with each key, so that it can be run again after a death and add nothing twice.
+//! `source` tells one store from another, and keys come in the order of `place`. A merge notes both
+//! with each key, so that it can be run again after a death and add nothing twice.
 
 use super::db::{Db, KEYS, RESTORED_PLACE, RESTORED_SOURCE};
 use super::elements::{self, append_part, take_part};
@@ -102,80 +102,133 @@ impl Keeper for StructureKeeper {
     }
 
     fn restore<'r>(&self, to: Table<'r>) -> Result<Box<dyn Restore + 'r>> {
+        Ok(Box::new(Restoration { table: to, text: Vec::new(), is_wanted: None }))
+    }
+
+    fn merge(&self, from: Table, to: Table) -> Result<()> {
         let db = Db::lock(&to)?;
         let done = [RESTORED_SOURCE, RESTORED_PLACE].map(|root| db.heap.root(root));
-        Ok(Box::new(Restoration { table: to, done, elements: Vec::new() }))
+        drop(db);
+        let mut elements = Vec::new();
+        let mut join_whole = |piece: Piece| {
+            if piece.progress[0] == done[0] && piece.progress[1] <= done[1] {
+                return Ok(());
+            }
+            elements.extend_from_slice(piece.elements);
+            if piece.is_last {
+                join(&to, &Piece { elements: &elements, ..piece })?;
+                elements.clear();
+            }
+            Ok(())
+        };
+        self.dump(from, &mut |record| for_each_piece(record, &mut join_whole)).map(drop)
     }
 }
 
-struct Restoration<'r> {
-    table: Table<'r>,
-    /// The source and the place that an earlier restore reached.
-    done: [u64; 2],
-    /// Of a key that is not whole yet.
-    elements: Vec<u8>,
+/// Some or all of one key's elements.
+struct Piece<'a> {
+    name: &'a [u8],
+    empty: Object,
+    expires_at_ms: u64,
+    elements: &'a [u8],
+    is_last: bool,
+    /// The source and the place.
+    progress: [u64; 2],
 }
 
 fn malformed() -> Error {
     Error::new(ErrorKind::Damaged, "a record of the structures is damaged; use another snapshot")
 }
 
-impl Restoration<'_> {
-    /// Where both stores have a collection, the two are joined: a queue must not be lost because a
-    /// producer reached the new store first. Otherwise the newer key wins.
-    fn add(
-        &self,
-        name: &[u8],
-        empty: Object,
-        expires_at_ms: u64,
-        progress: [u64; 2],
-    ) -> Result<()> {
-        Db::lock(&self.table)?.attempt(&mut |db| {
-            let key = db.find(name)?;
-            match key.object() {
-                _ if expires_at_ms <= db.now_ms => {}
-                None => db.put_elements(&key, empty, &self.elements, expires_at_ms)?,
-                Some(mut newer)
-                    if newer.tree().is_some() && newer.type_name() == empty.type_name() =>
-                {
-                    db.add_older_elements(&mut newer, &self.elements)?;
-                    db.update(&key, newer)?;
-                }
-                Some(_) => {}
-            }
-            db.heap.set_root(RESTORED_SOURCE, progress[0])?;
-            db.heap.set_root(RESTORED_PLACE, progress[1])
-        })
+fn for_each_piece(record: &[u8], mut visit: impl FnMut(Piece) -> Result<()>) -> Result<()> {
+    let (source, mut rest) = record.split_first_chunk::<SOURCE_LEN>().ok_or_else(malformed)?;
+    while !rest.is_empty() {
+        let ([words @ .., type_number, is_last], after) =
+            rest.split_first_chunk::<HEAD_LEN>().ok_or_else(malformed)?;
+        let words = u128::from_le_bytes(*words);
+        rest = after;
+        let (name, elements) =
+            take_part(&mut rest).zip(take_part(&mut rest)).ok_or_else(malformed)?;
+        visit(Piece {
+            name,
+            empty: *Object::empty_ones().get(usize::from(*type_number)).ok_or_else(malformed)?,
+            expires_at_ms: (words >> 64) as u64,
+            elements,
+            is_last: *is_last != 0,
+            progress: [u64::from_le_bytes(*source), words as u64],
+        })?;
     }
+    Ok(())
+}
+
+/// Where both stores have a collection, the two are joined: a queue must not be lost because a
+/// producer reached the new store first. Otherwise the newer key wins.
+fn join(table: &Table, whole: &Piece) -> Result<()> {
+    Db::lock(table)?.attempt(&mut |db| {
+        let key = db.find(whole.name)?;
+        match key.object() {
+            _ if whole.expires_at_ms <= db.now_ms => {}
+            None => db.put_elements(&key, whole.empty, whole.elements, whole.expires_at_ms)?,
+            Some(mut newer)
+                if newer.tree().is_some() && newer.type_name() == whole.empty.type_name() =>
+            {
+                db.add_elements(&mut newer, 0, whole.elements)?;
+                db.update(&key, newer)?;
+            }
+            Some(_) => {}
+        }
+        db.heap.set_root(RESTORED_SOURCE, whole.progress[0])?;
+        db.heap.set_root(RESTORED_PLACE, whole.progress[1])
+    })
+}
+
+/// Fills a store that nobody else sees, so a collection can grow piece by piece.
+struct Restoration<'r> {
+    table: Table<'r>,
+    /// The earlier pieces of a string.
+    text: Vec<u8>,
+    /// Within a collection: whether its first piece was stored.
+    is_wanted: Option<bool>,
+}
+
+/// Answers whether it stored the piece, which is a key's first unless `goes_on`.
+fn add(db: &mut Db, piece: &Piece, goes_on: bool) -> Result<bool> {
+    let key = db.find(piece.name)?;
+    match key.object() {
+        None if !goes_on && piece.expires_at_ms > db.now_ms => {
+            db.put_elements(&key, piece.empty, piece.elements, piece.expires_at_ms)?;
+        }
+        Some(mut object) if goes_on => {
+            let len = object.tree().ok_or_else(malformed)?.len();
+            db.add_elements(&mut object, len, piece.elements)?;
+            db.update(&key, object)?;
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
 }
 
 impl Restore for Restoration<'_> {
     fn push(&mut self, record: &[u8]) -> Result<()> {
-        let (source, mut rest) = record.split_first_chunk::<SOURCE_LEN>().ok_or_else(malformed)?;
-        let source = u64::from_le_bytes(*source);
-        while !rest.is_empty() {
-            let ([words @ .., type_number, is_whole], after) =
-                rest.split_first_chunk::<HEAD_LEN>().ok_or_else(malformed)?;
-            let words = u128::from_le_bytes(*words);
-            let (place, expires_at_ms) = (words as u64, (words >> 64) as u64);
-            rest = after;
-            let (name, elements) =
-                take_part(&mut rest).zip(take_part(&mut rest)).ok_or_else(malformed)?;
-            let empty =
-                *Object::empty_ones().get(usize::from(*type_number)).ok_or_else(malformed)?;
-            if source == self.done[0] && place <= self.done[1] {
-                continue;
+        let Self { table, text, is_wanted } = self;
+        let mut db = Db::lock(table)?;
+        for_each_piece(record, |piece| {
+            if piece.empty.tree().is_some() {
+                let is_stored = *is_wanted != Some(false)
+                    && db.attempt(&mut |db| add(db, &piece, is_wanted.is_some()))?;
+                *is_wanted = (!piece.is_last).then_some(is_stored);
+                return Ok(());
             }
-            self.elements.extend_from_slice(elements);
-            if *is_whole != 0 {
-                self.add(name, empty, expires_at_ms, [source, place])?;
-                self.elements.clear();
+            text.extend_from_slice(piece.elements);
+            if piece.is_last {
+                db.attempt(&mut |db| add(db, &Piece { elements: text, ..piece }, false))?;
+                text.clear();
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn finish(self: Box<Self>) -> Result<()> {
-        if self.elements.is_empty() { Ok(()) } else { Err(malformed()) }
+        if self.text.is_empty() && self.is_wanted.is_none() { Ok(()) } else { Err(malformed()) }
     }
 }
