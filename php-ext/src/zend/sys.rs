@@ -1,4 +1,4 @@
-//! Raw declarations: ext-php-rs's bindings, what they leave out, and `shim.c`.
+//! Raw declarations: ext-php-rs's bindings, what they leave out, and the C files in `shim/`.
 
 use std::ffi::{c_char, c_int};
 
