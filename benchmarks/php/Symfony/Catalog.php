@@ -39,6 +39,9 @@ final class Catalog
 
         return [
             self::hit('a row', $row, target: 2),
+            // Symfony then skips the random number of early expiration, which is much of its time.
+            self::hit('a row, no expiry', $row, target: 2, ttl: null),
+            self::hit('a row, 2 tags, no expiry', $row, $tags, target: 4, ttl: null),
             self::hit('1,000 rows', $rows, target: 20),
             self::hit('a row, 2 tags', $row, $tags, target: 4),
             self::hit('1,000 rows, 2 tags', $rows, $tags, target: 4),
@@ -46,6 +49,7 @@ final class Catalog
             self::hit('1,000 rows, without an image', $rows, settings: ['larder.images' => 'off']),
             self::hit('100 objects', static fn (): array => Values::products(100)),
             self::hit('a row with a date', static fn (): array => $row() + ['at' => new \DateTimeImmutable()]),
+            // On the command line Symfony takes no lock for a miss, and Larder does.
             self::compare('a delete and a miss', [], static fn (CacheInterface $cache) => self::misses($cache, $row())),
         ];
     }
@@ -61,8 +65,9 @@ final class Catalog
         array $tags = [],
         ?float $target = null,
         array $settings = [],
+        ?int $ttl = 3600,
     ): Benchmark {
-        $loop = static fn (CacheInterface $cache): \Closure => self::hits($cache, $value(), $tags);
+        $loop = static fn (CacheInterface $cache): \Closure => self::hits($cache, $value(), $tags, $ttl);
 
         return self::compare($name, $tags, $loop, $target, $settings);
     }
@@ -105,10 +110,10 @@ final class Catalog
      * @param list<string> $tags
      * @return Loop
      */
-    private static function hits(CacheInterface $cache, array $value, array $tags): \Closure
+    private static function hits(CacheInterface $cache, array $value, array $tags, ?int $ttl): \Closure
     {
-        $cache->get('product.1', static function (ItemInterface $item) use ($value, $tags): array {
-            $item->expiresAfter(3600);
+        $cache->get('product.1', static function (ItemInterface $item) use ($value, $tags, $ttl): array {
+            $item->expiresAfter($ttl);
             if ($tags !== []) {
                 $item->tag($tags);
             }

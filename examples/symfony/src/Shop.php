@@ -31,9 +31,9 @@ final class Shop
     {
         return new JsonResponse($this->catalogCache->get('summary', function (ItemInterface $item): array {
             $item->tag('prices');
-            $total = $this->entities->createQuery('SELECT SUM(p.price) FROM App\Product p')->getSingleScalarResult();
+            $query = $this->entities->createQuery('SELECT SUM(p.price) FROM App\Product p');
 
-            return ['total' => (int) $total, 'computed_at' => microtime(true)];
+            return ['total' => (int) $query->getSingleScalarResult(), 'computed_at' => microtime(true)];
         }));
     }
 

@@ -70,7 +70,11 @@ final class Entries
 
     public function has(string $key): bool
     {
-        return $this->attempt('check', $key, fn (): bool => $this->store->has($this->prefix . $key));
+        try {
+            return $this->store->has($this->prefix . $key);
+        } catch (\Throwable $error) {
+            return $this->failed('check', $key, $error);
+        }
     }
 
     /** @param Entry $entry */
@@ -122,17 +126,22 @@ final class Entries
     /** True for only the first process that asks to renew the entry with this expiry. */
     public function claimRenewal(string $key, float $expiry): bool
     {
-        $claim = fn (): bool => $this->store->add("$this->prefix$key@$expiry", 1, $expiry - microtime(true) + 1);
-
-        return $this->attempt('renew', $key, $claim);
+        try {
+            return $this->store->add("$this->prefix$key@$expiry", 1, $expiry - \microtime(true) + 1);
+        } catch (\Throwable $error) {
+            return $this->failed('renew', $key, $error);
+        }
     }
 
-    /** @param list<string> $keys */
-    public function delete(array $keys): bool
+    public function delete(string ...$keys): bool
     {
         $deleted = true;
         foreach ($keys as $key) {
-            $deleted = $this->perform('delete', $key, $this->store->delete(...), $this->prefix . $key) && $deleted;
+            try {
+                $this->store->delete($this->prefix . $key);
+            } catch (\Throwable $error) {
+                $deleted = $this->failed('delete', $key, $error);
+            }
         }
 
         return $deleted;
@@ -140,14 +149,28 @@ final class Entries
 
     public function clear(string $prefix = ''): bool
     {
-        return $prefix === ''
-            ? $this->perform('clear', $this->name, $this->store->invalidate(...), $this->name)
-            : $this->perform('clear', $prefix, $this->store->deletePrefix(...), $this->prefix . $prefix);
+        try {
+            if ($prefix === '') {
+                $this->store->invalidate($this->name);
+            } else {
+                $this->store->deletePrefix($this->prefix . $prefix);
+            }
+
+            return true;
+        } catch (\Throwable $error) {
+            return $this->failed('clear', $this->prefix . $prefix, $error);
+        }
     }
 
     public function invalidate(string $tag): bool
     {
-        return $this->perform('invalidate', $tag, $this->store->invalidate(...), $this->tagPrefix . $tag);
+        try {
+            $this->store->invalidate($this->tagPrefix . $tag);
+
+            return true;
+        } catch (\Throwable $error) {
+            return $this->failed('invalidate', $tag, $error);
+        }
     }
 
     /** @param Entry $entry */
@@ -155,7 +178,7 @@ final class Entries
     {
         $expiry = $entry[1]['expiry'] ?? null;
 
-        return $expiry === null ? null : $expiry - microtime(true);
+        return $expiry === null ? null : $expiry - \microtime(true);
     }
 
     /**
@@ -165,31 +188,11 @@ final class Entries
     private function tags(array $entry): array
     {
         $tags = $this->names;
-        foreach (array_keys($entry[1]['tags'] ?? []) as $tag) {
+        foreach ($entry[1]['tags'] ?? [] as $tag => $_) {
             $tags[] = $this->tagPrefix . $tag;
         }
 
         return $tags;
-    }
-
-    /** @param \Closure(string): mixed $action Its result does not matter. */
-    private function perform(string $verb, string $subject, \Closure $action, string $argument): bool
-    {
-        return $this->attempt($verb, $subject, static function () use ($action, $argument): bool {
-            $action($argument);
-
-            return true;
-        });
-    }
-
-    /** @param \Closure(): bool $action */
-    private function attempt(string $verb, string $subject, \Closure $action): bool
-    {
-        try {
-            return $action();
-        } catch (\Throwable $error) {
-            return $this->failed($verb, $subject, $error);
-        }
     }
 
     /** @return false */

@@ -10,7 +10,7 @@ use Symfony\Component\Cache\CacheItem;
  * Converts between entries and Symfony's items.
  *
  * Symfony requires its own final item class of every adapter, and that class offers no way to fill it or to read its
- * expiry. So, like Symfony's adapters, this one reaches its protected properties. No other file does.
+ * expiry. So, like Symfony's adapters, this one binds closures to it. No other file relies on its properties.
  *
  * @internal
  * @psalm-import-type Entry from Entries
@@ -20,7 +20,9 @@ final class Items
 {
     /** @var (\Closure(string, Entry|false|null): CacheItem)|null */
     private static ?\Closure $fromEntry = null;
-    private static ?\ReflectionProperty $metadata = null;
+
+    /** @var (\Closure(CacheItem, int, int|null): Entry)|null */
+    private static ?\Closure $toEntry = null;
 
     /** @param Entry|false|null $entry */
     public static function fromEntry(string $key, array|false|null $entry): CacheItem
@@ -51,23 +53,27 @@ final class Items
      */
     public static function toEntry(CacheItem $item, int $defaultLifetime, ?int $computeMs = null): array
     {
-        $properties = get_mangled_object_vars($item);
-        /** @var Metadata $metadata */
-        $metadata = $properties["\0*\0newMetadata"];
-        /** @var int|float $expiry */
-        $expiry = $properties["\0*\0expiry"] ?? ($defaultLifetime > 0 ? microtime(true) + $defaultLifetime : 0);
-        // Symfony's own adapters set the integer 0 to mean "never, whatever the default".
-        if ($expiry === 0) {
-            unset($metadata['expiry'], $metadata['ctime']);
-        } else {
-            $metadata['expiry'] = (float) $expiry;
-            if ($computeMs !== null) {
-                $metadata['ctime'] = $computeMs;
+        /** @var \Closure(CacheItem, int, int|null): Entry $convert */
+        $convert = self::$toEntry ?? \Closure::bind(static function (CacheItem $item, int $lifetime, ?int $ms): array {
+            /** @var Metadata $metadata */
+            $metadata = $item->newMetadata;
+            /** @var int|float $expiry */
+            $expiry = $item->expiry ?? ($lifetime > 0 ? \microtime(true) + $lifetime : 0);
+            // Symfony's own adapters set the integer 0 to mean "never, whatever the default".
+            if ($expiry !== 0) {
+                $metadata['expiry'] = (float) $expiry;
+                if ($ms !== null) {
+                    $metadata['ctime'] = $ms;
+                }
+            } elseif ($metadata) {
+                unset($metadata['expiry'], $metadata['ctime']);
             }
-        }
-        self::$metadata ??= new \ReflectionProperty(CacheItem::class, 'metadata');
-        self::$metadata->setValue($item, $metadata);
+            $item->metadata = $metadata;
 
-        return $metadata ? [$item->get(), $metadata] : [$item->get()];
+            return $metadata ? [$item->value, $metadata] : [$item->value];
+        }, null, CacheItem::class);
+        self::$toEntry = $convert;
+
+        return $convert($item, $defaultLifetime, $computeMs);
     }
 }

@@ -69,7 +69,7 @@ final class Pool implements
         }
         if ($entry === false) {
             // It cannot be rebuilt. Once it has gone, this is a miss like any other, and only one process computes.
-            $this->entries->delete([$key]);
+            $this->entries->delete($key);
         }
         $entry = $this->compute($key, $callback, $entry ?: null, $entry || $beta === \INF, $beta ?? 1.0);
         $metadata = $entry[1] ?? [];
@@ -119,18 +119,18 @@ final class Pool implements
 
     public function delete(string $key): bool
     {
-        return $this->deleteItems([$key]);
+        return $this->entries->delete(CacheItem::validateKey($key));
     }
 
     public function deleteItem(mixed $key): bool
     {
-        return $this->deleteItems([$key]);
+        return $this->entries->delete(CacheItem::validateKey($key));
     }
 
     /** @param array<mixed> $keys */
     public function deleteItems(array $keys): bool
     {
-        return $this->entries->delete(Keys::valid($keys));
+        return $this->entries->delete(...Keys::valid($keys));
     }
 
     /** Takes constant time. With a prefix, it looks at every key of the store. */
@@ -204,27 +204,27 @@ final class Pool implements
     private function compute(string $key, callable $callback, ?array $old, bool $force, float $beta): array
     {
         $item = Items::fromEntry($key, $old);
-        $entry = [null];
-        $produce = function () use ($key, $callback, $item, $beta, &$entry): ?array {
-            $this->computing[$key] = true;
-            $start = microtime(true);
-            $save = true;
-            try {
-                $item->set($this->call($callback, $item, $save, $beta));
-            } finally {
-                unset($this->computing[$key]);
-            }
-            $entry = Items::toEntry($item, $this->defaultLifetime, (int) ceil(1000 * (microtime(true) - $start)));
-
-            return $save ? $entry : null;
-        };
-
         if (isset($this->computing[$key])) {
             // A callback that asks for its own key. Only the outer value is saved.
             $save = true;
 
             return [$callback($item, $save)];
         }
+
+        $entry = [null];
+        $produce = function () use ($key, $callback, $item, $beta, &$entry): ?array {
+            $this->computing[$key] = true;
+            $start = \microtime(true);
+            $save = true;
+            try {
+                $item->set($this->call($callback, $item, $save, $beta));
+            } finally {
+                unset($this->computing[$key]);
+            }
+            $entry = Items::toEntry($item, $this->defaultLifetime, 1 + (int) (1000 * (\microtime(true) - $start)));
+
+            return $save ? $entry : null;
+        };
         if ($this->entries->compute($key, $produce, $force)) {
             return $entry;
         }

@@ -41,7 +41,7 @@ final class SimpleCache implements CacheInterface, LoggerAwareInterface
 
     public function delete(mixed $key): bool
     {
-        return $this->deleteMultiple([$key]);
+        return $this->entries->delete(CacheItem::validateKey($key));
     }
 
     public function clear(): bool
@@ -75,7 +75,7 @@ final class SimpleCache implements CacheInterface, LoggerAwareInterface
 
     public function deleteMultiple(mixed $keys): bool
     {
-        return $this->entries->delete(Keys::valid(self::iterable($keys)));
+        return $this->entries->delete(...Keys::valid(self::iterable($keys)));
     }
 
     public function setLogger(LoggerInterface $logger): void

@@ -17,4 +17,11 @@ final class Adapter extends AdapterTestCase
     {
         return new Pool(SharedStore::get(), 'pool', $defaultLifetime);
     }
+
+    /** It compares a fraction with whole seconds, which fails if it starts in the first millisecond of one. */
+    public function testGetMetadata(): void
+    {
+        time_sleep_until(time() + 1.25);
+        parent::testGetMetadata();
+    }
 }
