@@ -1,8 +1,9 @@
-//! Walks over the cache's keys, each within a budget, since the machine is serving an application.
+//! Walks over keys, each within a budget, since the machine is serving an application.
 
 use crate::escape;
-use crate::output::time_left;
-use larder::{Result, Scan, Store};
+use crate::output::{bytes, time_left};
+use larder::{Info, Result, Scan, Store};
+use memchr::memmem::Finder;
 use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
@@ -22,42 +23,72 @@ pub fn abridged(bytes: &[u8], limit: usize, escape: fn(&[u8]) -> Cow<'_, str>) -
     }
     let end = str::from_utf8(bytes)
         .map_or(limit, |text| (0..=limit).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0));
-    format!("{}… ({} bytes in all)", escape(&bytes[..end]), bytes.len())
+    format!("{}…", escape(&bytes[..end]))
 }
 
-/// The first keys, in order, that follow `after` and contain `part`.
-pub fn page(store: &Store, part: &[u8], after: Option<&[u8]>) -> Result<Value> {
-    let (mut scan, mut first) = (Scan::default(), BTreeMap::<Vec<u8>, _>::new());
-    let (finder, mut searched, mut matches) = (memchr::memmem::Finder::new(part), 0, 0_u64);
-    let mut has_more = false;
-    while searched < MOST_KEYS_SEARCHED
+/// The first keys, in order, that follow `after` and contain some text, of those it is offered.
+pub struct Page<'a, T> {
+    finder: Finder<'a>,
+    after: Option<&'a [u8]>,
+    first: BTreeMap<Vec<u8>, T>,
+    searched: u64,
+    matches: u64,
+    has_more: bool,
+}
+
+impl<'a, T> Page<'a, T> {
+    pub fn new(containing: &'a str, after: Option<&'a [u8]>) -> Self {
+        let (finder, first) = (Finder::new(containing), BTreeMap::new());
+        Self { finder, after, first, searched: 0, matches: 0, has_more: false }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.searched >= MOST_KEYS_SEARCHED
+    }
+
+    pub fn offer(&mut self, key: &[u8], details: T) {
+        self.searched += 1;
+        if self.finder.find(key).is_none() {
+            return;
+        }
+        self.matches += 1;
+        if self.after.is_some_and(|after| key <= after) {
+            return;
+        }
+        if self.first.len() == KEYS_ON_A_PAGE {
+            self.has_more = true;
+            let Some(last) = self.first.last_entry().filter(|last| key < last.key().as_slice())
+            else {
+                return;
+            };
+            last.remove();
+        }
+        self.first.insert(key.to_vec(), details);
+    }
+
+    /// `describe` gives the other cells of a key's row.
+    pub fn finish(self, describe: impl Fn(&[u8], &T) -> Result<[String; 2]>) -> Result<Value> {
+        let keys = self.first.iter().map(|(key, details)| {
+            let text = abridged(key, LONGEST_KEY_SHOWN, escape::word);
+            Ok(json!({ "key": key, "text": text, "cells": describe(key, details)? }))
+        });
+        Ok(json!({
+            "keys": keys.collect::<Result<Vec<_>>>()?,
+            "matches": self.matches,
+            "has_more": self.has_more,
+            "stopped_after": self.is_spent().then_some(self.searched),
+        }))
+    }
+}
+
+pub fn page(store: &Store, mut page: Page<Info>) -> Result<Value> {
+    let mut scan = Scan::default();
+    while !page.is_spent()
         && let Some((key, info)) = scan.next(&store.cache())?
     {
-        searched += 1;
-        if finder.find(key).is_none() {
-            continue;
-        }
-        matches += 1;
-        if after.is_some_and(|after| key <= after) {
-            continue;
-        }
-        let is_full = first.len() == KEYS_ON_A_PAGE;
-        has_more |= is_full;
-        if !is_full || first.last_key_value().is_some_and(|(last, _)| key < last.as_slice()) {
-            is_full.then(|| first.pop_last());
-            first.insert(key.to_vec(), info);
-        }
+        page.offer(key, info);
     }
-    let keys = first.into_iter().map(|(key, info)| {
-        let text = abridged(&key, LONGEST_KEY_SHOWN, escape::word);
-        json!({ "key": key, "text": text, "bytes": info.size, "expires": time_left(info.expires_at_ms) })
-    });
-    Ok(json!({
-        "keys": keys.collect::<Vec<_>>(),
-        "matches": matches,
-        "has_more": has_more,
-        "stopped_after": (searched == MOST_KEYS_SEARCHED).then_some(searched),
-    }))
+    page.finish(|_, info| Ok([bytes(info.size), time_left(info.expires_at_ms)]))
 }
 
 /// Up to the first separator, or else up to the first digit.

@@ -5,6 +5,7 @@
 
 mod keys;
 mod questions;
+mod structures;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;

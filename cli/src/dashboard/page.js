@@ -80,49 +80,44 @@ function drawCharts(stats) {
 
 // The store as a whole
 
+let isWritable = false;
+
 async function showStats() {
-  const { store, release, is_writable: isWritable } = await ask('stats');
+  const { store, release, is_writable } = await ask('stats');
+  isWritable = is_writable;
   document.title = `${store.name} · Larder`;
   $('#name').textContent = store.name;
   $('#about').textContent = [store.path, `owned by ${store.owner}`, release && `release ${release}`].filter(Boolean).join(' · ');
   $('#mode').textContent = isWritable ? 'Writable' : 'Read-only';
-  $('#delete').hidden = !isWritable;
   drawCharts(store);
 
   const parts = [
     ['Cache', store.entry_bytes],
     ['Images', store.image_bytes],
-    ['Lists', store.kept_bytes - (store.structure_bytes ?? 0)],
-    ['Structures', (store.structure_bytes ?? 0)],
-    ['Sessions', (store.session_bytes ?? 0)],
+    ['Lists', store.kept_bytes - store.structure_bytes],
+    ['Structures', store.structure_bytes],
+    ['Sessions', store.session_bytes],
   ];
   parts.push(['Index and overhead', store.used - parts.reduce((sum, [, size]) => sum + size, 0)], ['Free', store.available]);
   fill('#memory', parts.map(([name, size]) => [name, bar(size, store.size), bytes(Math.max(0, size))]));
   $('#memory footer').textContent = `${bytes(store.used)} used of ${bytes(store.size)} · ${count(store.entries)} cache entries`;
 }
 
-async function showSurvey() {
-  const { usage, processes, lists } = await ask('survey');
-  const amount = (prefix) => (usage.is_sample ? [] : [bytes(prefix.bytes)]).concat(percent(prefix.bytes, usage.bytes));
-  fill('#prefixes', usage.prefixes.map((prefix) => [prefix.text || '(none)', bar(prefix.bytes, usage.bytes), ...amount(prefix)]));
-  const isHidden = usage.keys === 0 && previous?.entries > 0;
-  $('#prefixes footer').textContent = isHidden
-    ? 'The entries have expired, or belong to another --release.'
-    : `${usage.is_sample ? 'A sample of' : 'All'} ${count(usage.keys)} keys`;
+function showUsage(usage) {
+  const amount = ({ bytes: size }) => [...usage.is_sample ? [] : [bytes(size)], percent(size, usage.bytes)];
+  const row = (prefix) => [prefix.text || '(none)', bar(prefix.bytes, usage.bytes), ...amount(prefix)];
+  fill('#prefixes', usage.prefixes.map(row));
+  if (usage.keys === 0 && previous?.entries > 0) return 'The entries have expired, or belong to another --release.';
+  return `${usage.is_sample ? 'A sample of' : 'All'} ${count(usage.keys)} keys`;
+}
 
+async function showSurvey() {
+  const { usage, processes } = await ask('survey');
+  $('#prefixes footer').textContent = usage ? showUsage(usage) : 'The keys are on the remote server.';
   fill('#processes', processes.map(({ pid, command, user }) => [pid, command, user]), ['PID', 'Command', 'User']);
-  const attached = previous?.processes ?? 0;
+  const attached = Math.max(processes.length, previous?.processes ?? 0);
   const unseen = attached > processes.length ? `; ${attached - processes.length} cannot be seen from here` : '';
   $('#processes footer').textContent = `${attached} attached${unseen}`;
-
-  const choice = $('#query select');
-  if (document.activeElement !== choice) {
-    const chosen = choice.value;
-    choice.replaceChildren(...lists.map((list) => {
-      const value = JSON.stringify(list.name);
-      return new Option(`${list.text} (${count(list.records)})`, value, false, value === chosen);
-    }));
-  }
 }
 
 // Keys and lists
@@ -142,11 +137,12 @@ function offerNext(section, hasMore, show) {
   $(`${section} .scroll`).scrollTop = 0;
 }
 
-const showValue = ({ key, text }) => report('#keys', async () => {
+const showValue = (of, { key, text }) => report('#keys', async () => {
   $('#value').hidden = true;
-  $('#value pre').textContent = (await ask({ value: { key } })).text;
+  $('#value pre').textContent = (await ask({ value: { of, key } })).text;
   $('#value h3').textContent = text;
   $('#value').hidden = false;
+  $('#delete').hidden = !isWritable || of !== 'cache';
   $('#delete').onclick = () => report('#keys', async () => {
     await ask({ delete: { key } });
     $('#value').hidden = true;
@@ -155,18 +151,28 @@ const showValue = ({ key, text }) => report('#keys', async () => {
 });
 
 const showKeys = (after = null) => report('#keys', async () => {
-  const page = await ask({ keys: { containing: $('#keys input').value, after } });
-  const link = (key) => element('button', [key.text || '(empty)'], { onclick: () => showValue(key) });
-  fill('#keys', page.keys.map((key) => [link(key), bytes(key.bytes), key.expires]), ['Key', 'Size', 'Expires']);
+  const of = $('#keys select').value;
+  const page = await ask({ keys: { of, containing: $('#keys input').value, after } });
+  const link = (key) => element('button', [key.text || '(empty)'], { onclick: () => showValue(of, key) });
+  fill('#keys', page.keys.map((key) => [link(key), ...key.cells]), ['Key', of === 'cache' ? 'Size' : 'Type', 'Expires']);
   offerNext('#keys', page.has_more, () => showKeys(page.keys.at(-1).key));
   const among = page.stopped_after ? ` among the first ${count(page.stopped_after)}` : '';
   return `${count(page.matches)} ${page.matches === 1 ? 'key' : 'keys'}${among}`;
 });
 
+async function refreshLists(choice) {
+  const lists = await ask('lists');
+  choice.replaceChildren(...lists.map((list) => {
+    const value = JSON.stringify(list.name);
+    return new Option(`${list.text} (${count(list.records)})`, value, false, value === choice.value);
+  }));
+}
+
 const showRecords = (offset = 0) => report('#query', async () => {
   const { list, criteria, order } = $('#query form').elements;
   fill('#query', []);
   offerNext('#query', false);
+  if (offset === 0) await refreshLists(list);
   if (!list.value) return 'The store has no lists.';
   const lines = criteria.value.split('\n').filter((line) => line.trim());
   const answer = await ask({ query: { list: JSON.parse(list.value), criteria: lines, order: order.value, offset } });
@@ -189,6 +195,7 @@ for (const [section, show] of [['#keys', showKeys], ['#query', showRecords]]) {
     event.preventDefault();
     show();
   };
+  $(`${section} select`).onchange = () => show();
 }
 // A restarted dashboard has a new token, and pasting its address changes only the fragment.
 addEventListener('hashchange', () => location.reload());

@@ -1,6 +1,7 @@
 //! What the page may ask. Nothing here reaches sessions, apart from their count and size.
 
-use super::keys;
+use super::keys::{self, Page};
+use super::structures;
 use crate::escape;
 use crate::processes;
 use crate::query::with_order;
@@ -11,7 +12,7 @@ use larder::{Buffer, Error, ErrorKind, Result, Store};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-const LONGEST_VALUE_SHOWN: usize = 64 << 10;
+pub const LONGEST_VALUE_SHOWN: usize = 64 << 10;
 const ROWS_ON_A_PAGE: u64 = 20;
 
 #[derive(Deserialize)]
@@ -20,11 +21,14 @@ pub enum Question {
     Stats,
     /// What changes slowly, or takes a while to find out.
     Survey,
+    Lists,
     Keys {
+        of: Keyspace,
         containing: String,
         after: Option<Vec<u8>>,
     },
     Value {
+        of: Keyspace,
         key: Vec<u8>,
     },
     Delete {
@@ -36,6 +40,13 @@ pub enum Question {
         order: String,
         offset: u64,
     },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Keyspace {
+    Cache,
+    Structures,
 }
 
 impl Question {
@@ -52,10 +63,20 @@ impl Question {
                 )
             }
             Self::Survey => survey(store),
-            Self::Keys { containing, after } => {
-                keys::page(store, containing.as_bytes(), after.as_deref())
+            Self::Lists => lists(store),
+            Self::Keys { of, containing, after } => match of {
+                Keyspace::Cache => keys::page(store, Page::new(&containing, after.as_deref())),
+                Keyspace::Structures => {
+                    structures::page(store, Page::new(&containing, after.as_deref()))
+                }
+            },
+            Self::Value { of, key } => {
+                let text = match of {
+                    Keyspace::Cache => preview(store, &key)?,
+                    Keyspace::Structures => structures::preview(store.structures(), &key)?,
+                };
+                Ok(json!({ "text": text.ok_or_else(|| missing("key", &key))? }))
             }
-            Self::Value { key } => show_value(store, &key),
             Self::Delete { key } => Ok(json!({ "deleted": store.cache().delete(&key)? })),
             Self::Query { list, criteria, order, offset } => {
                 let criteria = criteria.iter().map(|text| Criterion::parse(text));
@@ -75,33 +96,33 @@ impl Question {
 }
 
 fn survey(store: &Store) -> Result<Value> {
-    let lists = store.lists().index()?;
-    let lists = lists
-        .iter()
-        .map(|list| json!({ "name": list.name, "text": escape::word(&list.name), "records": list.records }));
-    Ok(json!({
-        "lists": lists.collect::<Vec<_>>(),
-        "processes": store.path().map(processes::using),
-        "usage": keys::usage(store)?,
-    }))
+    // The keys of a remote are on its server, which is not to be walked every few seconds.
+    let usage = (!store.is_remote()).then(|| keys::usage(store)).transpose()?;
+    Ok(json!({ "processes": store.path().map(processes::using), "usage": usage }))
+}
+
+fn lists(store: &Store) -> Result<Value> {
+    let lists = store.lists().index()?.into_iter().map(|list| {
+        json!({ "name": list.name, "text": escape::word(&list.name), "records": list.records })
+    });
+    Ok(lists.collect())
 }
 
 fn missing(what: &str, name: &[u8]) -> Error {
     Error::new(ErrorKind::NotFound, format!("there is no {what} {} any more", escape::word(name)))
 }
 
-fn show_value(store: &Store, key: &[u8]) -> Result<Value> {
+fn preview(store: &Store, key: &[u8]) -> Result<Option<String>> {
     // A look must move neither the hit rate nor the order of eviction.
     let mut buffer = Buffer::new();
-    let entry = store.cache().peek(key, &mut buffer)?.ok_or_else(|| missing("key", key))?;
-    let text = match value::as_string(entry.value) {
+    let Some(entry) = store.cache().peek(key, &mut buffer)? else { return Ok(None) };
+    Ok(Some(match value::as_string(entry.value) {
         Some((_, bytes)) => keys::abridged(bytes, LONGEST_VALUE_SHOWN, escape::text),
         None => match value::to_json(entry.value) {
             Ok(json) => keys::abridged(json.as_bytes(), LONGEST_VALUE_SHOWN, escape::text),
             Err(error) => format!("({error})"),
         },
-    };
-    Ok(json!({ "text": text }))
+    }))
 }
 
 fn run_query(store: &Store, name: &[u8], query: &Query) -> Result<Value> {

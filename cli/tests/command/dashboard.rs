@@ -73,7 +73,10 @@ fn it_changes_nothing_unless_it_is_writable() {
     let (dashboard, delete) =
         (Dashboard::start(&shop, &[]), json!({ "delete": { "key": b"key" } }));
     assert_eq!(dashboard.ask(delete.clone()).0, 403);
-    assert_eq!(dashboard.ask(json!({ "value": { "key": b"key" } })).1["text"], "value");
+    assert_eq!(
+        dashboard.ask(json!({ "value": { "of": "cache", "key": b"key" } })).1["text"],
+        "value"
+    );
     assert_eq!(shop.store.stats().unwrap().hits, 0);
     assert_eq!(Dashboard::start(&shop, &["--writable"]).ask(delete).1["deleted"], true);
 }
@@ -87,7 +90,9 @@ fn pages_of_keys_cover_each_match_once_in_order() {
     }
     let (dashboard, mut seen, mut after) = (Dashboard::start(&shop, &[]), Vec::new(), Value::Null);
     loop {
-        let page = dashboard.ask(json!({ "keys": { "containing": "er:", "after": after } })).1;
+        let page = dashboard
+            .ask(json!({ "keys": { "of": "cache", "containing": "er:", "after": after } }))
+            .1;
         let keys = page["keys"].as_array().unwrap();
         seen.extend(keys.iter().map(|key| key["text"].as_str().unwrap().to_owned()));
         after = keys.last().unwrap()["key"].clone();
@@ -102,4 +107,35 @@ fn pages_of_keys_cover_each_match_once_in_order() {
         [0, 1].map(|at| json!([prefixes[at]["text"], prefixes[at]["keys"]])),
         [json!(["user:", 333]), json!(["page", 2])]
     );
+}
+
+#[test]
+fn structures_can_be_looked_at_and_sessions_cannot() {
+    let shop = Shop::new();
+    let (db, mut session) = (shop.store.structures(), shop.store.session(b"secret").unwrap());
+    session.lock().and_then(|()| session.write(b"secret", Expiry::Never)).unwrap();
+    db.setex("string", 600, "a\nb").unwrap();
+    db.hset("hash", "a", b"\xff").unwrap();
+    db.sadd("set", "a").unwrap();
+    db.zadd("zset", 1.5, "a").unwrap();
+    (0..101).for_each(|_| _ = db.rpush("list", "a").unwrap());
+
+    let dashboard = Dashboard::start(&shop, &[]);
+    let keys = |of| dashboard.ask(json!({ "keys": { "of": of, "containing": "" } })).1;
+    let value =
+        |of, key: &str| dashboard.ask(json!({ "value": { "of": of, "key": key.as_bytes() } }));
+    let long = format!("{}… of 101 in all", "a\n".repeat(100));
+    let shown = [
+        ("hash", r"a: $'\xff'"),
+        ("list", &long),
+        ("set", "a"),
+        ("string", "a\nb"),
+        ("zset", "a: 1.5"),
+    ];
+    for (at, (kind, text)) in shown.into_iter().enumerate() {
+        assert_eq!(keys("structures")["keys"][at]["cells"][0], kind);
+        assert_eq!(value("structures", kind).1["text"], text);
+    }
+    assert_eq!([&keys("cache")["matches"], &keys("structures")["matches"]], [0, 5]);
+    assert_eq!(["cache", "structures"].map(|of| value(of, "secret").0), [422; 2]);
 }
