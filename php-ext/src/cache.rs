@@ -36,15 +36,19 @@ pub type Computed = (Value, Option<Expiry>, Option<Held<Frame>>);
 #[derive(Clone, Copy)]
 pub struct PhpCache<'a> {
     pub engine: Cache<'a>,
-    /// Encoding gives up beyond this many bytes.
-    limit: usize,
     is_in_frame: bool,
 }
 
 impl<'a> PhpCache<'a> {
     #[inline(always)]
-    pub fn new(engine: Cache<'a>, limit: usize) -> Self {
-        Self { engine, limit, is_in_frame: false }
+    pub fn new(engine: Cache<'a>) -> Self {
+        Self { engine, is_in_frame: false }
+    }
+
+    /// Encoding gives up beyond this many bytes.
+    #[inline(always)]
+    fn limit(&self) -> usize {
+        self.engine.store().size()
     }
 
     #[inline(always)]
@@ -150,7 +154,7 @@ impl<'a> PhpCache<'a> {
         options: WriteOptions,
         condition: Condition,
     ) -> Outcome<bool> {
-        let written = codec::encode(value, self.limit, |encoded| match condition {
+        let written = codec::encode(value, self.limit(), |encoded| match condition {
             Condition::Always => self.engine.set(key, encoded, options).map(|()| true),
             Condition::IfAbsent => self.engine.add(key, encoded, options),
             Condition::IfPresent => self.engine.replace(key, encoded, options),
@@ -159,14 +163,14 @@ impl<'a> PhpCache<'a> {
     }
 
     pub fn compare_and_swap(&self, key: &[u8], expected: &Zval, value: &Zval) -> Outcome<bool> {
-        let expected = match codec::encode(expected, self.limit, |encoded| {
+        let expected = match codec::encode(expected, self.limit(), |encoded| {
             [encoded.head, encoded.tail].concat()
         })? {
             Ok(bytes) => Held::new(bytes),
             Err(error) if error.kind() == ErrorKind::Full => return Ok(Ok(false)),
             Err(error) => return Ok(Err(error)),
         };
-        let swapped = codec::encode(value, self.limit, |encoded| {
+        let swapped = codec::encode(value, self.limit(), |encoded| {
             self.engine.compare_and_swap(key, &expected, encoded)
         })?;
         Ok(swapped.unwrap_or_else(|error| self.refuse(key, Condition::IfPresent, error)))
@@ -215,7 +219,7 @@ impl<'a> PhpCache<'a> {
         let commit = |encoded: larder::Encoded| {
             lease.take().map_or(Ok(false), |lease| lease.commit(encoded, options))
         };
-        let stored = value.with_zval(|value| codec::encode(value, self.limit, commit))?;
+        let stored = value.with_zval(|value| codec::encode(value, self.limit(), commit))?;
         let stored = stored.unwrap_or_else(|error| self.refuse(key, Condition::Always, error));
         Ok((value, stored.map(drop)))
     }

@@ -153,7 +153,7 @@ pub fn named_settings(call: &Call, index: u32) -> Result<Held<Settings>> {
 fn temporary(call: &Call) -> Result<Value> {
     let mut settings = with_options(call.array(0)?)?;
     settings.store = None;
-    instance(Handle::new(Store::temporary(&settings)?)?)
+    instance(Handle::new(Store::temporary(&settings)?))
 }
 
 /// The settings of php.ini, overridden by `options`.

@@ -45,17 +45,16 @@ fn claim_private(private: &PrivateStores) -> Result<()> {
 /// An open store.
 pub struct Handle {
     pub store: Store,
-    size: usize,
 }
 
 impl Handle {
-    pub fn new(store: Store) -> Result<Rc<Handle>> {
-        Ok(Rc::new(Handle { size: store.stats()?.size as usize, store }))
+    pub fn new(store: Store) -> Rc<Handle> {
+        Rc::new(Handle { store })
     }
 
     #[inline(always)]
     pub fn cache(&self) -> PhpCache<'_> {
-        PhpCache::new(self.store.cache(), self.size)
+        PhpCache::new(self.store.cache())
     }
 }
 
@@ -111,13 +110,13 @@ impl Stores {
                 None if settings.store.is_some() => {
                     let store = owner
                         .map_or_else(|| Store::open(settings), |id| Store::open_for(settings, id));
-                    ((settings.clone(), owner), Handle::new(store?)?)
+                    ((settings.clone(), owner), Handle::new(store?))
                 }
                 None => {
                     let store = with_private(|private| {
                         claim_private(private).and_then(|()| private.open(settings))
                     })?;
-                    ((settings.clone(), owner), Handle::new(store)?)
+                    ((settings.clone(), owner), Handle::new(store))
                 }
             };
         if open.len() == KEPT_OPEN {

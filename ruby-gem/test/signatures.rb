@@ -16,6 +16,7 @@ class SignaturesTest < RailsTest
   def test_store
     typed Larder::Store, singleton: true do |call|
       call.call(Larder::Store, :open, "test", directory:, size: 4 << 20)
+      call.call(Larder::Store, :open_for, Process.euid, "test", directory:)
       call.call(Larder::Store, :temporary, size: "4M")
       call.call(Larder::Store, :validate, timeout: 0.5)
       call.call(Larder::Store, :derived_name, "Shop", :production, Pathname("/srv"))

@@ -21,12 +21,18 @@ module Larder
     class << self
       # Opens the store of that name, creating it if there is none.
       def open(name, **settings)
-        attach(pairs(settings.merge(store: name)), false)
+        attach(pairs(settings.merge(store: name)), false, nil)
+      end
+
+      # As .open, except that root creates a missing store for the user with the id +owner+, and
+      # trusts one that is theirs.
+      def open_for(owner, name, **settings)
+        attach(pairs(settings.merge(store: name)), false, owner)
       end
 
       # Creates a store with no name, shared by this process and the children that it forks.
       def temporary(**settings)
-        attach(pairs(settings), true)
+        attach(pairs(settings), true, nil)
       end
 
       # Raises ArgumentError for an unknown setting or a bad value, and opens nothing.

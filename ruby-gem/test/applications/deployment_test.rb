@@ -46,6 +46,15 @@ class DeploymentTest < LarderTest
     assert_empty stores
   end
 
+  def test_a_console_run_as_root_makes_and_shares_the_store_of_the_user_who_owns_tmp
+    skip "giving files away needs root" unless Process.euid.zero?
+    FileUtils.mkdir_p(tmp = File.join(@home, "shop/tmp"))
+    File.chown(1, nil, tmp)
+
+    assert_equal %w[1 2], Array.new(2) { rails("shop", 'print Rails.cache.increment("visits")') }
+    assert_equal 1, File.stat(File.join(directory, stores.first)).uid
+  end
+
   def test_a_small_filesystem_is_logged_once
     skip "mounting needs root" unless system("unshare", "--mount", "true", err: File::NULL)
     FileUtils.mkdir_p(small = File.join(directory, "small"))

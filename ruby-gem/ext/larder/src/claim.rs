@@ -83,7 +83,7 @@ impl Claim {
 
     fn commit(ruby: &Ruby, this: &Self, store: &Store, value: Value, frame: &Frame) -> Result<()> {
         let encoded = with_scratch(ruby, |scratch| {
-            Payload::of(ruby, value, &mut scratch.writer, store.0.size).map(Payload::to_vec)
+            Payload::of(ruby, value, &mut scratch.writer, store.0.store.size()).map(Payload::to_vec)
         })?;
         let State::Holding(lease) = this.0.take() else { return Ok(()) };
         let options =

@@ -16,13 +16,14 @@ pub struct Handle {
     /// Waits for the whole of `timeout`. Reads never wait, so they may use either.
     pub store: Store,
     brisk: Store,
-    /// No encoding beyond this could be stored.
-    pub size: usize,
 }
 
 impl Handle {
-    pub fn named(settings: &Settings) -> larder::Result<Self> {
-        Self::open(settings, Store::open)
+    /// Root opens it on behalf of `owner`, if there is one.
+    pub fn named(settings: &Settings, owner: Option<u32>) -> larder::Result<Self> {
+        Self::open(settings, |settings| {
+            owner.map_or_else(|| Store::open(settings), |id| Store::open_for(settings, id))
+        })
     }
 
     pub fn private(settings: &Settings) -> larder::Result<Self> {
@@ -36,7 +37,7 @@ impl Handle {
     ) -> larder::Result<Self> {
         let store = open(settings)?;
         let brisk = open(&Settings { timeout: BRISK_TIMEOUT, ..settings.clone() })?;
-        Ok(Self { size: store.stats()?.size as usize, store, brisk })
+        Ok(Self { store, brisk })
     }
 
     /// Makes a change that borrows Ruby's strings. While another process holds the lock, it naps

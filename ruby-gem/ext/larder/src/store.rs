@@ -113,10 +113,12 @@ fn derive_name(application: String, environment: String, root: PathBuf) -> Strin
 }
 
 impl Store {
-    fn attach(ruby: &Ruby, pairs: Pairs, is_private: bool) -> Result<Self> {
+    fn attach(ruby: &Ruby, pairs: Pairs, is_private: bool, owner: Option<u32>) -> Result<Self> {
         let settings = settings(ruby, pairs)?;
-        let open = if is_private { Handle::private } else { Handle::named };
-        without_gvl(ruby, || open(&settings))?.map(Self).or_raise(ruby)
+        let open = || {
+            if is_private { Handle::private(&settings) } else { Handle::named(&settings, owner) }
+        };
+        without_gvl(ruby, open)?.map(Self).or_raise(ruby)
     }
 
     fn name(&self) -> Option<String> {
@@ -151,7 +153,7 @@ impl Store {
         write: impl Fn(Cache, &[u8], Encoded) -> larder::Result<bool>,
     ) -> Result<bool> {
         with_scratch(ruby, |scratch| {
-            let payload = Payload::of(ruby, value, &mut scratch.writer, self.0.size)?;
+            let payload = Payload::of(ruby, value, &mut scratch.writer, self.0.store.size())?;
             let frame = frame::current(ruby);
             self.0.change(ruby, |store| {
                 let cache = store.cache().within(frame.as_ref());
@@ -197,7 +199,8 @@ impl Store {
 
     fn swap(ruby: &Ruby, this: &Self, key: Name, expected: Value, new: Value) -> Result<bool> {
         let expected = with_scratch(ruby, |scratch| {
-            Payload::of(ruby, expected, &mut scratch.writer, this.0.size).map(Payload::to_vec)
+            Payload::of(ruby, expected, &mut scratch.writer, this.0.store.size())
+                .map(Payload::to_vec)
         })?;
         this.write(ruby, key, new, |cache, key, new| cache.compare_and_swap(key, &expected, new))
     }
@@ -258,7 +261,7 @@ pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
     class.undef_default_alloc_func();
     class.const_set("SETTINGS", Settings::NAMES.to_vec())?;
     let singleton = class.singleton_class()?;
-    singleton.define_private_method("attach", function!(Store::attach, 2))?;
+    singleton.define_private_method("attach", function!(Store::attach, 3))?;
     singleton.define_private_method("check_settings", function!(check_settings, 1))?;
     singleton.define_private_method("derive_name", function!(derive_name, 3))?;
 

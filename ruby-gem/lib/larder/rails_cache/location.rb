@@ -22,7 +22,7 @@ module Larder
 
         @lock.synchronize do
           unless open?
-            @store = @private ? Store.temporary(**@settings) : Store.open(@name, **@settings)
+            @store = @private ? Store.temporary(**@settings) : Store.open_for(owner, @name, **@settings)
             @opened_by = Process.pid
             describe(@store.stats.fetch(:size), &)
           end
@@ -48,7 +48,13 @@ module Larder
 
         yield :warn, "Larder: #{self} has #{megabytes} MB, not the default #{DEFAULT_SIZE >> 20} MB. A new store " \
                      "takes at most half of #{File.dirname(@store.path)}: enlarge that (Docker: --shm-size) and " \
-                     "run `larder --store #{@name} destroy`, or set `size:` to accept it"
+                     "run `larder --store #{@name} resize 256M`, or set `size:` to accept it"
+      end
+
+      # Rails loads compiled code from tmp/, so a console run as root already trusts whoever owns it.
+      def owner
+        folder = application&.root&.join("tmp")
+        folder.stat.uid if folder&.directory?
       end
 
       def application

@@ -21,7 +21,7 @@ type Record = (RString, Option<RString>, Option<u64>);
 impl Records {
     fn encode(ruby: &Ruby, this: &Self, value: Value) -> Result<RString> {
         with_scratch(ruby, |scratch| {
-            Ok(match Payload::of(ruby, value, &mut scratch.writer, this.0.size)? {
+            Ok(match Payload::of(ruby, value, &mut scratch.writer, this.0.store.size())? {
                 Payload::Written(encoded) => ruby.str_from_slice(encoded),
                 borrowed => ruby.str_from_slice(&borrowed.to_vec()),
             })

@@ -213,7 +213,7 @@ impl Shortcut {
             let version = is_versioned.then_some(&scratch.version[..]);
             let write = Write {
                 key: &scratch.key,
-                payload: Payload::of(ruby, value, &mut scratch.writer, this.handle.size)?,
+                payload: Payload::of(ruby, value, &mut scratch.writer, this.handle.store.size())?,
                 options: WriteOptions {
                     stale_ms: options.stale_ms,
                     version,
