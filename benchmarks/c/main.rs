@@ -2,6 +2,7 @@
 
 mod command;
 mod library;
+mod snapshots;
 
 use larder::{Settings, Store};
 use std::process::Command;
@@ -62,4 +63,5 @@ fn main() {
     let bench = Bench { loops, larder, directory, filters: arguments.collect() };
     library::run(&bench);
     command::run(&bench);
+    snapshots::run(&bench);
 }
