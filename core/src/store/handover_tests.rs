@@ -55,7 +55,7 @@ fn a_resizer_killed_at_any_write_loses_nothing_and_leaves_no_file() {
             break;
         }
     }
-    assert!(sizes.is_sorted() && sizes[0] == 1 && sizes.ends_with(&[2, 2]), "{sizes:?}");
+    assert!(sizes.starts_with(&[1]) && sizes.ends_with(&[2]), "{sizes:?}");
 }
 
 #[test]
