@@ -150,6 +150,17 @@ impl<'r> Segment<'r> {
             .for_each(|page| region.mapping().prefetch(page as usize * PAGE_SIZE, PAGE_SIZE));
     }
 
+    /// False if damage to the page table has cut its chain short, or made a loop of it.
+    pub fn has_whole_chain(self, region: &Region) -> bool {
+        let pages =
+            region.holder(self.id).into_iter().flat_map(|holder| region.walk(self.id, holder));
+        // A death may leave the count behind the chain, but never a link to another's page.
+        pages.enumerate().last().is_some_and(|(position, last)| {
+            position + 1 == self.pages() as usize
+                || region.page(last).is_ok_and(|last| last.next.get() == 0)
+        })
+    }
+
     pub fn records(self) -> Records {
         let first = Cursor::at(self.id as usize * PAGE_SIZE + SEGMENT_HEADER_LEN);
         Records { next: first, bytes_left: self.header.used_bytes.get() }

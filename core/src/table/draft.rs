@@ -5,6 +5,9 @@ use super::{Key, NEVER};
 use crate::memory::{Checked, Cursor, RECORD_HEAD_ROOM, Region};
 use crate::os::Word64;
 
+/// Some 34 years, which is all that an item can record.
+const MAX_STALE_MS: u64 = (1 << STALE_BITS) - 1;
+
 #[derive(Clone, Copy)]
 pub enum Body<'a> {
     /// A value in two parts.
@@ -79,7 +82,7 @@ impl<'a> Draft<'a> {
 
     #[inline(always)]
     pub fn due_ms(&self) -> u64 {
-        self.expires_at_ms.saturating_add(self.stale_ms).min(NEVER)
+        self.expires_at_ms.saturating_add(self.stale_ms.min(MAX_STALE_MS)).min(NEVER)
     }
 
     /// Writes all but the stamp, which is given under the lock.
@@ -133,7 +136,7 @@ impl<'a> Draft<'a> {
         }
         if layout.has(EXTRAS) {
             let version_len = self.version.map_or(0, |version| version.len() as u64 + 1);
-            push(version_len << STALE_BITS | self.stale_ms.min((1 << STALE_BITS) - 1));
+            push(version_len << STALE_BITS | self.stale_ms.min(MAX_STALE_MS));
         }
         if let Body::Counter { count, created_at_ms } = self.body {
             push(created_at_ms);

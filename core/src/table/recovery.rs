@@ -113,8 +113,11 @@ impl<'r> Editor<'r> {
         let walk = |&page: &PageId| -> Checked<Vec<usize>> {
             let (segment, mut addresses) =
                 (Segment::holding(region, page as usize * PAGE_SIZE)?, Vec::new());
+            if segment.id != page || !segment.has_whole_chain(region) {
+                return Err(Damaged);
+            }
             let mut records = segment.records();
-            while let Some(address) = records.peek(region)?.filter(|_| segment.id == page) {
+            while let Some(address) = records.peek(region)? {
                 let item = Item::at(region, address)?;
                 records.pass(region, item.len())?;
                 addresses.extend((!item.is_unpublished()).then_some(address));
