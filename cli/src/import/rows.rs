@@ -11,6 +11,9 @@ use std::io::Read;
 /// Follows the text. The parser takes an unclosed quote in its stride, and then swallows this row.
 const END: &str = "\n\0end";
 
+/// Each column takes memory of its own, whatever it holds.
+const MOST_FIELDS: usize = 100_000;
+
 pub struct Rows<'s> {
     source: &'s Source,
     pub header: Header,
@@ -42,7 +45,9 @@ impl<'s> Rows<'s> {
         mut visit: impl FnMut(&StringRecord, u64) -> Outcome,
     ) -> Outcome {
         let text = self.source.text(activity)?.chain(END.as_bytes()).take(0);
-        let mut reader = header::reader(self.header.separator).from_reader(text);
+        let mut reader = header::reader(self.header.separator).has_headers(true).from_reader(text);
+        // Given a header, the parser takes every row as a record, and keeps no copies of the first.
+        reader.set_headers(StringRecord::new());
         let mut row = StringRecord::new();
         loop {
             let offset = reader.position().byte();
@@ -54,6 +59,9 @@ impl<'s> Rows<'s> {
                     return Ok(());
                 }
                 _ if is_cut => "this row is over 64 MB long; look for a quote that is not closed",
+                _ if row.len() > MOST_FIELDS => {
+                    "this row has over 100,000 fields; check that its lines end"
+                }
                 Ok(more) if !more || row.as_slice().ends_with(END) => "a quote is never closed",
                 Ok(_) if offset < self.header.offset || cells(&row).all(str::is_empty) => continue,
                 Ok(_) => {
