@@ -2,7 +2,7 @@
 
 use crate::lists::Query;
 use crate::memory::{Holder, PAGE_SIZE};
-use crate::table::Clock;
+use crate::table::{Clock, Item, Key, Space};
 use crate::value::Writer;
 use crate::{Buffer, Store};
 use rapidhash::v3::rapidhash_v3;
@@ -11,10 +11,13 @@ use std::collections::BTreeMap;
 /// The lists that scenes use. Asking the store for their names would take locks.
 pub const LISTS: [&[u8]; 2] = [b"list", b"other"];
 
+pub const SESSION: &[u8] = b"session";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Entry,
     List,
+    Session,
 }
 
 /// The hash of each thing, by its kind and name.
@@ -39,11 +42,17 @@ pub fn read(store: &Store) -> Contents {
             note(Kind::List, name, list.rows(&Query::new(), &mut Writer::new()).unwrap());
         }
     }
+    let table = store.kept_table().unwrap();
+    let key = Key::new(table.member.region, Space::Session, 0, SESSION);
+    if let Some(copied) = table.read(&key, |seen| buffer.fill(seen.item)).unwrap() {
+        note(Kind::Session, SESSION, buffer.value(copied));
+    }
     contents
 }
 
 /// Does what later writers would, with no call of `verify`: takes each lock, and reaps the dead.
 pub fn recover(store: &Store) {
+    super::structures::call(store, "DBSIZE");
     store.table(Clock::default()).unwrap().remove_where(|_| false).unwrap();
     store.lists().index().unwrap();
     store.attachment.member().unwrap().region.reap_all();
@@ -60,12 +69,22 @@ pub fn assert_no_page_is_lost(store: &Store) {
     assert_eq!(region.free_pages(u32::MAX) as usize, holders().filter(Option::is_none).count());
 }
 
-/// Empties the store, after which only its index may hold pages.
+/// Empties the store, after which only its index may hold pages, and the heap of structures, which
+/// `verify` has audited.
 pub fn assert_nothing_leaked(store: &Store) {
     store.cache().clear().unwrap();
+    // These outlast `clear`, until they are evicted.
+    let is_trace = |item: Item| [Space::Tag, Space::Vacancy].iter().any(|&space| item.is_in(space));
+    store.table(Clock::default()).unwrap().remove_where(is_trace).unwrap();
     LISTS.iter().for_each(|name| _ = store.lists().delete(name).unwrap());
+    super::structures::call(store, "FLUSHALL");
+    super::sessions::locked(store).destroy().unwrap();
     assert_eq!(store.verify().unwrap().problems, [""; 0]);
     let (stats, region) = (store.stats().unwrap(), store.attachment.member().unwrap().region);
     let held = region.committed().filter(|&page| region.holder(page).is_some()).count();
-    assert_eq!((held * PAGE_SIZE) as u64, stats.index_bytes, "{stats:?}");
+    assert_eq!(
+        ((held - region.structure_pages()) * PAGE_SIZE) as u64,
+        stats.index_bytes,
+        "{stats:?}"
+    );
 }

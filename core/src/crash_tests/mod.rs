@@ -3,12 +3,20 @@
 
 mod cache;
 mod contents;
+mod handover;
 mod lists;
 mod recovery;
+mod sessions;
+mod structures;
 mod sweep;
+mod tags;
 
 use crate::{Expiry, Store};
 use sweep::Scene;
+
+fn is_soaking() -> bool {
+    std::env::var_os("SOAK").is_some()
+}
 
 fn put(store: &Store, key: usize, filler: u8, len: usize) {
     store.cache().set(key.to_string().as_bytes(), &vec![filler; len], Expiry::Never).unwrap();

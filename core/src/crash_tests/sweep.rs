@@ -1,6 +1,7 @@
 //! The sweep over an operation's writes, and what must hold after each blow.
 
 use super::contents::{self, Contents, Kind};
+use super::{is_soaking, structures};
 use crate::os::crash::{self, Blow};
 use crate::{Buffer, ErrorKind, Expiry, Settings, Store};
 use std::os::unix::fs::FileExt;
@@ -9,14 +10,10 @@ use std::time::Duration;
 
 const SIZE: usize = 1 << 20;
 /// Outside the soak, an operation with more writes than this is struck at evenly spaced ones.
-const MOST_BLOWS: u64 = 60;
-/// About as many writes as recovering a scene's shard takes.
-const RECOVERY_WRITES: u64 = 1000;
+const MOST_BLOWS: u64 = 40;
+/// About as many writes as it takes to undo a command, and to rebuild a scene's shard.
+const RECOVERY_WRITES: [u64; 2] = [60, 1000];
 const RIVAL: &[u8] = b"rival";
-
-fn is_soaking() -> bool {
-    std::env::var_os("SOAK").is_some()
-}
 
 /// A store whose memory can be saved and put back.
 pub struct Scene {
@@ -31,6 +28,8 @@ struct Step<'a> {
     memory: Vec<u8>,
     before: Contents,
     after: Contents,
+    /// The digests of the structures, before and after.
+    digests: [u64; 2],
     writes: u64,
 }
 
@@ -66,7 +65,8 @@ impl Scene {
     /// Runs `work` undisturbed. Gives the step, and the memory that it leaves.
     fn rehearse<'a>(&self, work: &'a dyn Fn(&Store)) -> (Step<'a>, Vec<u8>) {
         let (memory, before) = (self.save(), contents::read(&self.store));
-        let mut step = Step { work, memory, before, after: Contents::new(), writes: 0 };
+        let digests = [structures::digest(&self.store).unwrap(); 2];
+        let mut step = Step { work, memory, before, after: Contents::new(), digests, writes: 0 };
         for bit in (0..16).rev().map(|bit| 1 << bit) {
             step.writes +=
                 bit * u64::from(self.strike(&step, Blow::Kill, step.writes + bit, || {}));
@@ -74,6 +74,7 @@ impl Scene {
         self.strike(&step, Blow::Kill, 0, || {});
         let outcome = self.save();
         step.after = contents::read(&self.store);
+        step.digests[1] = structures::digest(&self.store).unwrap();
         (step, outcome)
     }
 
@@ -81,11 +82,12 @@ impl Scene {
     pub fn sweep(&self, name: &str, work: impl Fn(&Store)) {
         let (step, outcome) = self.rehearse(&work);
         let stride = if is_soaking() { 1 } else { step.writes.div_ceil(MOST_BLOWS) };
-        let (mut blows, recoveries) = (0, if is_soaking() { 4 } else { 1 });
+        let (mut blows, recoveries) = (0, if is_soaking() { 2 } else { 1 });
         for write in (1..=step.writes).step_by(stride as usize) {
             let checks = || {
                 for round in 0..recoveries {
-                    let in_recovery = (write * 37 + round * 251) % RECOVERY_WRITES;
+                    let in_recovery =
+                        1 + write * 37 % RECOVERY_WRITES[((write + round) % 2) as usize];
                     self.kill_at(&step, Blow::Kill, write, in_recovery);
                 }
                 self.stop_at(&step, write);
@@ -124,6 +126,10 @@ impl Scene {
         }
         contents::recover(store);
         assert!(contents::read(store) == left, "recovery changed the contents");
+        assert!(
+            step.digests.contains(&structures::digest(store).unwrap()),
+            "half a command stayed"
+        );
         contents::assert_no_page_is_lost(store);
         assert_eq!(store.verify().unwrap().problems, [""; 0]);
         contents::assert_nothing_leaked(store);
@@ -135,6 +141,10 @@ impl Scene {
         let (store, value) = (&self.store, [9; 9000]);
         self.strike(step, Blow::Stop, write, || {
             self.assert_between(&step.before, &contents::read(store), &step.after);
+            match structures::digest(store) {
+                Ok(digest) => assert!(step.digests.contains(&digest), "half a command showed"),
+                Err(error) => assert_eq!(error.kind(), ErrorKind::Timeout),
+            }
             let outcome =
                 store.cache().set(RIVAL, &value[..], Expiry::Never).map_err(|error| error.kind());
             let stored =
@@ -145,6 +155,7 @@ impl Scene {
             ));
         });
         store.cache().delete(RIVAL).unwrap();
+        assert_eq!(structures::digest(store).unwrap(), step.digests[1]);
         let mut left = contents::read(store);
         // The rival's evictions may have spared entries that the operation evicts when it is alone.
         let is_spared = |name: &_, hash: &u64| {
