@@ -59,7 +59,8 @@ fn every_setting_is_an_option() {
     let shop = Shop::new();
     let help = shop.run(&["--help"]).text();
     for name in Settings::NAMES {
-        let line = help.lines().find(|line| line.contains(&format!("--{name} <"))).unwrap();
+        let option = format!("--{} <", name.replace('_', "-"));
+        let line = help.lines().find(|line| line.contains(&option)).unwrap();
         assert!(!line.trim_end().ends_with('>'), "--{name} has no help");
     }
     shop.run(&["stats", "--timeout", "soon"]).fails(2, "`timeout` cannot be");
