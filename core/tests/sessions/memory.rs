@@ -70,3 +70,17 @@ fn expired_sessions_go_before_a_write_is_refused() {
     (0..count * 2 / 5).for_each(|n| write(&store, id(count + n), [0; 500]).unwrap());
     (1..count).step_by(2).for_each(|n| assert_eq!(read(&store, id(n)).unwrap(), [n as u8; 500]));
 }
+
+#[test]
+fn full_structures_leave_sessions_a_tenth_and_flushing_them_spares_it() {
+    let (store, mut reply) = (temporary(8 * MB), larder::structures::Reply::new());
+    let mut call = |words: &[&[u8]]| store.structures().call(words, &mut reply);
+    let error = (0..).find_map(|n| call(&[b"SET", id(n).as_bytes(), &[1; 1000]]).err());
+    assert_eq!(error.unwrap().kind(), ErrorKind::Full);
+
+    let count = fill(&store, 200);
+    let percent = store.stats().unwrap().session_bytes as usize * 100 / (8 * MB);
+    assert!((9..=12).contains(&percent), "{percent}%");
+    call(&[b"FLUSHDB"]).unwrap();
+    (0..count).for_each(|n| assert_eq!(read(&store, id(n)).unwrap(), [n as u8; 200]));
+}
