@@ -5,6 +5,7 @@
 mod memory;
 mod policies;
 mod speed;
+mod structures;
 mod traces;
 
 use larder::{Settings, Store};
@@ -47,4 +48,5 @@ fn main() {
     memory::run(&bench);
     traces::run(&bench);
     speed::run(&bench);
+    structures::run(&bench);
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 const GROUP: &str = "Engine";
 
-fn per_call(mut call: impl FnMut() -> bool) -> Value {
+pub fn per_call(mut call: impl FnMut() -> bool) -> Value {
     let mut time = |calls: u32| {
         let started = Instant::now();
         assert!((0..calls).all(|_| call()));

@@ -26,6 +26,8 @@ mod front;
 mod glob;
 mod graveyard;
 mod keeper;
+#[cfg(test)]
+mod kill_tests;
 mod map;
 mod numbers;
 mod record;

@@ -1,0 +1,74 @@
+//! The structures, through the public interface.
+
+mod behaviour;
+mod differential;
+mod generate;
+mod memory;
+mod processes;
+#[path = "../support/mod.rs"]
+mod support;
+mod wire;
+
+use larder::Store;
+use larder::structures::{Reply, Transaction};
+use std::collections::BTreeMap;
+use wire::Resp;
+
+/// Runs a command whose arguments have no spaces.
+fn try_call(store: &Store, line: &str) -> larder::Result<Resp> {
+    let mut reply = Reply::new();
+    store.structures().call(&words(line), &mut reply).map(|()| Resp::of(&reply))
+}
+
+fn call(store: &Store, line: &str) -> Resp {
+    try_call(store, line).unwrap_or_else(|error| panic!("{line:.80}: {error}"))
+}
+
+fn words(line: &str) -> Vec<&[u8]> {
+    line.split_whitespace().map(str::as_bytes).collect()
+}
+
+fn transaction(lines: &[impl AsRef<str>]) -> Transaction {
+    let mut transaction = Transaction::new();
+    lines.iter().for_each(|line| transaction.queue_call(&words(line.as_ref())).unwrap());
+    transaction
+}
+
+/// Runs `command` with the arguments that `each` gives for every number, a thousand at a time.
+fn fill(
+    store: &Store,
+    command: &str,
+    numbers: std::ops::Range<usize>,
+    each: impl Fn(usize) -> String,
+) {
+    for batch in Vec::from_iter(numbers.map(each)).chunks(1000) {
+        call(store, &format!("{command} {}", batch.join(" ")));
+    }
+}
+
+/// Every key with its expiry and its value.
+fn contents(mut ask: impl FnMut(&[&[u8]]) -> Resp) -> BTreeMap<Vec<u8>, (bool, Resp)> {
+    let keys = ask(&[b"keys", b"*"]).into_items();
+    let read = |key: Resp| {
+        let key = key.into_bytes();
+        let value = match &*ask(&[b"type", &key]).into_bytes() {
+            // Sketches that count the same may be packed differently.
+            b"string" if ask(&[b"getrange", &key, b"0", b"3"]).into_bytes() == b"HYLL" => {
+                ask(&[b"pfcount", &key])
+            }
+            b"string" => ask(&[b"get", &key]),
+            b"list" => ask(&[b"lrange", &key, b"0", b"-1"]),
+            b"hash" => ask(&[b"hgetall", &key]).sorted(2),
+            b"set" => ask(&[b"smembers", &key]).sorted(1),
+            _ => ask(&[b"zrange", &key, b"0", b"-1", b"withscores"]).with_plain_floats(),
+        };
+        let expires = ask(&[b"ttl", &key]) != Resp::Integer(-1);
+        (key, (expires, value))
+    };
+    keys.into_iter().map(read).collect()
+}
+
+fn contents_of(store: &Store) -> BTreeMap<Vec<u8>, (bool, Resp)> {
+    let mut reply = Reply::new();
+    contents(|argv| store.structures().call(argv, &mut reply).map(|()| Resp::of(&reply)).unwrap())
+}

@@ -1,0 +1,194 @@
+//! Full stores, memory that is given back, and damage.
+
+use crate::generate::Generator;
+use crate::support::*;
+use crate::wire::Resp;
+use crate::{call, contents_of, fill, transaction, try_call};
+use larder::structures::{Command, Reply};
+use larder::{ErrorKind, Settings, Store};
+use std::os::unix::fs::FileExt;
+use std::time::Duration;
+
+/// Runs commands until one is refused for want of room, and answers how many were not.
+fn fill_up(store: &Store, line: impl Fn(usize) -> String) -> usize {
+    let (count, error) =
+        (0..).find_map(|number| Some((number, try_call(store, &line(number)).err()?))).unwrap();
+    assert_eq!(error.kind(), ErrorKind::Full, "{error}");
+    assert!(
+        error.to_string().starts_with("OOM ") && error.to_string().contains("`size`"),
+        "{error}"
+    );
+    count
+}
+
+fn share(store: &Store) -> f64 {
+    let stats = store.stats().unwrap();
+    stats.structure_bytes as f64 / stats.size as f64
+}
+
+#[test]
+fn a_full_store_refuses_the_write_and_drops_no_member() {
+    let store = temporary(4 * MB);
+    (0..4000).for_each(|number| set(&store, number.to_string(), [1; 1000]));
+    let added = fill_up(&store, |number| format!("zadd z {number} a{number} -{number} b{number}"));
+    let db = store.structures();
+    assert_eq!(
+        db.zcard("z").unwrap() as usize,
+        added * 2,
+        "the refused command added one of its two"
+    );
+    assert!(
+        (0..added)
+            .all(|number| db.zscore("z", format!("a{number}")).unwrap() == Some(number as f64))
+    );
+    assert!((0.66..=0.70).contains(&share(&store)), "{}", share(&store));
+    assert_eq!(store.stats().unwrap().kept_bytes, store.stats().unwrap().structure_bytes);
+
+    // The cache gave way, goes on in what is left, and takes nothing back.
+    (0..4000).for_each(|number| set(&store, number.to_string(), [2; 1000]));
+    assert!(get(&store, "3999").is_some());
+    let before = contents_of(&store);
+    let too_much = transaction(&["zpopmin z", "del z", &format!("set big {}", "x".repeat(MB))]);
+    assert_eq!(db.exec(&too_much, &mut Reply::new()).unwrap_err().kind(), ErrorKind::Full);
+    assert!(contents_of(&store) == before);
+    assert_clean(&store);
+}
+
+#[test]
+fn a_full_queue_can_be_drained_through_another() {
+    let store = temporary(MB);
+    let (db, pushed) =
+        (store.structures(), fill_up(&store, |number| format!("rpush queue {number:0>100}")));
+    for number in 0..pushed as u64 {
+        let job: String = db.blmove("queue", "working", "left", "right", 0.0).unwrap().unwrap();
+        assert_eq!(job.parse(), Ok(number));
+        assert!(db.expire("working", 1000).unwrap() && db.lrem("working", 1, job).unwrap() == 1);
+    }
+    assert!(share(&store) < 0.05, "{}", share(&store));
+    assert_nothing_leaked(&store);
+}
+
+#[test]
+fn removing_any_amount_needs_no_room() {
+    type Filler = fn(usize) -> String;
+    let sorted: Filler = |number| format!("zadd k {} {number}", number % 1000);
+    let list: Filler = |number| format!("rpush k {number:0>40} {number:0>300}");
+    let cases: [(Filler, &str); 8] = [
+        (sorted, "del k"),
+        (sorted, "zremrangebyscore k 1 +inf"),
+        (sorted, "zpopmax k 1000000"),
+        (list, "ltrim k 500 510"),
+        (list, "pexpire k -1"),
+        (|number| format!("hset k {number} {number:0>500}"), "set k small"),
+        (|number| format!("append k {number:0>9000}"), "unlink k"),
+        (|number| format!("sadd k{number} a b {number:0>300}"), "flushdb"),
+    ];
+    for (filler, removal) in cases {
+        let store = temporary(2 * MB);
+        fill_up(&store, filler);
+        call(&store, removal);
+        assert!(share(&store) < 0.08, "{removal} left {}", share(&store));
+        assert_clean(&store);
+        call(&store, "flushall");
+        assert_nothing_leaked(&store);
+    }
+}
+
+#[test]
+fn a_stored_result_may_take_all_the_room_that_is_left() {
+    let store = temporary(8 * MB);
+    for batch in 0.. {
+        fill(&store, "zadd a", batch * 500..batch * 500 + 500, |number| {
+            format!("{} m{number}", number * 7919 % 10_007)
+        });
+        if share(&store) > 0.32 {
+            break;
+        }
+    }
+    assert_eq!(call(&store, "zunionstore b 1 a"), call(&store, "zcard a"));
+    assert_eq!(call(&store, "zrange b 0 -1 withscores"), call(&store, "zrange a 0 -1 withscores"));
+    assert_eq!(try_call(&store, "zunionstore c 2 a b").unwrap_err().kind(), ErrorKind::Full);
+    assert_eq!(call(&store, "exists c"), Resp::Integer(0));
+    assert_clean(&store);
+}
+
+#[test]
+fn expired_keys_go_before_a_write_is_refused() {
+    let store = temporary(2 * MB);
+    let (db, value) = (store.structures(), "v".repeat(1000));
+    let count = fill_up(&store, |number| format!("set {number} {value} ex 1000"));
+    // One transaction, so that no call in between removes any.
+    let expire_all =
+        transaction(&Vec::from_iter((1..count).map(|number| format!("pexpire {number} 1"))));
+    assert!(db.exec(&expire_all, &mut Reply::new()).unwrap());
+    std::thread::sleep(Duration::from_millis(30));
+    db.set("big", vec![7; MB]).unwrap();
+    assert_eq!(store.stats().unwrap().structure_keys, 2);
+}
+
+#[test]
+fn damaged_bytes_are_survived_and_repaired() {
+    let exercise = |store: &Store, generator: &mut Generator, steps| {
+        let mut reply = Reply::new();
+        let mut is_damaged = |argv: Vec<Vec<u8>>| {
+            let argv = Vec::from_iter(argv.iter().map(Vec::as_slice));
+            let is_slow = Command::find(argv[0]).is_some_and(Command::is_blocking);
+            !is_slow
+                && store
+                    .structures()
+                    .call(&argv, &mut reply)
+                    .is_err_and(|error| error.kind() == ErrorKind::Damaged)
+        };
+        (0..steps).filter(|_| is_damaged(generator.command())).count()
+    };
+    let mut noticed = 0;
+    for seed in 0..150 {
+        let (settings, _directory) = named(2 * MB);
+        let store =
+            Store::open(&Settings { timeout: Duration::from_millis(2), ..settings }).unwrap();
+        let mut generator = Generator::new(seed, 400);
+        assert_eq!(exercise(&store, &mut generator, 400), 0);
+
+        let file = std::fs::OpenOptions::new().write(true).open(store.path().unwrap()).unwrap();
+        let (end, random) = (store.stats().unwrap().used, &mut generator.random);
+        for _ in 0..random.u32(1..60) {
+            let bytes =
+                [random.u64(..), random.u64(..256), u64::MAX, 0][random.usize(..4)].to_le_bytes();
+            // The header, and the starts of pages, say the most.
+            let page = if random.u8(..8) == 0 { 0 } else { random.u64(..end) & !4095 };
+            let reach = if page == 0 || random.bool() { 4088 } else { 200 };
+            let offset = random.u64(if page == 0 { 256 } else { 0 }..reach);
+            file.write_all_at(&bytes[..random.usize(1..=8)], page + offset).unwrap();
+        }
+        exercise(&store, &mut generator, 400);
+        noticed += usize::from(
+            store.verify().unwrap().problems.iter().any(|problem| problem.contains("structures")),
+        );
+        assert_clean(&store);
+        assert_eq!(exercise(&store, &mut generator, 200), 0, "seed {seed}");
+    }
+    assert!(noticed > 50, "only {noticed} stores showed damage");
+}
+
+#[test]
+fn a_repair_keeps_the_sound_keys() {
+    let (settings, _directory) = named(2 * MB);
+    let store = Store::open(&settings).unwrap();
+    call(&store, "sadd spoiled the-only-member");
+    call(&store, "zadd sound 1 a 2 b");
+    let (mut expected, path) = (contents_of(&store), store.path().unwrap());
+    expected.remove(&b"spoiled"[..]);
+    let bytes = std::fs::read(path).unwrap();
+    let offset = bytes.windows(15).position(|window| window == b"the-only-member").unwrap();
+    std::fs::OpenOptions::new()
+        .write(true)
+        .open(path)
+        .unwrap()
+        .write_all_at(b"x", offset as u64)
+        .unwrap();
+    assert_eq!(
+        store.verify().unwrap().problems,
+        ["the structures were damaged, and were rebuilt with 1 of their 2 keys"]
+    );
+    assert_eq!(contents_of(&store), expected);
+}
