@@ -5,7 +5,7 @@ use super::map::{Spot, hash_of};
 use super::record::{Draft, LONGEST_SHORT_TEXT, NEVER, Object, Record};
 use super::sorted::Sorted;
 use super::stored::Stored;
-use super::tree::Tree;
+use super::tree::{LONGEST_INLINE, Tree};
 use crate::Result;
 use crate::memory::Checked;
 use crate::memory::heap::{Heap, Supply};
@@ -119,26 +119,25 @@ impl Supply for Table<'_> {
 }
 
 impl<'r> Db<'r> {
+    /// It must be locked before use. The hot path does that apart, which saves moving it.
     #[inline(always)]
+    pub fn unlocked(table: &'r Table<'r>) -> Self {
+        let heap = Heap::unlocked(table.member, table);
+        Self { heap, now_ms: 0, is_lone_command: false, has_buried: false, changes: 0 }
+    }
+
     pub fn lock(table: &'r Table<'r>) -> Result<Self> {
-        Self::lock_within(table, *table.timeout)
+        let mut db = Self::unlocked(table);
+        db.acquire(*table.timeout).map(|()| db)
     }
 
     #[inline(always)]
-    pub fn lock_within(table: &'r Table<'r>, patience: std::time::Duration) -> Result<Self> {
-        let heap =
-            Heap::lock(table.member, table, patience).ok_or_else(|| timed_out(table.timeout))?;
-        let mut db = Self {
-            heap,
-            now_ms: clock::now_ms(),
-            is_lone_command: false,
-            has_buried: false,
-            changes: 0,
-        };
-        if db.heap.root(TRIM) != 0 {
-            db.finish_trim()?;
+    pub fn acquire(&mut self, patience: std::time::Duration) -> Result<()> {
+        if !self.heap.lock(patience) {
+            return Err(timed_out(&patience));
         }
-        Ok(db)
+        self.now_ms = clock::now_ms();
+        if self.heap.root(TRIM) == 0 { Ok(()) } else { self.finish_trim() }
     }
 
     #[inline(always)]
@@ -146,6 +145,7 @@ impl<'r> Db<'r> {
         Tree::from_word(&self.heap, self.heap.root(root))
     }
 
+    #[inline(always)]
     pub fn find<'k>(&self, name: &'k [u8]) -> Checked<Key<'k>> {
         let spot = self.tree(KEYS)?.find_hashed(&self.heap, hash_of(&self.heap, name), name)?;
         let stored = spot.entry.map(|entry| Record::read(&self.heap, entry.value)).transpose()?;
@@ -154,24 +154,55 @@ impl<'r> Db<'r> {
     }
 
     /// Records a change to the key's object, or gives a missing key its first.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, key: &Key, object: Object) -> Result<()> {
         self.put(key, object, key.expires_at_ms(), Old::Reused)
     }
 
     /// A collection that is empty removes the key.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, key: &Key, object: Object, expires_at_ms: u64, old: Old) -> Result<()> {
         if object.tree().is_some_and(Tree::is_empty) {
             return self.store(key, None, NEVER, old);
         }
-        self.store(key, Some(&mut Draft::of(&self.heap, object)?), expires_at_ms, old)
+        match Draft::of(object, &mut Default::default()) {
+            Ok(draft) => self.write(key, draft, expires_at_ms, old),
+            Err(short) => self.put_short(key, short, expires_at_ms, old),
+        }
+    }
+
+    /// The string is copied out first, since it lies in the keyspace that is about to change.
+    fn put_short(&mut self, key: &Key, text: Stored, expires_at_ms: u64, old: Old) -> Result<()> {
+        let bytes: [u8; LONGEST_SHORT_TEXT] = text.read(&self.heap, 0)?;
+        self.store(
+            key,
+            Some(Draft::short_text(&bytes[..text.len().min(bytes.len())])),
+            expires_at_ms,
+            old,
+        )
+    }
+
+    /// Most writes only refresh a record where it is.
+    #[inline(always)]
+    fn write(&mut self, key: &Key, draft: Draft, expires_at_ms: u64, old: Old) -> Result<()> {
+        if let (Some(record), Some(entry)) = (key.record(), key.spot.entry)
+            && (key.changes, record.expires_at_ms, entry.value.len())
+                == (self.changes, expires_at_ms, draft.len())
+            && (old == Old::Reused
+                || matches!(record.object, Object::Text(text) if !text.is_blob()))
+        {
+            let (address, stamp) = (entry.value.in_place(&self.heap)?.0, self.next_stamp());
+            draft.write(self.heap.edit(address, draft.len())?, stamp, expires_at_ms);
+            self.changes = self.changes.wrapping_add(1);
+            return Ok(());
+        }
+        self.store(key, Some(draft), expires_at_ms, old)
     }
 
     #[inline]
     pub fn put_text(&mut self, key: &Key, text: &[u8], expires_at_ms: u64) -> Result<()> {
         if text.len() <= LONGEST_SHORT_TEXT {
-            return self.store(key, Some(&mut Draft::short_text(text)), expires_at_ms, Old::Freed);
+            return self.write(key, Draft::short_text(text), expires_at_ms, Old::Freed);
         }
         let blob = Stored::create(&mut self.heap, text)?;
         self.put(key, Object::Text(blob), expires_at_ms, Old::Freed)
@@ -181,7 +212,7 @@ impl<'r> Db<'r> {
     pub fn write_text(&mut self, key: &Key, offset: usize, bytes: &[u8]) -> Result<usize> {
         let (old, end) = (key.text()?, offset + bytes.len());
         let blob = match old {
-            Some(text) if text.is_blob => text,
+            Some(text) if text.is_blob() => text,
             _ => {
                 let mut short: [u8; LONGEST_SHORT_TEXT] =
                     old.map_or(Ok([0; _]), |text| text.read(&self.heap, 0))?;
@@ -216,7 +247,7 @@ impl<'r> Db<'r> {
     pub fn store(
         &mut self,
         key: &Key,
-        draft: Option<&mut Draft>,
+        draft: Option<Draft>,
         expires_at_ms: u64,
         old: Old,
     ) -> Result<()> {
@@ -234,7 +265,8 @@ impl<'r> Db<'r> {
         }
         match (draft, key.spot.entry) {
             (Some(draft), _) => {
-                let record = draft.finish(self.next_stamp(), expires_at_ms);
+                let record = &mut [0; LONGEST_INLINE][..draft.len()];
+                draft.write(record, self.next_stamp(), expires_at_ms);
                 keys.set(&mut self.heap, &key.spot, key.name, record)?;
                 if !key.is_live {
                     self.heap.ring(hash);

@@ -126,10 +126,11 @@ impl Db<'_> {
             let (name, value) = element?;
             match object {
                 Object::List(list) => insert_at(list, heap, rank, name)?,
-                Object::Hash(tree) | Object::Set(tree)
-                    if tree.find(heap, name)?.entry.is_none() =>
-                {
-                    tree.set_name(heap, name, value)?;
+                Object::Hash(hash) if hash.find(heap, name)?.entry.is_none() => {
+                    hash.set_field(heap, name, value)?;
+                }
+                Object::Set(set) => {
+                    set.add_member(heap, name)?;
                 }
                 Object::Sorted(sorted) => {
                     let score = value

@@ -77,13 +77,14 @@ impl Structures<'_> {
         loop {
             let table =
                 if is_write { self.store.kept_table_to_write() } else { self.store.kept_table() }?;
-            let mut db = Db::lock(&table)?;
+            let mut db = Db::unlocked(&table);
+            db.acquire(*table.timeout)?;
             if is_write && table.member.region.header().is_frozen() {
                 continue;
             }
             let result = db.attempt(&mut work)?;
             if db.has_chores() {
-                upkeep::do_chores(&table, db);
+                upkeep::do_chores(&mut db, *table.timeout);
             }
             return Ok(result);
         }

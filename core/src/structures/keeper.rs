@@ -40,7 +40,7 @@ fn take_image(table: &Table) -> Result<(Image, u64, u64)> {
     };
     let outcome = fill_image(table, &mut image);
     if outcome.is_err() {
-        // If this fails too, the save ends with this process or the next save.
+        // If this fails too, the save is called off once it has stalled.
         let _ = Db::lock(table)
             .map(|mut db| db.heap.is_saving_into(&image).then(|| db.heap.cancel_save()));
     }

@@ -29,20 +29,27 @@ impl Tree {
         self.find_hashed(heap, hash_of(heap, name), name)
     }
 
+    #[inline(always)]
     pub fn find_hashed(self, view: &View, hash: u64, name: &[u8]) -> Checked<Spot> {
-        let (path, entry) = self.seek(view, hash, |entry| entry.name.compare(view, name))?;
-        Ok(Spot { hash, path, entry })
+        let path = self.search(view, hash, name)?;
+        Ok(Spot { hash, path, entry: path.found(view)? })
+    }
+
+    /// The way to a key and a name, or to where they belong.
+    #[inline(never)]
+    pub fn search(self, view: &View, key: u64, name: &[u8]) -> Checked<Path> {
+        self.seek(view, key, |entry| entry.name.compare(view, name))
     }
 
     /// Adds a name or changes its value, making and freeing blobs as needed.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, heap: &mut Heap, spot: &Spot, name: &[u8], value: &[u8]) -> Result<()> {
         let Some(old) = spot.entry else {
             let (name, value) =
                 (Part::new(heap, name, LONGEST_INLINE)?, Part::new(heap, value, LONGEST_INLINE)?);
             return self.insert(heap, &spot.path, spot.hash, name, value);
         };
-        if !old.value.is_blob && old.value.len() == value.len() {
+        if !old.value.is_blob() && old.value.len() == value.len() {
             return old.value.write(heap, 0, value);
         }
         old.value.free(heap)?;
@@ -64,8 +71,14 @@ impl Tree {
         spot.entry.map_or(Ok(false), |entry| self.delete(heap, &spot.path, entry).map(|()| true))
     }
 
-    /// Sets a hash's field, or adds to a set. Answers whether the name is new.
-    pub fn set_name(&mut self, heap: &mut Heap, name: &[u8], value: &[u8]) -> Result<bool> {
+    /// Adds to a set, and answers whether the member is new.
+    pub fn add_member(&mut self, heap: &mut Heap, member: &[u8]) -> Result<bool> {
+        let spot = self.find(heap, member)?;
+        self.set(heap, &spot, member, b"").map(|()| spot.entry.is_none())
+    }
+
+    /// Sets a hash's field, and answers whether it is new.
+    pub fn set_field(&mut self, heap: &mut Heap, name: &[u8], value: &[u8]) -> Result<bool> {
         if self.has_outgrown_arrival_order(heap)? {
             self.sort(heap)?;
         }

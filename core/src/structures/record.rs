@@ -9,7 +9,6 @@ use super::stored::Stored;
 use super::tree::{LONGEST_INLINE, Tree};
 use crate::memory::heap::View;
 use crate::memory::{Checked, Damaged};
-use smallvec::SmallVec;
 
 const HEAD_LEN: usize = 16;
 /// A longer string is a blob.
@@ -90,42 +89,43 @@ impl Record {
     }
 }
 
-/// A record on its way in.
-pub struct Draft(SmallVec<[u8; 256]>);
+/// A record on its way in: its kind, and what follows the head.
+#[derive(Clone, Copy)]
+pub struct Draft<'a>(u8, &'a [u8]);
 
-impl Draft {
+impl<'a> Draft<'a> {
     #[inline(always)]
-    fn new(kind: u8, body: &[u8]) -> Self {
-        let mut bytes = SmallVec::new();
-        bytes.extend_from_slice(&u128::from(kind).to_le_bytes());
-        bytes.extend_from_slice(body);
-        Self(bytes)
+    pub fn short_text(text: &'a [u8]) -> Self {
+        Self(SHORT_TEXT, text)
+    }
+
+    /// For any object but a short string, which it answers as an error.
+    #[inline(always)]
+    pub fn of(object: Object, words: &'a mut [[u8; 8]; 2]) -> Result<Self, Stored> {
+        let (kind, first, second) = match object {
+            Object::Text(text) if text.is_blob() => {
+                (LONG_TEXT, u64::from_le_bytes(text.reference()), None)
+            }
+            Object::Text(text) => return Err(text),
+            Object::List(tree) => (LIST, tree.word(), None),
+            Object::Hash(tree) => (HASH, tree.word(), None),
+            Object::Set(tree) => (SET, tree.word(), None),
+            Object::Sorted(sorted) => (SORTED, sorted.order.word(), Some(sorted.index.word())),
+        };
+        *words = [first, second.unwrap_or(0)].map(u64::to_le_bytes);
+        Ok(Self(kind, words[..1 + usize::from(second.is_some())].as_flattened()))
     }
 
     #[inline(always)]
-    pub fn short_text(text: &[u8]) -> Self {
-        Self::new(SHORT_TEXT, text)
+    pub fn len(self) -> usize {
+        HEAD_LEN + self.1.len()
     }
 
+    /// Fills `len` bytes.
     #[inline(always)]
-    pub fn of(view: &View, object: Object) -> Checked<Self> {
-        Ok(match object {
-            Object::Text(text) if text.is_blob => Self::new(LONG_TEXT, &text.reference()),
-            Object::Text(text) => Self::short_text(&text.get(view)?),
-            Object::List(tree) => Self::new(LIST, &tree.word().to_le_bytes()),
-            Object::Hash(tree) => Self::new(HASH, &tree.word().to_le_bytes()),
-            Object::Set(tree) => Self::new(SET, &tree.word().to_le_bytes()),
-            Object::Sorted(Sorted { order, index }) => Self::new(
-                SORTED,
-                [order, index].map(|tree| tree.word().to_le_bytes()).as_flattened(),
-            ),
-        })
-    }
-
-    #[inline(always)]
-    pub fn finish(&mut self, stamp: u64, expires_at_ms: u64) -> &[u8] {
-        let head = u128::from(expires_at_ms) << 64 | u128::from(stamp << 8) | u128::from(self.0[0]);
-        self.0[..HEAD_LEN].copy_from_slice(&head.to_le_bytes());
-        &self.0
+    pub fn write(self, record: &mut [u8], stamp: u64, expires_at_ms: u64) {
+        record[..8].copy_from_slice(&(stamp << 8 | u64::from(self.0)).to_le_bytes());
+        record[8..HEAD_LEN].copy_from_slice(&expires_at_ms.to_le_bytes());
+        record[HEAD_LEN..].copy_from_slice(self.1);
     }
 }

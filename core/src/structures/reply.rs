@@ -240,10 +240,13 @@ impl Reply {
 
     #[inline]
     pub(super) fn push_stored(&mut self, view: &View, stored: Stored) -> Checked<()> {
-        self.push_part(view, stored, 0..stored.len())
+        match stored.in_place(view) {
+            Ok((_, bytes)) => self.push_bulk(bytes),
+            Err(_) => self.push_part(view, stored, 0..stored.len())?,
+        }
+        Ok(())
     }
 
-    #[inline]
     pub(super) fn push_part(
         &mut self,
         view: &View,

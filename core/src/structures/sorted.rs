@@ -42,7 +42,7 @@ impl Sorted {
         self.order.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(self, heap: &Heap, member: &[u8]) -> Checked<(Spot, Option<f64>)> {
         let spot = self.index.find(heap, member)?;
         Ok((spot, spot.entry.map(|entry| indexed_score(heap, entry)).transpose()?))
@@ -59,7 +59,7 @@ impl Sorted {
         let key = key_of(score);
         let Some(entry) = spot.entry else {
             let name = Part::new(heap, member, LONGEST_INLINE)?;
-            let place = self.order.find_hashed(heap, key, member)?.path;
+            let place = self.order.search(heap, key, member)?;
             self.order.insert(heap, &place, key, name, Part::EMPTY)?;
             return self.index.insert(
                 heap,
@@ -69,14 +69,19 @@ impl Sorted {
                 Part::Inline(&key.to_le_bytes()),
             );
         };
+        self.order.prefetch(heap, key)?;
         let from = self.path_of(heap, indexed_score(heap, entry)?, member)?;
-        let to = self.order.find_hashed(heap, key, member)?.path;
+        let mut to = self.order.search(heap, key, member)?;
         entry.value.write(heap, 0, &key.to_le_bytes())?;
         if Tree::rekey(heap, &from, &to, key)? {
             return Ok(());
         }
+        let frees = heap.pending_frees();
         self.order.remove(heap, &from, 1)?;
-        let to = self.order.find_hashed(heap, key, member)?.path;
+        // A removal from another leaf leaves the way as it was, unless a node went.
+        if heap.pending_frees() != frees {
+            to = self.order.search(heap, key, member)?;
+        }
         self.order.insert(heap, &to, key, Part::again(entry.name, member), Part::EMPTY)
     }
 

@@ -11,22 +11,33 @@ use std::cmp::Ordering;
 /// Half a page, so that a last chunk wastes little.
 const CHUNK: usize = 2016;
 const LINK: usize = size_of::<Block>();
+const LONGEST: usize = 1 << 30;
 
+/// `1 | length:31 | block:32` for a blob, or else `length:24 | address:40`. It is one word, since
+/// copying a struct of narrow fields that were just written stalls the processor.
 #[derive(Clone, Copy)]
-pub struct Stored {
-    address: usize,
-    len: u32,
-    pub is_blob: bool,
-}
+pub struct Stored(u64);
+
+const IS_BLOB: u64 = 1 << 63;
 
 impl Stored {
     #[inline(always)]
     pub fn inline(address: usize, len: usize) -> Self {
-        Self { address, len: len as u32, is_blob: false }
+        Self((len as u64) << 40 | address as u64)
     }
 
     fn blob(block: Block, len: usize) -> Self {
-        Self { address: address_of(block), len: len as u32, is_blob: true }
+        Self(IS_BLOB | (len as u64) << 32 | u64::from(block))
+    }
+
+    #[inline(always)]
+    pub fn is_blob(self) -> bool {
+        self.0 & IS_BLOB != 0
+    }
+
+    #[inline(always)]
+    fn address(self) -> usize {
+        if self.is_blob() { address_of(self.block()) } else { (self.0 % (1 << 40)) as usize }
     }
 
     /// The inverse of [`Self::reference`].
@@ -34,40 +45,45 @@ impl Stored {
     pub fn from_reference(view: &View, bytes: &[u8]) -> Checked<Self> {
         let word = u64::from_le_bytes(bytes.try_into().map_err(|_| Damaged)?);
         let len = (word >> 32) as usize;
-        (1..view.size()).contains(&len).then(|| Self::blob(word as Block, len)).ok_or(Damaged)
+        (1..view.size().min(LONGEST))
+            .contains(&len)
+            .then(|| Self::blob(word as Block, len))
+            .ok_or(Damaged)
     }
 
     pub fn reference(self) -> [u8; 8] {
-        (u64::from(self.len) << 32 | u64::from(self.block())).to_le_bytes()
+        (self.0 & !IS_BLOB).to_le_bytes()
     }
 
     fn block(self) -> Block {
-        (self.address / address_of(1)) as Block
+        self.0 as Block
     }
 
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.len as usize
+        (if self.is_blob() { (self.0 & !IS_BLOB) >> 32 } else { self.0 >> 40 }) as usize
     }
 
     fn directory(self) -> Self {
         Self::blob(self.block(), self.len().div_ceil(CHUNK) * LINK)
     }
 
+    #[inline(always)]
     fn chunk(self, view: &View, index: usize) -> Checked<Self> {
-        if self.len() <= CHUNK {
-            return Ok(self);
-        }
+        if self.len() <= CHUNK { Ok(self) } else { self.listed_chunk(view, index) }
+    }
+
+    fn listed_chunk(self, view: &View, index: usize) -> Checked<Self> {
         let block = view.u32_at(self.directory().run(view, index * LINK)?.0)?;
         Ok(Self::blob(block, CHUNK.min(self.len() - index * CHUNK)))
     }
 
     /// The address of a byte, and how many are adjacent from there.
-    #[inline]
+    #[inline(always)]
     fn run(self, view: &View, offset: usize) -> Checked<(usize, usize)> {
         (offset < self.len()).then_some(()).ok_or(Damaged)?;
         let chunk = self.chunk(view, offset / CHUNK)?;
-        Ok((chunk.address + offset % CHUNK, chunk.len() - offset % CHUNK))
+        Ok((chunk.address() + offset % CHUNK, chunk.len() - offset % CHUNK))
     }
 
     /// Visits the bytes of a range, a piece at a time.
@@ -91,7 +107,7 @@ impl Stored {
     #[inline(always)]
     pub fn get<'v>(self, view: &'v View) -> Checked<Cow<'v, [u8]>> {
         if self.len() <= CHUNK {
-            view.bytes(self.address, self.len()).map(Cow::Borrowed)
+            view.bytes(self.address(), self.len()).map(Cow::Borrowed)
         } else {
             self.gather(view).map(Cow::Owned)
         }
@@ -100,10 +116,10 @@ impl Stored {
     /// The address and the bytes of what cannot be a blob.
     #[inline(always)]
     pub fn in_place<'v>(self, view: &'v View) -> Checked<(usize, &'v [u8])> {
-        if self.is_blob {
+        if self.is_blob() {
             Err(Damaged)
         } else {
-            Ok((self.address, view.bytes(self.address, self.len())?))
+            Ok((self.address(), view.bytes(self.address(), self.len())?))
         }
     }
 
@@ -186,18 +202,18 @@ impl Stored {
 
     fn grow_chunk(self, heap: &mut Heap, len: usize) -> Result<Self> {
         if len <= capacity_for(self.len()) {
-            heap.fill(self.address + self.len(), len - self.len())?.fill(0);
+            heap.fill(self.address() + self.len(), len - self.len())?.fill(0);
             return Ok(Self::blob(self.block(), len));
         }
         let mut bytes = [0; CHUNK];
-        bytes[..self.len()].copy_from_slice(heap.bytes(self.address, self.len())?);
+        bytes[..self.len()].copy_from_slice(heap.bytes(self.address(), self.len())?);
         heap.free(self.block());
         Self::create(heap, &bytes[..len])
     }
 
     /// Adds a blob's blocks to `blocks`, each with its length.
     pub fn list_blocks(self, view: &View, blocks: &mut impl Extend<(Block, usize)>) -> Checked<()> {
-        if !self.is_blob {
+        if !self.is_blob() {
             return Ok(());
         }
         for index in 0..self.len().div_ceil(CHUNK) {
@@ -209,7 +225,7 @@ impl Stored {
 
     #[inline(always)]
     pub fn free(self, heap: &mut Heap) -> Checked<()> {
-        if self.is_blob { self.free_blob(heap) } else { Ok(()) }
+        if self.is_blob() { self.free_blob(heap) } else { Ok(()) }
     }
 
     fn free_blob(self, heap: &mut Heap) -> Checked<()> {

@@ -65,22 +65,20 @@ impl Db<'_> {
 
 /// The caller's change is committed, so a failure here is not its failure. The next call tries again.
 #[inline(never)]
-pub fn do_chores(table: &Table, mut db: Db) {
-    let mut has_more = db.do_some_chores().unwrap_or(false)
-        && db.repeat(NODES_PER_TURN, Db::free_one).unwrap_or(false);
-    drop(db);
-    while has_more {
+pub fn do_chores(db: &mut Db, patience: Duration) {
+    let mut has_more = db.do_some_chores().unwrap_or(false);
+    while has_more && db.repeat(NODES_PER_TURN, Db::free_one).unwrap_or(false) {
+        db.heap.unlock();
         std::thread::sleep(PAUSE);
-        has_more = Db::lock(table)
-            .and_then(|mut db| db.repeat(NODES_PER_TURN, Db::free_one))
-            .unwrap_or(false);
+        has_more = db.acquire(patience).is_ok();
     }
 }
 
 /// Frees expired structures for the sake of other kept data, unless they are locked.
 pub fn drain(table: Table) {
     if table.member.region.structure_pages() > 0 {
-        let _ = Db::lock_within(&table, Duration::ZERO).and_then(|mut db| db.drain());
+        let mut db = Db::unlocked(&table);
+        let _ = db.acquire(Duration::ZERO).and_then(|()| db.drain());
     }
 }
 

@@ -68,6 +68,11 @@ impl Heap<'_> {
         self.freed.push(block);
     }
 
+    /// How many blocks the commit will free.
+    pub fn pending_frees(&self) -> usize {
+        self.freed.len()
+    }
+
     #[inline(never)]
     pub(super) fn free_now(&mut self) -> Result<()> {
         while let Some(block) = self.freed.pop() {

@@ -13,6 +13,8 @@ use crate::{Error, Result};
 const ORIGINAL: usize = 32;
 const NEXT_COPY: usize = 36;
 const PAGES_PER_TURN: usize = 128;
+/// A save that has not advanced for this long is called off, so that others can save.
+const STALLED_S: u32 = 60;
 
 shared_struct! {
     pub struct SaveState {
@@ -20,6 +22,7 @@ shared_struct! {
         first_copy: Word32,
         copies: Word32,
         saver_seen_at_s: Word32,
+        advanced_at_s: Word32,
     }
 }
 
@@ -87,6 +90,7 @@ impl Heap<'_> {
         self.state.save.number.add(1);
         self.state.save.first_copy.set(0);
         self.state.save.copies.set(0);
+        self.state.save.advanced_at_s.set(clock::now_s() as u32);
         self.state.saver.set(self.member.id.bits());
         image.number = self.save_number();
         image.roots = std::array::from_fn(|index| self.root(index));
@@ -101,6 +105,7 @@ impl Heap<'_> {
     /// Takes some more pages, and answers whether those were the last.
     pub fn continue_save(&mut self, image: &mut Image) -> Checked<bool> {
         let (region, first_copy) = (self.member.region, &self.state.save.first_copy);
+        self.state.save.advanced_at_s.set(clock::now_s() as u32);
         while image.taken.len() < PAGES_PER_TURN {
             let (copy, page) = (first_copy.get(), image.next_page);
             if copy != 0 {
@@ -133,7 +138,9 @@ impl Heap<'_> {
     #[cold]
     pub fn forget_dead_saver(&mut self) {
         let saver = ProcessId::new(self.state.saver.get());
-        if saver.is_some_and(|saver| !self.member.region.is_alive(saver)) {
+        let is_stalled =
+            self.state.save.advanced_at_s.get().abs_diff(clock::now_s() as u32) > STALLED_S;
+        if saver.is_some_and(|saver| is_stalled || !self.member.region.is_alive(saver)) {
             self.cancel_save();
         }
     }

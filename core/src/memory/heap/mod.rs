@@ -120,12 +120,13 @@ impl View<'_> {
     }
 }
 
-/// The locked heap. Dropping it undoes whatever has not been committed.
+/// A hold on the heap. Dropping it unlocks it.
 pub struct Heap<'r> {
     view: View<'r>,
     pub member: Member<'r>,
     pub state: &'r HeapState,
     supply: &'r dyn Supply,
+    is_locked: bool,
     /// The pages by which the change under way may pass the heap's share.
     pub allowance: u32,
     log: undo::Log,
@@ -145,25 +146,44 @@ impl<'r> std::ops::Deref for Heap<'r> {
 }
 
 impl<'r> Heap<'r> {
-    /// Answers `None` if a living holder kept the lock for all of `patience`.
+    /// Nothing may be read or changed until [`Self::lock`] has succeeded.
     #[inline(always)]
-    pub fn lock(member: Member<'r>, supply: &'r dyn Supply, patience: Duration) -> Option<Self> {
-        let (region, state) = (member.region, &member.region.header().heap);
-        let acquired = lock::acquire(&state.lock, member, patience)?;
-        let mut heap = Self {
-            view: View { mapping: region.mapping(), size: region.geometry.size },
+    pub fn unlocked(member: Member<'r>, supply: &'r dyn Supply) -> Self {
+        Self {
+            view: View { mapping: member.region.mapping(), size: member.region.geometry.size },
             member,
-            state,
+            state: &member.region.header().heap,
             supply,
+            is_locked: false,
             allowance: 0,
             log: undo::Log::default(),
             freed: SmallVec::new(),
             loose: Vec::new(),
-        };
-        if acquired == Acquired::FromTheDead || state.undo_end.get() != 0 {
-            heap.recover();
         }
-        Some(heap)
+    }
+
+    /// Answers false if a living holder kept the lock for all of `patience`.
+    #[inline(always)]
+    pub fn lock(&mut self, patience: Duration) -> bool {
+        let Some(acquired) = lock::acquire(&self.state.lock, self.member, patience) else {
+            return false;
+        };
+        self.is_locked = true;
+        if acquired == Acquired::FromTheDead || self.state.undo_end.get() != 0 {
+            self.recover();
+        }
+        true
+    }
+
+    /// Undoes whatever has not been committed.
+    #[inline(always)]
+    pub fn unlock(&mut self) {
+        if self.log.is_started() {
+            self.roll_back();
+        }
+        if std::mem::take(&mut self.is_locked) {
+            lock::release(&self.state.lock);
+        }
     }
 
     #[cold]
@@ -274,10 +294,7 @@ impl<'r> Heap<'r> {
 impl Drop for Heap<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.log.is_started() {
-            self.roll_back();
-        }
-        lock::release(&self.state.lock);
+        self.unlock();
     }
 }
 

@@ -14,6 +14,7 @@ use std::sync::atomic::{Ordering, compiler_fence};
 /// The log keeps these pages between changes, so that a delete or a pop needs no new one.
 pub const KEPT_PAGES: usize = 4;
 const WORD: usize = 8;
+const SHORT: usize = 32;
 /// Once a change has logged this much of a page, it logs all of it and then nothing more.
 const PIECEMEAL_BYTES: u16 = 1024;
 const COVERED: u16 = u16::MAX;
@@ -48,9 +49,18 @@ impl Log {
 impl Heap<'_> {
     #[inline(always)]
     pub(super) fn log_bytes(&mut self, address: usize, len: usize) -> Result<()> {
-        let padded = len.next_multiple_of(WORD);
-        if self.log.end + padded + WORD > self.log.limit || self.log.tally.is_some() {
+        if !self.log.is_started() {
+            self.turn_page()?;
+        }
+        if self.log.end + len.max(SHORT) + 2 * WORD > self.log.limit || self.log.tally.is_some() {
             return self.log_slowly(address, len);
+        }
+        // A copy of fixed length is a few moves. Its excess is overwritten, or lies past the end.
+        if len <= SHORT
+            && let Ok(old) = self.array::<SHORT>(address)
+        {
+            self.view.bytes_mut(self.log.end, SHORT)?.copy_from_slice(&old);
+            return self.seal(BYTES, address, len);
         }
         self.append_bytes(address, len)
     }

@@ -182,7 +182,7 @@ pub fn store(call: &mut Call, members: Vec<(Vec<u8>, f64)>, is_sorted: bool) -> 
         if is_sorted {
             sorted.add(&mut call.db.heap, &name, score)
         } else {
-            set.set_name(&mut call.db.heap, &name, b"").map(drop)
+            set.add_member(&mut call.db.heap, &name).map(drop)
         }?;
     }
     let object = if is_sorted { Object::Sorted(sorted) } else { Object::Set(set) };

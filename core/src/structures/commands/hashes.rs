@@ -25,7 +25,7 @@ fn field<'a>(call: &Call<'a, '_>) -> Result<(Key<'a>, Option<Stored>)> {
 
 fn set_field(call: &mut Call, key: &Key, value: &[u8]) -> Result<()> {
     let mut hash = key.hash()?;
-    hash.set_name(&mut call.db.heap, call.args[1], value)?;
+    hash.set_field(&mut call.db.heap, call.args[1], value)?;
     call.db.update(key, Object::Hash(hash))
 }
 
@@ -34,7 +34,7 @@ pub fn set(call: &mut Call, answers_count: bool) -> Result<()> {
     let key = call.key(0)?;
     let (mut hash, mut added) = (key.hash()?, 0);
     for [field, value] in pairs {
-        added += usize::from(hash.set_name(&mut call.db.heap, field, value)?);
+        added += usize::from(hash.set_field(&mut call.db.heap, field, value)?);
     }
     call.db.update(&key, Object::Hash(hash))?;
     if answers_count { call.count(added) } else { call.ok() }

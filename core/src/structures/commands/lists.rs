@@ -176,7 +176,7 @@ pub fn move_element(call: &mut Call, ends: Option<(End, End)>, blocks: bool) -> 
     let (path, entry) = list.at(heap, from.ranks(1, list.len()).start)?;
     call.reply.push_stored(heap, entry.name)?;
     let mut short = smallvec::SmallVec::<[u8; 256]>::new();
-    if !entry.name.is_blob {
+    if !entry.name.is_blob() {
         short.extend_from_slice(&entry.name.get(heap)?);
     }
     list.remove(heap, &path, 1)?;

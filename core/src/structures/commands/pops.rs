@@ -9,6 +9,7 @@ use crate::os::clock;
 use crate::structures::db::Key;
 use crate::structures::errors::{ensure, ensure_syntax, refusal, syntax, wrong_arity};
 use crate::structures::numbers::{NOT_POSITIVE, at_least, parse_float};
+use crate::structures::record::Object;
 use crate::structures::sorted::score_of;
 use crate::structures::tree::Tree;
 use std::ops::Range;
@@ -48,6 +49,7 @@ impl From {
     }
 
     /// The first of the keys that holds anything.
+    #[inline(always)]
     fn first_filled<'a>(self, call: &Call, keys: Arguments<'a>) -> Result<Option<(Key<'a>, Tree)>> {
         for name in keys {
             let key = call.db.find(name)?;
@@ -59,6 +61,7 @@ impl From {
     }
 
     /// Answers and removes up to `count` entries. With `are_paired`, each member and score is an array.
+    #[inline(always)]
     fn take(
         self,
         call: &mut Call,
@@ -68,6 +71,12 @@ impl From {
         are_paired: bool,
     ) -> Result<()> {
         let ranks = end.ranks(count, tree.len());
+        if self == Self::List && ranks.len() == 1 {
+            let (mut list, (path, entry)) = (tree, tree.at(&call.db.heap, ranks.start)?);
+            call.text(Some(entry.name))?;
+            list.delete(&mut call.db.heap, &path, entry)?;
+            return call.db.update(&key, Object::List(list));
+        }
         for entry in tree.range(&call.db.heap, ranks.clone(), end == End::Last) {
             let entry = entry?;
             if are_paired {

@@ -60,7 +60,6 @@ impl<'a> Cut<'a> {
                 let key = order.at(view, 0)?.1.key;
                 order
                     .seek(view, key, |entry| Ok(entry.name.compare(view, member)?.then(tie)))?
-                    .0
                     .rank(view)
             }
         }

@@ -13,7 +13,7 @@ pub fn add(call: &mut Call) -> Result<()> {
     let key = call.key(0)?;
     let (mut set, mut added) = (key.set()?, 0);
     for member in &call.args[1..] {
-        added += usize::from(set.set_name(&mut call.db.heap, member, b"")?);
+        added += usize::from(set.add_member(&mut call.db.heap, member)?);
     }
     if added > 0 {
         call.db.update(&key, Object::Set(set))?;
@@ -58,7 +58,7 @@ pub fn move_member(call: &mut Call) -> Result<()> {
     if is_there && source.name != target.name {
         from.delete_name(&mut call.db.heap, member)?;
         call.db.update(&source, Object::Set(from))?;
-        if to.set_name(&mut call.db.heap, member, b"")? {
+        if to.add_member(&mut call.db.heap, member)? {
             call.db.update(&target, Object::Set(to))?;
         }
     }

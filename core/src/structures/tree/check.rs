@@ -1,7 +1,7 @@
 //! Checking a tree's shape.
 
 use super::{Node, Tree};
-use crate::memory::heap::{Block, View, address_of};
+use crate::memory::heap::{Block, View};
 use crate::memory::{Checked, Damaged};
 use std::ops::RangeInclusive;
 
@@ -22,7 +22,7 @@ fn check_node(
     keys: RangeInclusive<u64>,
     blocks: &mut Vec<(Block, usize)>,
 ) -> Checked<()> {
-    blocks.push(((node.address / address_of(1)) as Block, node.bytes.len()));
+    blocks.push((node.block(), node.bytes.len()));
     let ordered = (usize::from(!node.is_leaf())..node.count).map(|slot| node.key(slot));
     let is_ordered = [*keys.start()].into_iter().chain(ordered).chain([*keys.end()]).is_sorted();
     let mut entry_bytes = 0;

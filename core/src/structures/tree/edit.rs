@@ -44,6 +44,7 @@ impl Tree {
         self.put(heap, path, 1, (key, name, value))
     }
 
+    #[inline(always)]
     fn put(
         &mut self,
         heap: &mut Heap,
@@ -66,6 +67,7 @@ impl Tree {
         self.splice(heap, path, count, None)
     }
 
+    #[inline(always)]
     fn splice(
         &mut self,
         heap: &mut Heap,
@@ -81,7 +83,7 @@ impl Tree {
             }
         }
         let depth = path.branches();
-        self.change(heap, path, depth, Splice { slot: path.step(depth).1, removed, item })
+        self.change(heap, path, depth, Splice { slot: path.leaf().1, removed, item })
     }
 
     /// Applies a splice to the node at `depth`, whose ancestors' counts allow for it already.
@@ -93,7 +95,7 @@ impl Tree {
         splice: Splice,
     ) -> Result<()> {
         let Splice { slot, removed, item } = splice;
-        let node = Node::load(heap, path.step(depth).0)?;
+        let node = Node::load(heap, path.block(heap, depth)?)?;
         let added = usize::from(item.is_some());
         let count = (node.count + added)
             .checked_sub(removed)
@@ -118,13 +120,16 @@ impl Tree {
         let moved = if added == removed { 0 } else { node.count - slot - removed };
 
         let slots = heap.edit(address + start, (moved + added.max(removed)) * width)?;
-        slots.copy_within(removed * width..(removed + moved) * width, added * width);
+        if moved > 0 {
+            slots.copy_within(removed * width..(removed + moved) * width, added * width);
+        }
         if let Some(item) = item {
             node::write_slot(&mut slots[..width], item, low);
             heap.fill(address + low, entry.len())?.copy_from_slice(entry);
         }
         heap.write(address, &node::sizes(count, low, garbage, size))?;
-        if item.is_none() && path.depth > 1 && used.saturating_sub(garbage) < LARGEST_BLOCK / 4 {
+        if item.is_none() && path.branches() > 0 && used.saturating_sub(garbage) < LARGEST_BLOCK / 4
+        {
             self.shrink(heap, path, depth)?;
         }
         Ok(())
@@ -132,7 +137,7 @@ impl Tree {
 
     /// Gives an entry a new key, which belongs at `to`. Answers false unless that is in its leaf.
     pub fn rekey(heap: &mut Heap, from: &Path, to: &Path, key: u64) -> Result<bool> {
-        let ((leaf, from), (other, to)) = (from.step(from.branches()), to.step(to.branches()));
+        let ((leaf, from), (other, to)) = (from.leaf(), to.leaf());
         if leaf != other {
             return Ok(false);
         }
@@ -191,8 +196,7 @@ pub(super) fn recount(
     depth: usize,
     change: impl Fn(u32) -> u32,
 ) -> Result<()> {
-    let (branch, slot) = path.step(depth);
-    let address = address_of(branch) + node::HEADER_LEN + (slot + 1) * node::slot_len(1) - 4;
+    let address = node::child_address(path.block(heap, depth)?, path.slot(depth)) + 4;
     let entries = change(heap.u32_at(address)?);
     heap.write(address, &entries.to_le_bytes())
 }

@@ -54,7 +54,7 @@ impl<'a> Part<'a> {
     /// For bytes that are stored already.
     #[inline(always)]
     pub fn again(stored: Stored, bytes: &'a [u8]) -> Self {
-        if stored.is_blob { Self::Blob(stored) } else { Self::Inline(bytes) }
+        if stored.is_blob() { Self::Blob(stored) } else { Self::Inline(bytes) }
     }
 
     #[inline(always)]
@@ -73,6 +73,12 @@ impl<'a> Part<'a> {
 
 /// A key with an encoded entry, or with a child and its number of entries.
 pub type Item<'a> = (u64, &'a [u8]);
+
+/// Where a branch names a child. The child's number of entries follows.
+#[inline(always)]
+pub fn child_address(branch: Block, slot: usize) -> usize {
+    address_of(branch) + HEADER_LEN + slot * BRANCH_SLOT + 8
+}
 
 pub fn child_item(child: Block, entries: usize) -> [u8; 8] {
     ((entries as u64) << 32 | u64::from(child)).to_le_bytes()
@@ -159,6 +165,7 @@ impl<'v> Node<'v> {
     /// How many keys are less than `key`.
     #[inline(always)]
     pub fn count_below(self, key: u64) -> usize {
+        #[inline(always)]
         fn search<const N: usize>(slots: &[u8], key: u64) -> usize {
             slots
                 .as_chunks::<N>()
@@ -171,6 +178,41 @@ impl<'v> Node<'v> {
         } else {
             search::<BRANCH_SLOT>(slots, key)
         }
+    }
+
+    /// The slots that have this key, or an empty range where it would go.
+    #[inline(always)]
+    pub fn slots_with(self, key: u64) -> std::ops::Range<usize> {
+        let start = self.count_below(key);
+        let is_tied = |slot| slot < self.count && self.key(slot) == key;
+        match (is_tied(start), is_tied(start + 1)) {
+            (false, _) => start..start,
+            (true, false) => start..start + 1,
+            (true, true) => {
+                start..key.checked_add(1).map_or(self.count, |next| self.count_below(next))
+            }
+        }
+    }
+
+    /// In an unsorted leaf, the next slot that has this key.
+    #[inline(always)]
+    pub fn next_with(self, key: u64, start: usize) -> Option<usize> {
+        let slots =
+            self.bytes.get(self.slot(start)..self.slot(self.count))?.as_chunks::<LEAF_SLOT>().0;
+        slots
+            .iter()
+            .position(|slot| u64::from_le_bytes(field(slot, 0)) == key)
+            .map(|skipped| start + skipped)
+    }
+
+    /// Whether a leaf's entry is the one that was added last.
+    pub fn is_newest(self, index: usize) -> bool {
+        self.locate(index).is_ok_and(|(offset, _)| offset == self.low)
+    }
+
+    #[inline(always)]
+    pub fn block(self) -> Block {
+        (self.address / address_of(1)) as Block
     }
 
     /// A branch's child, and the number of entries under it.
@@ -190,7 +232,11 @@ impl<'v> Node<'v> {
     /// The number of entries before a slot.
     #[inline]
     pub fn entries_before(self, index: usize) -> usize {
-        if self.is_leaf() { index } else { (0..index).map(|index| self.child(index).1).sum() }
+        if self.is_leaf() {
+            return index;
+        }
+        let slots = self.bytes[HEADER_LEN..].as_chunks::<BRANCH_SLOT>().0.iter().take(index);
+        slots.map(|slot| u32::from_le_bytes(field(slot, 12)) as usize).sum()
     }
 
     /// Where a leaf's entry starts, and the lengths that its two parts take.

@@ -64,7 +64,8 @@ impl Tree {
         depth: usize,
         splice: Splice,
     ) -> Result<()> {
-        let (mut copy, mut items, block) = ([0; LARGEST_BLOCK], Items::new(), path.step(depth).0);
+        let (mut copy, mut items, block) =
+            ([0; LARGEST_BLOCK], Items::new(), path.block(heap, depth)?);
         let node = Node::load(heap, block)?.copied_to(&mut copy);
         items.reserve(node.count + 1);
         node.list_items(0..splice.slot, &mut items)?;
@@ -86,13 +87,16 @@ impl Tree {
             node.count
         } else {
             let mut left = HEADER_LEN;
-            items
+            let half = items
                 .iter()
                 .take_while(|item| {
                     left += weight(level, item);
                     left <= needed / 2
                 })
-                .count()
+                .count();
+            let is_in_order =
+                node.is_leaf() && node.is_newest(splice.slot.wrapping_sub(1).min(node.count));
+            if is_in_order { half.max(splice.slot.min(node.count * 9 / 10)) } else { half }
         };
         let (left, right) = items
             .split_at_checked(point.max(1))
@@ -117,12 +121,12 @@ impl Tree {
             heap,
             path,
             depth - 1,
-            Splice { slot: path.step(depth - 1).1 + 1, removed: 0, item: Some(item) },
+            Splice { slot: path.slot(depth - 1) + 1, removed: 0, item: Some(item) },
         )
     }
 
     pub(super) fn remove_node(&mut self, heap: &mut Heap, path: &Path, depth: usize) -> Result<()> {
-        heap.free(path.step(depth).0);
+        heap.free(path.block(heap, depth)?);
         if depth == 0 {
             *self = Self::default();
             return Ok(());
@@ -131,7 +135,7 @@ impl Tree {
             heap,
             path,
             depth - 1,
-            Splice { slot: path.step(depth - 1).1, removed: 1, item: None },
+            Splice { slot: path.slot(depth - 1), removed: 1, item: None },
         )
     }
 
@@ -148,23 +152,23 @@ impl Tree {
             }
             return Ok(());
         }
-        let (block, slot) = path.step(depth - 1);
-        let parent = Node::load(heap, block)?;
+        let (parent, slot) =
+            (Node::load(heap, path.block(heap, depth - 1)?)?, path.slot(depth - 1));
         for right in [slot, slot + 1].into_iter().filter(|right| (1..parent.count).contains(right))
         {
             if parent.load_child(heap, right - 1)?.used() + parent.load_child(heap, right)?.used()
                 <= MERGED
             {
-                return self.merge(heap, *path, depth, right);
+                return self.merge(heap, path, depth, right);
             }
         }
         Ok(())
     }
 
     /// Moves the items of the child at `slot` into the one before it.
-    fn merge(&mut self, heap: &mut Heap, mut path: Path, depth: usize, slot: usize) -> Result<()> {
+    fn merge(&mut self, heap: &mut Heap, path: &Path, depth: usize, slot: usize) -> Result<()> {
         let ([mut first, mut second], mut items) = ([[0; LARGEST_BLOCK]; 2], Items::new());
-        let parent = Node::load(heap, path.step(depth - 1).0)?;
+        let parent = Node::load(heap, path.block(heap, depth - 1)?)?;
         let left = parent.load_child(heap, slot - 1)?.copied_to(&mut first);
         let right = parent.load_child(heap, slot)?.copied_to(&mut second);
         left.list_items(0..left.count, &mut items)?;
@@ -173,19 +177,18 @@ impl Tree {
             // Nothing keeps a branch's first key up to date.
             items[left.count].0 = parent.key(slot);
         }
-        path.blocks[depth] = parent.child(slot).0;
+        let address = node::child_address(parent.block(), slot - 1);
         rewrite(heap, left, &items)?;
-        path.slots[depth - 1] = slot as u16 - 1;
-        recount(heap, &path, depth - 1, |_| entries_in(left.level, &items) as u32)?;
-        path.slots[depth - 1] = slot as u16;
-        self.remove_node(heap, &path, depth)
+        heap.write(address, &child_item(left.block(), entries_in(left.level, &items)))?;
+        heap.free(right.block());
+        self.change(heap, path, depth - 1, Splice { slot, removed: 1, item: None })
     }
 }
 
 /// Whether every branch above `depth` is left by the slot that `edge` picks from its count.
 fn is_at_edge(view: &View, path: &Path, depth: usize, edge: fn(usize) -> usize) -> Checked<bool> {
-    for (block, slot) in (0..depth).map(|above| path.step(above)) {
-        if slot != edge(Node::load(view, block)?.count) {
+    for above in 0..depth {
+        if path.slot(above) != edge(Node::load(view, path.block(view, above)?)?.count) {
             return Ok(false);
         }
     }
