@@ -15,4 +15,9 @@
     <rule ref="PSR1.Classes.ClassDeclaration">
         <exclude-pattern>php-ext/stubs/*</exclude-pattern>
     </rule>
+
+    <!-- Its generated methods have one line each. -->
+    <rule ref="Generic.Files.LineLength">
+        <exclude-pattern>php-ext/stubs/structures.stub.php</exclude-pattern>
+    </rule>
 </ruleset>

@@ -52,6 +52,13 @@ impl Bytes {
     }
 }
 
+impl From<Text> for Bytes {
+    /// For text that C passed with a length.
+    fn from(text: Text) -> Self {
+        Self(text.0.cast())
+    }
+}
+
 /// A number of bytes.
 #[repr(transparent)]
 #[derive(Clone, Copy)]

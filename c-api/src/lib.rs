@@ -12,6 +12,8 @@ mod list_create;
 mod list_query;
 mod read;
 mod remember;
+mod reply;
 mod status;
 mod store;
+mod structures;
 mod write;

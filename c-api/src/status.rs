@@ -42,6 +42,8 @@ pub enum Status {
     LarderErrorSystem = -12,
     /// A bug in Larder.
     LarderErrorInternal = -13,
+    /// A command was refused, as Redis would refuse it. The message is Redis's.
+    LarderErrorCommand = -14,
     /// The remote server is down or slow. A write may or may not have reached it.
     LarderErrorUnavailable = -20,
 }
@@ -86,7 +88,8 @@ pub fn guard<T: Into<Status>>(body: impl FnOnce() -> Result<T>) -> Status {
 fn failed(error: Error) -> Status {
     remember(&error.to_string());
     match error.kind() {
-        ErrorKind::Argument | ErrorKind::Command => Status::LarderErrorArgument,
+        ErrorKind::Argument => Status::LarderErrorArgument,
+        ErrorKind::Command => Status::LarderErrorCommand,
         ErrorKind::Setting => Status::LarderErrorSetting,
         ErrorKind::NotFound => Status::LarderErrorNotFound,
         ErrorKind::Denied => Status::LarderErrorDenied,

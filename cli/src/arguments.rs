@@ -75,6 +75,8 @@ pub enum Command {
     Resize(snapshots::Resize),
     /// Look for what could keep stores from working on this machine
     Doctor(doctor::Doctor),
+    /// Run one of Redis's commands on the store's structures
+    Call(crate::call::Call),
     /// Check and repair a store while it stays in use
     Verify,
     /// Remove a store and all that it holds

@@ -10,6 +10,8 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub enum Failure {
     /// The command worked, and its answer is no.
     No(String),
+    /// The same, when the output has said so.
+    Nil,
     Arguments(clap::Error),
     Usage(String),
     Failed(String),
@@ -21,6 +23,7 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         let (status, text) = match self {
             Self::ClosedPipe => return ExitCode::SUCCESS,
+            Self::Nil => return 1.into(),
             Self::No(message) => (1, format!("larder: {message}\n")),
             Self::Arguments(mistake) => (2, mistake.to_string()),
             Self::Usage(message) => (2, format!("larder: {message}\n")),

@@ -27,7 +27,7 @@ pub struct Keys {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Key<'a> {
+pub enum Key<'a> {
     Text(&'a str),
     Bytes(&'a [u8]),
 }

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod cache;
+mod call;
 mod dashboard;
 mod doctor;
 mod escape;
@@ -15,6 +16,7 @@ mod output;
 mod processes;
 mod query;
 mod records;
+mod reply;
 mod settings;
 mod snapshots;
 mod stats;
@@ -29,7 +31,8 @@ use std::process::ExitCode;
 
 /// Does what this process's arguments say.
 pub fn main() -> ExitCode {
-    let outcome = match Arguments::try_parse() {
+    let parsed = Arguments::try_parse().or_else(|fault| call::parse_with_infinity().ok_or(fault));
+    let outcome = match parsed {
         Ok(arguments) => {
             let mut output = Output::new(arguments.json);
             let outcome = run(arguments, &mut output);
@@ -72,6 +75,7 @@ fn run(arguments: Arguments, output: &mut Output) -> Outcome {
         Command::Clear(clear) => clear.run(&store()?, output),
         Command::Invalidate(invalidate) => invalidate.run(&store()?, output),
         Command::List(command) => command.run(&store()?, output),
+        Command::Call(call) => call.run(&store()?, output),
         Command::Completions { shell } => {
             // The generator panics if a write fails.
             let mut script = Vec::new();

@@ -6,13 +6,14 @@ use larder::{Error, ErrorKind};
 
 use crate::zend::{Class, ClassCell, Held, Thrown, throw};
 
-const SUBCLASSES: [(&CStr, &[ErrorKind]); 10] = [
+const SUBCLASSES: [(&CStr, &[ErrorKind]); 11] = [
     (c"Larder\\SettingException", &[ErrorKind::Setting]),
     (c"Larder\\NotFoundException", &[ErrorKind::NotFound]),
     (c"Larder\\AccessException", &[ErrorKind::Denied, ErrorKind::Version]),
     (c"Larder\\TimeoutException", &[ErrorKind::Timeout]),
     (c"Larder\\UnavailableException", &[ErrorKind::Unavailable]),
     (c"Larder\\FullException", &[ErrorKind::Full]),
+    (c"Larder\\CommandException", &[ErrorKind::Command]),
     (c"Larder\\CounterException", &[ErrorKind::NotAnInteger, ErrorKind::Overflow]),
     (c"Larder\\ValueException", &[ErrorKind::Value]),
     (c"Larder\\DamagedException", &[ErrorKind::Damaged]),

@@ -16,6 +16,7 @@ mod sessions;
 mod settings;
 mod store_class;
 mod stores;
+mod structures;
 mod zend;
 
 use zend::module::{Module, Startup};
@@ -33,6 +34,7 @@ impl Module for Larder {
         computation::register();
         lists::register();
         sessions::register(startup);
+        structures::register();
         stores::prepare_private();
         if zend::ini::flag(settings::APCU) {
             startup.add_module_if_absent::<apcu::Apcu>();

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
 
-use crate::{apcu, codec, frames::Frames, image, stores::Stores, zend::Holdings};
+use crate::{apcu, codec, frames::Frames, image, stores::Stores, structures, zend::Holdings};
 
 pub static GLOBALS: ModuleGlobals<Request> = ModuleGlobals::new();
 
@@ -16,6 +16,7 @@ pub struct Request {
     pub images: image::State,
     pub sessions: crate::sessions::State,
     pub stores: Stores,
+    pub structures: structures::State,
     pub holdings: Holdings,
     lease_owner: Cell<Option<larder::Owner>>,
 }
@@ -49,6 +50,7 @@ impl Request {
         self.apcu.end_request();
         self.frames.clear();
         self.sessions.end_request();
+        self.structures.clear();
         self.stores.end_request();
         self.lease_owner.set(None);
     }

@@ -58,6 +58,7 @@ pub fn register() {
     methods.extend(frameworks::store_methods());
     methods.extend(lists::store_methods());
     methods.extend(crate::sessions::store_methods());
+    methods.push(crate::structures::store_method());
     CLASS.register(NAME, methods, || &CLASS.0);
 }
 
@@ -97,7 +98,7 @@ pub fn names(given: Option<Array>, what: &str) -> Result<Held<Vec<Vec<u8>>>> {
 }
 
 #[inline(always)]
-pub fn handle(call: &Call) -> &Handle {
+pub fn handle(call: &Call) -> &Rc<Handle> {
     CLASS.this(call)
 }
 

@@ -312,6 +312,11 @@ final class Store
     public function lists(): array
     {
     }
+
+    /** Redis's data structures, which have keys of their own. */
+    public function structures(): Structures
+    {
+    }
 }
 
 /** The parent of all Larder's exceptions. */
@@ -346,6 +351,11 @@ class UnavailableException extends Exception
 
 /** There is no room. A key's old entry is gone; a list stays as it was. */
 class FullException extends Exception
+{
+}
+
+/** A command on the structures was refused. The message is Redis's, such as `WRONGTYPE …`. */
+class CommandException extends Exception
 {
 }
 

@@ -13,10 +13,11 @@ require_relative "larder/frame"
 require_relative "larder/remembering"
 require_relative "larder/session"
 require_relative "larder/store"
+require_relative "larder/structures"
 require_relative "larder/waiting"
 require_relative "larder/railtie" if defined?(Rails::Railtie)
 
 # A cache in shared memory, for every process on a host. Start at Larder::Store.
 module Larder
-  private_constant :Claim, :Frame, :Lists, :Owner, :Waiting
+  private_constant :Claim, :Connection, :Frame, :Lists, :Owner, :Waiting
 end

@@ -24,7 +24,7 @@ class SignaturesTest < RailsTest
     typed Larder::Store do |call|
       %i[set add replace].each { |name| call.call(store, name, "k", 1, ttl: 60) }
       %i[get has? has increment touch keys each_key delete delete_prefix].each { |name| call.call(store, name, :k) }
-      %i[name path inspect stats verify clear].each { |name| call.call(store, name) }
+      %i[name path inspect stats verify clear structures].each { |name| call.call(store, name) }
       %i[get_many delete_many].each { |name| call.call(store, name, ["k"]) }
       call.call(store, :set_many, { "k" => 1 }, ttl: 0.5)
       call.call(store, :compare_and_swap, "k", 1, 2)
@@ -66,6 +66,24 @@ class SignaturesTest < RailsTest
         %i[read destroy close].each { |name| call.call(session, name) }
       end
     end
+  end
+
+  # Each command gets "1" for every argument that it needs, on each type of key. Some of those calls succeed.
+  def test_structures
+    db = store.structures
+    signatures = Builder.build_instance(TypeName("::Larder::Structures")).methods
+    fills = [%w[SET 1 1], %w[RPUSH 1 1], %w[HSET 1 1 1], %w[SADD 1 1], %w[ZADD 1 1 1], %w[PING]]
+    names = db.public_methods(false).grep_v(/\A(call|transaction|b[lrz]\w*(pop|move)\w*)\z/) - Object.instance_methods
+    fitted = names.product(fills, [0, 1, 2]).select do |name, fill, extra|
+      db.flushall && db.call(fill)
+      signature = signatures.fetch(name)
+      count = signature.method_types.first.type.required_positionals.size + extra
+      assert_fits(signature, db, name, ["1"] * count, {})
+    rescue Larder::CommandError
+      false
+    end
+
+    assert_operator fitted.map(&:first).uniq.size, :>, names.size * 0.8
   end
 
   def test_cache_store

@@ -6,6 +6,7 @@ require "tmpdir"
 require "larder"
 require_relative "support/processes"
 require_relative "support/random_values"
+require_relative "support/scheduler"
 
 class LarderTest < Minitest::Test
   include Processes

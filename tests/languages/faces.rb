@@ -141,6 +141,7 @@ module Faces
     def own(value) = Faces.map(super) { |part| part.is_a?(Hash) ? part.transform_keys(&:to_s) : part }
     def increment(key) = call("increment", key)
     def query(list, json) = call("query", list, json)
+    def command(name, *words) = call("call", name, words.join("\n")).force_encoding("UTF-8").lines(chomp: true)
 
     def set(key, value)
       call("set_#{form(value)}", key, form(value) == :string ? value : JSON.generate(value, max_nesting: false))
@@ -170,6 +171,7 @@ module Faces
     undef increment
 
     def query(list, json) = larder("list", "query", list, "--json", "--query", json).chomp
+    def command(*words) = JSON.parse(larder("call", *words, "--json"))
 
     def larder(*arguments, input: "")
       run(ENV.fetch("LARDER"), "--store", STORE, "--directory", @directory, *arguments, input:)

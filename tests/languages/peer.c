@@ -31,6 +31,17 @@ static larder_status call(const larder_store *store, const char *operation, cons
         larder_list_close(list);
         return status;
     }
+    ON("call") {
+        // The key names a command, whose arguments and reply have one word a line.
+        const char *words[16] = {key};
+        int count = 1;
+        while (count < 16 && (words[count] = strtok(count == 1 ? input : NULL, "\n"))) count++;
+        larder_reply reply = {0};
+        larder_status status = larder_call(store, count, words, NULL, &reply);
+        for (size_t i = 0; reply.items && i < reply.len; i++) puts(reply.items[i].data);
+        larder_reply_free(&reply);
+        return status;
+    }
     abort();
 }
 

@@ -15,6 +15,7 @@
 //! Every command and every transaction is atomic, even if its process is killed. Structures are
 //! never evicted: a write that does not fit fails, and changes nothing.
 
+pub mod binding;
 mod command;
 mod commands;
 mod connection;

@@ -29,6 +29,13 @@ impl Call {
         Err(Thrown)
     }
 
+    /// The function's own name, as it was declared.
+    #[inline(always)]
+    pub fn name(&self) -> Str<'_> {
+        // SAFETY: a running frame has a function, and one of ours has a name.
+        unsafe { Str::from_raw((*(*self.0.get()).func).common.function_name) }
+    }
+
     #[inline(always)]
     pub(super) fn this(&self) -> Option<Object<'_>> {
         // SAFETY: `This` is a zval, whose lowest type byte says whether it holds an object.

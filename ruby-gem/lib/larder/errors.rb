@@ -7,6 +7,9 @@ module Larder
   # The store belongs to another user.
   class AccessError < Error; end
 
+  # A command on the structures was refused. The message is Redis's, such as "WRONGTYPE ...".
+  class CommandError < Error; end
+
   # The key holds no integer, or the counter would leave the 64-bit range.
   class CounterError < Error; end
 

@@ -57,15 +57,6 @@ class StampedeTest < RailsTest
     assert_nil cache.fetch("k", **OPTIONS) { cache.read("k") }
   end
 
-  # The least that Ruby accepts: sleeping fibers take turns.
-  class Scheduler
-    def initialize = @sleepers = []
-    def fiber(&) = Fiber.new(blocking: false, &).tap(&:resume)
-    def kernel_sleep(*) = @sleepers.push(Fiber.current) && Fiber.yield
-    def close = (@sleepers.shift.resume until @sleepers.empty?)
-    %i[block unblock io_wait fiber_interrupt].each { |name| define_method(name) { |*| raise "unexpected #{name}" } }
-  end
-
   def test_a_waiting_fiber_lets_the_computing_one_run
     values = []
     cache.read("open")

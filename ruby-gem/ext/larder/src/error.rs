@@ -31,7 +31,8 @@ pub fn exception(ruby: &Ruby, error: &larder::Error) -> Error {
         ErrorKind::Full => "FullError",
         ErrorKind::NotAnInteger | ErrorKind::Overflow => "CounterError",
         ErrorKind::Value => "ValueError",
-        ErrorKind::Command | ErrorKind::Damaged | ErrorKind::System => "Error",
+        ErrorKind::Command => "CommandError",
+        ErrorKind::Damaged | ErrorKind::System => "Error",
     };
     larder_error(ruby, class, error.to_string())
 }

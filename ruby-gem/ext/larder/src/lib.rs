@@ -15,6 +15,7 @@ mod lists;
 mod rails;
 mod session;
 mod store;
+mod structures;
 mod value;
 
 use magnus::{Error, Ruby};
@@ -29,5 +30,6 @@ fn init(ruby: &Ruby) -> Result<()> {
     session::define(ruby, larder)?;
     frame::define(ruby, larder)?;
     lists::define(ruby, larder)?;
+    structures::define(ruby, larder)?;
     rails::define(ruby, larder)
 }

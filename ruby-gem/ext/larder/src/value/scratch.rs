@@ -12,6 +12,7 @@ pub struct Scratch {
     pub buffer: Buffer,
     pub shapes: ShapeTable,
     pub writer: Writer,
+    pub exchange: larder::structures::binding::Exchange,
     pub key: Vec<u8>,
     pub version: Vec<u8>,
 }
