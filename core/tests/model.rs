@@ -182,6 +182,9 @@ impl Run {
         for key in self.model.keys().cloned().collect::<Vec<_>>() {
             self.check(cache, &key);
         }
+        if !can_list_keys() {
+            return;
+        }
         let (mut actual, mut expected) =
             (cache.keys(b"").unwrap(), self.model.keys().cloned().collect::<Vec<_>>());
         actual.sort();

@@ -8,7 +8,7 @@ use larder::{
 use crate::codec::{self, Scratch};
 use crate::image;
 use crate::request::Request;
-use crate::zend::{Held, OwnedStr, Result, Value, View, Zval, runtime};
+use crate::zend::{ArrayBuilder, Held, OwnedStr, Result, Value, View, Zval, runtime};
 
 /// The outer error is an exception from PHP code. The inner one is the engine's, for the caller to throw or to soften.
 pub type Outcome<T> = Result<larder::Result<T>>;
@@ -113,6 +113,25 @@ impl<'a> PhpCache<'a> {
                 }
             },
         }
+    }
+
+    /// The hits, by key.
+    pub fn get_many(&self, keys: &[Vec<u8>]) -> Result<Value> {
+        let (entries, mut hits) = (Held::new(self.engine.get_many(keys)?), ArrayBuilder::new());
+        for (key, entry) in keys.iter().zip(entries.iter()) {
+            let Some(entry) = entry else { continue };
+            if let Some(value) = Scratch::take().for_reading().1.decode(&entry.value)? {
+                hits.set(OwnedStr::new(key), value);
+            }
+        }
+        Ok(hits.into())
+    }
+
+    /// Encodes a value that is to be stored under `key` later.
+    pub fn encode_for(&self, key: &[u8], value: &Zval) -> Outcome<Vec<u8>> {
+        let encoded =
+            codec::encode(value, self.limit, |encoded| [encoded.head, encoded.tail].concat())?;
+        Ok(encoded.or_else(|error| self.refuse(key, Condition::Always, error).map(|_| Vec::new())))
     }
 
     /// Reads without counting a hit. The inner `None` is an entry that PHP cannot read.

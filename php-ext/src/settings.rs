@@ -2,7 +2,7 @@
 
 use larder::{Error, ErrorKind, Result, Settings};
 
-use crate::zend::{ini, module::Startup};
+use crate::zend::{ini, ini_secret, module::Startup};
 use crate::{apcu, image};
 
 const PREFIX: &str = "larder.";
@@ -16,6 +16,11 @@ pub fn register(startup: &Startup) {
     for name in Settings::NAMES {
         startup.setting(&format!("{PREFIX}{name}"), c"");
     }
+}
+
+/// Keeps a password in `larder.remote` from `phpinfo()`, `ini_get` and every other listing.
+pub fn conceal_passwords() {
+    ini_secret::conceal("larder.remote", larder::Address::shown);
 }
 
 pub fn from_ini() -> Result<Settings> {
@@ -37,7 +42,7 @@ pub fn from_ini() -> Result<Settings> {
         .map(String::from_utf8_lossy);
     for name in configured.chain(Settings::NAMES.map(Into::into)) {
         let ini_name = format!("{PREFIX}{name}");
-        let value = ini::text(&ini_name);
+        let value = ini_secret::text(&ini_name);
         if !value.is_empty() || !Settings::NAMES.contains(&&*name) {
             set(&ini_name, &name, &value)?;
         }

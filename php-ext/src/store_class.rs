@@ -153,8 +153,13 @@ pub fn named_settings(call: &Call, index: u32) -> Result<Held<Settings>> {
 
 fn temporary(call: &Call) -> Result<Value> {
     let mut settings = with_options(call.array(0)?)?;
+<<<<<<< HEAD
     settings.store = None;
     instance(Handle::new(Store::temporary(&settings)?))
+=======
+    (settings.store, settings.remote) = (None, None);
+    instance(Handle::new(Store::temporary(&settings)?)?)
+>>>>>>> da6dcc2 (Reach a remote from PHP and Ruby)
 }
 
 /// The settings of php.ini, overridden by `options`.
@@ -261,7 +266,21 @@ fn for_each_key(call: &Call, mut action: impl FnMut(OwnedStr) -> Result<()>) -> 
     zend::for_each(call.iterable(0)?, |_, key| action(as_key(key)?))
 }
 
+/// For a remote, which is asked about all of them at once.
+fn all_keys(call: &Call) -> Result<Held<Vec<Vec<u8>>>> {
+    let mut keys = Held::new(Vec::new());
+    for_each_key(call, |key| {
+        keys.push(key.bytes().to_vec());
+        Ok(())
+    })?;
+    Ok(keys)
+}
+
 fn get_many(call: &Call) -> Result<Value> {
+    if handle(call).store.is_remote() {
+        let keys = all_keys(call)?;
+        return tracked(call, |cache| cache.get_many(&keys));
+    }
     let mut hits = ArrayBuilder::new();
     for_each_key(call, |key| {
         if let Some(value) = tracked(call, |cache| cache.get(key.bytes()))? {
@@ -274,6 +293,21 @@ fn get_many(call: &Call) -> Result<Value> {
 
 fn set_many(call: &Call) -> Result<Value> {
     let (values, expiry, tags) = (call.iterable(0)?, expiry(call, 1)?, tags(call, 2)?);
+    if handle(call).store.is_remote() {
+        let mut batch = Held::new(Vec::new());
+        zend::for_each(values, |key, value| {
+            let key = as_key(key)?;
+            let encoded = value.with_zval(|value| cache(call).encode_for(key.bytes(), value))??;
+            batch.push((key.bytes().to_vec(), encoded));
+            Ok(())
+        })?;
+        let options = WriteOptions { tags: &tags, ..expiry.into() };
+        tracked(call, |cache| {
+            let entries = batch.iter().map(|(key, value)| (&key[..], value.into(), options));
+            cache.engine.set_many(&entries.collect::<Vec<_>>())
+        })?;
+        return Ok(Value::NULL);
+    }
     zend::for_each(values, |key, value| {
         let key = as_key(key)?;
         value.with_zval(|value| {
@@ -285,6 +319,9 @@ fn set_many(call: &Call) -> Result<Value> {
 }
 
 fn delete_many(call: &Call) -> Result<Value> {
+    if handle(call).store.is_remote() {
+        return Ok(cache(call).engine.delete_many(&all_keys(call)?)?.into());
+    }
     let mut deleted = 0;
     for_each_key(call, |key| {
         deleted += u64::from(cache(call).engine.delete(key.bytes())?);

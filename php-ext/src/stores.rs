@@ -45,16 +45,31 @@ fn claim_private(private: &PrivateStores) -> Result<()> {
 /// An open store.
 pub struct Handle {
     pub store: Store,
+<<<<<<< HEAD
 }
 
 impl Handle {
     pub fn new(store: Store) -> Rc<Handle> {
         Rc::new(Handle { store })
+=======
+    /// What this host keeps for itself, which is all that `apcu_*` sees.
+    pub local: Store,
+    size: usize,
+}
+
+impl Handle {
+    pub fn new(store: Store) -> Result<Rc<Handle>> {
+        Ok(Rc::new(Handle { size: store.stats()?.size as usize, local: store.local(), store }))
+>>>>>>> da6dcc2 (Reach a remote from PHP and Ruby)
     }
 
     #[inline(always)]
     pub fn cache(&self) -> PhpCache<'_> {
         PhpCache::new(self.store.cache())
+    }
+
+    pub fn local_cache(&self) -> PhpCache<'_> {
+        PhpCache::new(self.local.cache(), self.size)
     }
 }
 
@@ -68,12 +83,17 @@ pub struct Stores {
     open: RefCell<Vec<(Opening, Rc<Handle>)>>,
     claims_seen: Cell<u64>,
     configured: ini::Derived<Rc<Handle>>,
+    concealed: ini::Derived<()>,
     default: Cell<Option<&'static Rc<Handle>>>,
 }
 
 impl Stores {
     /// Claims before any script runs, so that none can reach another user's file.
     pub fn begin_request(&self) {
+        let _ = self.concealed.get(|| {
+            settings::conceal_passwords();
+            Result::Ok(())
+        });
         // `open` claims again, and reports a failure to the request that needs the store.
         let _ = with_private(claim_private);
         let claims = CLAIMS.load(Ordering::Relaxed);

@@ -22,14 +22,16 @@ pub struct Unshared<S: AsRawFd> {
 }
 
 impl<S: AsRawFd> Unshared<S> {
-    pub fn new(socket: S, _: &Unforked) -> Self {
+    pub fn new(open: impl FnOnce() -> std::io::Result<S>) -> std::io::Result<Self> {
         static HANDLER: Once = Once::new();
         // SAFETY: the handler takes no arguments and does not unwind.
         HANDLER.call_once(|| unsafe {
             libc::pthread_atfork(None, None, Some(disconnect_in_child));
         });
+        let _unforked = Unforked::enter();
+        let socket = open()?;
         sockets().push(socket.as_raw_fd());
-        Self { socket, forks: FORKS.load(Relaxed) }
+        Ok(Self { socket, forks: FORKS.load(Relaxed) })
     }
 
     pub fn is_inherited(&self) -> bool {

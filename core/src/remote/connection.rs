@@ -11,6 +11,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 const READ_AHEAD: usize = 64 << 10;
+/// Fresh memory for a large command costs more than sending it.
+const KEPT_OUTBOX_LEN: usize = 1 << 20;
 
 enum Stream {
     Plain(Socket),
@@ -36,6 +38,7 @@ impl Read for Source {
 pub struct Connection {
     source: BufReader<Source>,
     parser: Parser,
+    outbox: Vec<u8>,
 }
 
 /// What a new connection says first.
@@ -59,7 +62,7 @@ impl Connection {
             _ => Stream::Plain(socket),
         };
         let source = BufReader::with_capacity(READ_AHEAD, Source { stream, failure: None });
-        let mut connection = Self { source, parser: Parser::new() };
+        let mut connection = Self { source, parser: Parser::new(), outbox: Vec::new() };
         if let Some(Login { user, password }) = greeting.login {
             connection.introduce("password", cmd("AUTH").arg(user).arg(password), deadline)?;
         }
@@ -79,13 +82,23 @@ impl Connection {
         Err(io::Error::new(io::ErrorKind::PermissionDenied, message))
     }
 
-    /// Sends packed commands. Their replies are due by `deadline`.
-    pub fn send(&mut self, packed: &[u8], deadline: Instant) -> io::Result<()> {
+    /// Sends commands together. Their replies are due by `deadline`.
+    pub fn send<'c>(
+        &mut self,
+        commands: impl IntoIterator<Item = &'c Cmd>,
+        deadline: Instant,
+    ) -> io::Result<()> {
         self.set_deadline(deadline);
-        match &mut self.source.get_mut().stream {
-            Stream::Plain(socket) => socket.write_all(packed),
-            Stream::Tls(tls) => tls.write_all(packed).and_then(|()| tls.flush()),
+        self.outbox.clear();
+        commands.into_iter().for_each(|command| command.write_packed_command(&mut self.outbox));
+        let outcome = match &mut self.source.get_mut().stream {
+            Stream::Plain(socket) => socket.write_all(&self.outbox),
+            Stream::Tls(tls) => tls.write_all(&self.outbox).and_then(|()| tls.flush()),
+        };
+        if self.outbox.capacity() > KEPT_OUTBOX_LEN {
+            self.outbox = Vec::new();
         }
+        outcome
     }
 
     /// After `TimedOut` it may be called again, and goes on where it stopped.
@@ -99,7 +112,7 @@ impl Connection {
     }
 
     pub fn ask(&mut self, command: &Cmd, deadline: Instant) -> io::Result<Value> {
-        self.send(&command.get_packed_command(), deadline)?;
+        self.send([command], deadline)?;
         self.receive()
     }
 

@@ -23,6 +23,8 @@ use std::time::{Duration, Instant};
 /// How long a proof lets copies be served.
 pub const LEASE_MS: u64 = 800;
 const BEAT: Duration = Duration::from_millis(200);
+/// In a burst of writes, invalidations are left to gather for this long, and not woken for one by one.
+const GATHERING: Duration = Duration::from_micros(400);
 /// A server or a listener that is silent for this long is given up.
 const SILENCE: Duration = Duration::from_secs(2);
 
@@ -184,6 +186,7 @@ impl Office {
             drop(remote);
             while asked.elapsed() < BEAT {
                 self.hear(post, asked + BEAT)?;
+                std::thread::sleep(GATHERING);
             }
         }
     }
@@ -240,16 +243,16 @@ impl Post {
                 Layout::Cluster => (place + self.beats) % self.primaries < 2,
                 _ => place >= self.primaries,
             };
-            let mut packed = Vec::new();
+            let mut questions = Vec::new();
             if place < self.primaries {
-                hello().write_packed_command(&mut packed);
+                questions.push(hello());
                 watch.unanswered.push_back(Question::Role);
             }
             if is_informant {
-                Topology::question(&self.layout).write_packed_command(&mut packed);
+                questions.push(Topology::question(&self.layout));
                 watch.unanswered.push_back(Question::Topology);
             }
-            watch.connection.send(&packed, deadline)?;
+            watch.connection.send(&questions, deadline)?;
         }
         Ok(())
     }

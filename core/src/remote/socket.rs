@@ -1,7 +1,7 @@
 //! A socket whose every wait ends at a deadline, and which signals do not disturb.
 
 use super::address::Node;
-use crate::os::fork::Unforked;
+
 use crate::os::unshared::{self, Unshared};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -73,10 +73,7 @@ impl Socket {
     }
 
     fn connect_to(address: &SockAddr, deadline: Instant) -> io::Result<Self> {
-        let inner = {
-            let unforked = Unforked::enter();
-            Unshared::new(socket2::Socket::new(address.domain(), Type::STREAM, None)?, &unforked)
-        };
+        let inner = Unshared::new(|| socket2::Socket::new(address.domain(), Type::STREAM, None))?;
         if !address.is_unix() {
             inner.socket.set_tcp_nodelay(true)?;
             inner.socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE))?;

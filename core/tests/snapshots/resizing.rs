@@ -136,7 +136,8 @@ fn a_stopped_resizer_makes_writes_time_out_while_reads_go_on() {
         written += i64::from(outcome.is_ok());
         outcome.is_err_and(|error| {
             error.kind() == ErrorKind::Timeout && error.to_string().contains("resizing")
-        })});
+        })
+    });
     assert!(
         store.lists().open(b"places").unwrap().is_some() && store.has_session(b"3f9a").unwrap()
     );

@@ -105,6 +105,10 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     }
 }
 
+pub fn can_list_keys() -> bool {
+    std::env::var("TEST_REMOTE").as_deref() != Ok("memcached")
+}
+
 pub fn is_root() -> bool {
     let is_root = nix::unistd::geteuid().is_root();
     if !is_root {

@@ -146,12 +146,12 @@ fn open_face() -> Result<Option<&'static Face>> {
         return Ok(None);
     };
     let handle = request.stores.default_store()?;
-    let mut cache = handle.cache();
+    let mut cache = handle.local_cache();
     let request_time_ms = use_request_time.then(runtime::request_time_ms);
     if let Some(now_ms) = request_time_ms {
         cache.engine = cache.engine.at(now_ms);
     }
-    let face = Face { cache, store: &handle.store, request_time_ms, slam_defense };
+    let face = Face { cache, store: &handle.local, request_time_ms, slam_defense };
     let known = &request.apcu.faces[usize::from(request_time_ms.is_some())];
     let face = known.get().unwrap_or_else(|| Held::new(face).keep());
     known.set(Some(face));

@@ -18,6 +18,7 @@ mod held;
 mod image;
 mod image_pins;
 pub mod ini;
+pub mod ini_secret;
 mod iteration;
 mod memory;
 pub mod module;

@@ -79,6 +79,13 @@ unsafe extern "C" {
     pub fn larder_call(callable: *const Zval, argument: Option<&Zval>, result: *const Zval);
     pub fn larder_handle_interrupts();
     pub fn larder_set_ini(name: *mut zend_string, value: *mut zend_string);
+    pub fn larder_replace_ini(
+        name: *const u8,
+        len: usize,
+        original: bool,
+        lasting: *mut zend_string,
+    );
+    pub fn larder_lasting_string(text: *const u8, len: usize) -> *mut zend_string;
     pub fn larder_serialize(value: *const Zval) -> *mut zend_string;
     pub fn larder_unserialize(text: *const u8, len: usize, result: *const Zval) -> bool;
     pub fn larder_load_class(name: *mut zend_string) -> *mut zend_class_entry;

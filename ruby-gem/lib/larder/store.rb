@@ -60,6 +60,8 @@ module Larder
 
     # The hits only, under the caller's own keys.
     def get_many(keys)
+      return get_many_remotely(keys.to_a) if remote?
+
       keys.each_with_object({}) do |key, hits|
         value = native_get(key, MISSING)
         hits[key] = value unless MISSING.equal?(value)
@@ -71,7 +73,11 @@ module Larder
     end
 
     def set_many(entries, ttl: nil, tags: nil)
-      entries.each { |key, value| native_set(key, value, ttl, tags) }
+      if remote?
+        native_set_many(entries.to_a, ttl, tags)
+      else
+        entries.each { |key, value| native_set(key, value, ttl, tags) }
+      end
       true
     end
 
@@ -99,7 +105,7 @@ module Larder
 
     # Returns how many there were.
     def delete_many(keys)
-      keys.count { |key| delete(key) }
+      remote? ? native_delete_many(keys.to_a) : keys.count { |key| delete(key) }
     end
 
     # Yields the keys that start with +prefix+, in no order and in constant memory.
@@ -116,6 +122,12 @@ module Larder
 
     def inspect
       "#<#{self.class} #{path || "(private)"}>"
+    end
+
+    private
+
+    def get_many_remotely(keys)
+      keys.zip(native_get_many(keys, MISSING)).reject { |_, value| MISSING.equal?(value) }.to_h
     end
   end
 end

@@ -2,7 +2,7 @@
 
 use super::record::HEAD_LEN;
 use crate::remote::memcached::Memcached;
-use crate::remote::{Backend, Remote, Request, script};
+use crate::remote::{Backend, Redis, Remote, Request, script};
 use crate::{Error, ErrorKind, Result};
 use memcache::exp::{self, DeleteOptions, GetOptions, ReturnCode, SetMode, SetOptions};
 use redis::{Cmd, RedisWrite, Value, cmd};
@@ -55,7 +55,14 @@ pub struct Put<'a> {
     pub expect: Expect<'a>,
 }
 
-impl Content<'_> {
+impl<'a> Content<'a> {
+    pub fn followed_by(mut self, rest: &'a [u8]) -> Self {
+        if !rest.is_empty() {
+            self.head.extend(std::mem::replace(&mut self.tail, rest));
+        }
+        self
+    }
+
     pub fn add_to(&self, command: &mut Cmd) {
         command.reserve_space_for_args([self.head.len() + self.tail.len(), 2, 20, 2]);
         let mut argument = command.writer_for_next_arg();
@@ -152,6 +159,15 @@ impl Remote {
     /// Up to so many of the first bytes of each key.
     pub(super) fn fetch(&self, keys: &[(&[u8], usize)]) -> Vec<Result<Option<Stored>>> {
         let Some(memcached) = self.as_memcached() else {
+            if let Some(redis) = self.as_redis().filter(|redis| !redis.is_cluster())
+                && keys.len() > 1
+                && keys.iter().all(|&(_, len)| len == WHOLE)
+            {
+                return keys
+                    .chunks(BATCH_LEN)
+                    .flat_map(|chunk| fetch_together(redis, chunk))
+                    .collect();
+            }
             let requests: Vec<_> = keys.iter().map(|&(key, len)| read_command(key, len)).collect();
             return self.ask_redis(&requests, stored_in).collect();
         };
@@ -218,6 +234,20 @@ impl Remote {
                 .filter(|_| deleted.rc == ReturnCode::Hd)
                 .map(|bytes| Stored { bytes, cas: None })
         })
+    }
+}
+
+fn fetch_together(redis: Redis, keys: &[(&[u8], usize)]) -> Vec<Result<Option<Stored>>> {
+    let mut command = cmd("MGET");
+    for (key, _) in keys {
+        command.arg(key);
+    }
+    match redis.call(&[], &command).and_then(|reply| redis.parse::<Vec<Value>>(reply)) {
+        Ok(mut replies) => {
+            replies.resize(keys.len(), Value::Nil);
+            replies.into_iter().map(|reply| Ok(stored_in(reply))).collect()
+        }
+        Err(error) => vec![Err(error); keys.len()],
     }
 }
 

@@ -55,11 +55,23 @@ impl RemoteCache<'_> {
     }
 
     pub fn set_many(self, entries: &[(&[u8], Encoded, WriteOptions)]) -> Result<()> {
-        let draft = |&(name, value, options)| Ok((self.key(name)?, self.draft(value, options)?));
-        let mut drafts = entries.iter().map(draft).collect::<Result<Vec<_>>>()?;
+        // If nothing has to be asked first, the bulk of each value is copied only into its command.
+        let is_direct = self.remote.as_redis().is_some()
+            && entries
+                .iter()
+                .all(|(_, _, options)| options.tags.is_empty() && options.computed_in.is_none());
+        let mut drafts = Vec::with_capacity(entries.len());
+        for &(name, value, options) in entries {
+            let (start, bulk) = match value.tail {
+                _ if !is_direct => (value, &[][..]),
+                [] => (value.tail.into(), value.head),
+                tail => (value.head.into(), tail),
+            };
+            drafts.push((self.key(name)?, self.draft(start, options)?, bulk));
+        }
         let mut generations = RapidHashMap::default();
         let mut earlier: Option<(&[Vec<u8>], Vec<Need>)> = None;
-        for ((key, record), &(_, _, options)) in drafts.iter_mut().zip(entries) {
+        for ((key, record, _), &(_, _, options)) in drafts.iter_mut().zip(entries) {
             record.needs = match earlier.take() {
                 Some((tags, needs)) if tags == options.tags && options.computed_in.is_none() => {
                     needs
@@ -74,13 +86,14 @@ impl RemoteCache<'_> {
                 record.head.generation = Some(generation.clone()?);
             }
         }
-        let puts = drafts.iter().map(|(key, record)| Put {
+        let puts = drafts.iter().map(|(key, record, bulk)| Put {
             key,
-            content: record.content(self.clock),
+            content: record.content(self.clock).map(|content| content.followed_by(bulk)),
             expect: Expect::Anything,
         });
         let mut outcome = Ok(());
-        for ((key, record), stored) in drafts.iter().zip(self.remote.put(&puts.collect::<Vec<_>>()))
+        for ((key, record, _), stored) in
+            drafts.iter().zip(self.remote.put(&puts.collect::<Vec<_>>()))
         {
             let stored = stored.map(|_| self.note_write(key, record.head.stamp, false));
             outcome = outcome.and(stored.map_err(|error| self.refuse(key, error)));

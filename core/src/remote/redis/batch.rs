@@ -2,7 +2,7 @@
 
 use super::{Redis, refusal};
 use crate::Result;
-use crate::remote::address::{Layout, Node};
+use crate::remote::address::Node;
 use crate::remote::breaker::unavailable;
 use crate::remote::connection::Connection;
 use crate::remote::socket::{share_of, time_left};
@@ -30,7 +30,7 @@ struct Errand {
 struct Parcel<'n> {
     node: &'n Node,
     errands: Vec<&'n Errand>,
-    packed: Vec<u8>,
+    commands: Vec<&'n Cmd>,
 }
 
 /// The node that a `MOVED` or an `ASK` names.
@@ -56,14 +56,15 @@ impl Redis<'_> {
     pub(super) fn route(self, requests: &[(&[u8], &Cmd)]) -> Result<Vec<Result<Value>>> {
         let deadline = self.remote.deadline()?;
         let mut topology = self.topology(deadline)?;
-        let is_cluster = self.client.address.layout == Layout::Cluster;
+        let is_cluster = self.is_cluster();
         let mut outcomes = vec![Ok(Value::Nil); requests.len()];
         let mut errands: Vec<_> =
             (0..requests.len()).map(|place| Errand { place, importer: None }).collect();
 
         for round in 0..MAX_ROUNDS {
+            let asking = if round == 0 { Cmd::new() } else { cmd("ASKING") };
             let (mut again, mut hint, mut is_outdated) = (Vec::new(), None, false);
-            let parcels = pack(requests, &errands, |key| topology.primary_for(key));
+            let parcels = pack(requests, &errands, &asking, |key| topology.primary_for(key));
             let sent: Vec<_> = (parcels.iter().enumerate())
                 .map(|(done, parcel)| self.post(parcel, parcels.len() - done, deadline))
                 .collect();
@@ -134,7 +135,7 @@ impl Redis<'_> {
         let mut connection =
             self.connection(parcel.node, greeting, share_of(deadline, left.min(2)))?;
         let started = Instant::now();
-        let outcome = connection.send(&parcel.packed, deadline);
+        let outcome = connection.send(parcel.commands.iter().copied(), deadline);
         Ok((outcome.map(|()| connection), started))
     }
 
@@ -158,8 +159,9 @@ impl Redis<'_> {
 type Posted = (std::io::Result<Connection>, Instant);
 
 fn pack<'n>(
-    requests: &[(&[u8], &Cmd)],
+    requests: &[(&[u8], &'n Cmd)],
     errands: &'n [Errand],
+    asking: &'n Cmd,
     primary_for: impl Fn(&[u8]) -> &'n Node,
 ) -> Vec<Parcel<'n>> {
     let mut parcels: Vec<Parcel> = Vec::new();
@@ -167,14 +169,13 @@ fn pack<'n>(
         let (key, command) = requests[errand.place];
         let node = errand.importer.as_ref().unwrap_or_else(|| primary_for(key));
         let place = parcels.iter().position(|parcel| parcel.node == node).unwrap_or_else(|| {
-            parcels.push(Parcel { node, errands: Vec::new(), packed: Vec::new() });
+            parcels.push(Parcel { node, errands: Vec::new(), commands: Vec::new() });
             parcels.len() - 1
         });
         let parcel = &mut parcels[place];
-        if errand.importer.is_some() {
-            cmd("ASKING").write_packed_command(&mut parcel.packed);
-        }
-        command.write_packed_command(&mut parcel.packed);
+        parcel
+            .commands
+            .extend(errand.importer.as_ref().map(|_| asking).into_iter().chain([command]));
         parcel.errands.push(errand);
     }
     parcels

@@ -34,14 +34,13 @@ impl Line<'_> {
     /// Runs commands in one round trip, which may take `extra_wait` longer than `timeout`. Every
     /// error reply stays a value. After `MOVED` or `READONLY`, the next line leads to the right node.
     pub fn send(&mut self, commands: &[Cmd], extra_wait: Duration) -> Result<Vec<Value>> {
-        let (redis, node, mut packed) = (self.redis, &self.node, Vec::new());
-        commands.iter().for_each(|command| command.write_packed_command(&mut packed));
+        let (redis, node) = (self.redis, &self.node);
         let mut connection =
             self.connection.take().ok_or_else(|| unavailable(node, "the connection was lost"))?;
         redis.remote.blocking(|| {
             let (started, deadline) = (Instant::now(), redis.remote.deadline()?);
             let replies = connection
-                .send(&packed, deadline.checked_add(extra_wait).unwrap_or(deadline))
+                .send(commands, deadline.checked_add(extra_wait).unwrap_or(deadline))
                 .and_then(|()| commands.iter().map(|_| connection.receive()).collect());
             let replies: Vec<Value> =
                 redis.remote.settle(node, started, replies).inspect_err(|_| redis.doubt(node))?;

@@ -96,6 +96,10 @@ impl Redis<'_> {
         self.checked(replies.swap_remove(0)?)
     }
 
+    pub fn is_cluster(self) -> bool {
+        self.client.address.layout == super::address::Layout::Cluster
+    }
+
     pub fn checked(self, reply: Value) -> Result<Value> {
         let Value::ServerError(error) = reply else { return Ok(reply) };
         let message = format!("the server (`remote`) answered: {}", words(&error));

@@ -69,3 +69,24 @@ void larder_set_ini(zend_string *name, zend_string *value)
 {
 	zend_alter_ini_entry_ex(name, value, ZEND_INI_USER, ZEND_INI_STAGE_RUNTIME, true);
 }
+
+/* Puts a string that is never freed in the place of a setting's value, or of its original one. */
+void larder_replace_ini(const char *name, size_t len, bool original, zend_string *lasting)
+{
+	zend_ini_entry *entry = zend_hash_str_find_ptr(EG(ini_directives), name, len);
+	zend_string **place = original && entry->modified ? &entry->orig_value : &entry->value;
+	if (entry->modified && entry->value == entry->orig_value) {
+		entry->value = entry->orig_value = lasting;
+		return;
+	}
+	zend_string_release(*place);
+	*place = lasting;
+}
+
+zend_string *larder_lasting_string(const char *text, size_t len)
+{
+	zend_string *string = zend_string_init(text, len, true);
+	zend_string_hash_val(string);
+	GC_ADD_FLAGS(string, IS_STR_INTERNED);
+	return string;
+}

@@ -3,33 +3,58 @@
 use crate::Result;
 use crate::error::guarded;
 use magnus::Ruby;
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::null_mut;
 
-/// Runs `work` without the global VM lock, so it must touch no Ruby value. Interrupts are handled
-/// before it starts; keep it short, and loop to wait longer.
-pub fn without_gvl<T>(ruby: &Ruby, work: impl FnOnce() -> T) -> Result<T> {
+thread_local! {
+    static IS_RELEASED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` without the global VM lock, unless an interrupt is pending. It answers any panic.
+fn try_without_gvl<T>(work: &mut Option<impl FnOnce() -> T>) -> Option<std::thread::Result<T>> {
     unsafe extern "C" fn call(job: *mut c_void) -> *mut c_void {
         // SAFETY: `job` points to the reference below, which outlives this call.
         let job = unsafe { &mut *job.cast::<&mut dyn FnMut()>() };
+        IS_RELEASED.set(true);
         job();
+        IS_RELEASED.set(false);
         null_mut()
     }
 
-    let (mut work, mut outcome) = (Some(work), None);
+    let mut outcome = None;
+    let mut job: &mut dyn FnMut() =
+        &mut || outcome = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
+    // SAFETY: `job` cannot unwind, and this variant never raises: with an interrupt pending, it
+    // returns without calling.
+    unsafe {
+        rb_sys::rb_thread_call_without_gvl2(Some(call), (&raw mut job).cast(), None, null_mut())
+    };
+    outcome
+}
+
+/// Runs `work` without the global VM lock, so it must touch no Ruby value. Interrupts are handled
+/// before it starts; keep it short, and loop to wait longer.
+pub fn without_gvl<T>(ruby: &Ruby, work: impl FnOnce() -> T) -> Result<T> {
+    let mut work = Some(work);
     loop {
-        let mut job: &mut dyn FnMut() =
-            &mut || outcome = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
-        // SAFETY: `job` cannot unwind, and this variant never raises: with an interrupt pending, it
-        // returns without calling.
-        unsafe {
-            rb_sys::rb_thread_call_without_gvl2(Some(call), (&raw mut job).cast(), None, null_mut())
-        };
-        match outcome.take() {
+        match try_without_gvl(&mut work) {
             Some(Ok(result)) => return Ok(result),
             Some(Err(panic)) => return guarded(ruby, || resume_unwind(panic)),
             None => ruby.thread_check_ints()?,
         }
+    }
+}
+
+/// The engine calls this, from any thread, around each wait for a remote server. Nothing may be
+/// raised through the engine, so with an interrupt pending the wait keeps the lock.
+pub fn around_network(wait: &mut dyn FnMut()) {
+    // SAFETY: the first call is allowed on any thread, and the second on one that holds the lock.
+    let may_release = !IS_RELEASED.get()
+        && unsafe { rb_sys::ruby_native_thread_p() != 0 && rb_sys::rb_during_gc() == 0 };
+    match may_release.then(|| try_without_gvl(&mut Some(&mut *wait))).flatten() {
+        Some(outcome) => outcome.unwrap_or_else(|panic| resume_unwind(panic)),
+        None => wait(),
     }
 }

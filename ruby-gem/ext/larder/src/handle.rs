@@ -28,7 +28,7 @@ impl Handle {
 
     pub fn private(settings: &Settings) -> larder::Result<Self> {
         let stores = PrivateStores::new(1)?;
-        Self::open(settings, |settings| stores.open(settings))
+        Self::open(&Settings { remote: None, ..settings.clone() }, |settings| stores.open(settings))
     }
 
     fn open(
@@ -36,8 +36,17 @@ impl Handle {
         open: impl Fn(&Settings) -> larder::Result<Store>,
     ) -> larder::Result<Self> {
         let store = open(settings)?;
+<<<<<<< HEAD
         let brisk = open(&Settings { timeout: BRISK_TIMEOUT, ..settings.clone() })?;
         Ok(Self { store, brisk })
+=======
+        // A wait for a remote lets other threads run by itself.
+        let brisk = match store.is_remote() {
+            true => store.clone(),
+            false => open(&Settings { timeout: BRISK_TIMEOUT, ..settings.clone() })?,
+        };
+        Ok(Self { size: store.stats()?.size as usize, store, brisk })
+>>>>>>> da6dcc2 (Reach a remote from PHP and Ruby)
     }
 
     /// Makes a change that borrows Ruby's strings. While another process holds the lock, it naps

@@ -2,7 +2,7 @@
 //!
 //! Two rules hold throughout. Ruby values live only on the stack or inside other Ruby values, where
 //! the collector finds them. And a string's bytes are borrowed only while no Ruby code can run and
-//! no Ruby object is allocated.
+//! no Ruby object is allocated. The engine has copied them before it waits for a remote server.
 
 #![expect(missing_docs, reason = "the only public item is the entry point that magnus generates")]
 
@@ -24,6 +24,7 @@ type Result<T> = std::result::Result<T, Error>;
 
 #[magnus::init(name = "larder_ruby")]
 fn init(ruby: &Ruby) -> Result<()> {
+    larder::set_blocking_hook(gvl::around_network);
     let larder = ruby.define_module("Larder")?;
     store::define(ruby, larder)?;
     claim::define(ruby, larder)?;

@@ -138,6 +138,51 @@ impl Store {
         })
     }
 
+    fn is_remote(&self) -> bool {
+        self.0.store.is_remote()
+    }
+
+    /// The value of each key, in order.
+    fn get_many(ruby: &Ruby, this: &Self, keys: RArray, missing: Value) -> Result<RArray> {
+        let (keys, frame, values) = (names(keys)?, frame::current(ruby), ruby.ary_new());
+        with_scratch(ruby, |scratch| {
+            for entry in
+                this.0.store.cache().within(frame.as_ref()).get_many(&keys).or_raise(ruby)?
+            {
+                let value =
+                    entry.map(|entry| value::decode(ruby, &entry.value, &mut scratch.shapes));
+                values.push(value.transpose()?.flatten().unwrap_or(missing))?;
+            }
+            Ok(values)
+        })
+    }
+
+    fn set_many(ruby: &Ruby, this: &Self, pairs: RArray, ttl: Ttl, tags: Tags) -> Result<()> {
+        with_scratch(ruby, |scratch| {
+            let encode = |pair| {
+                let (key, value) = <(Name, Value)>::try_convert(pair)?;
+                Ok((
+                    key.to_vec(),
+                    Payload::of(ruby, value, &mut scratch.writer, this.0.size)?.to_vec(),
+                ))
+            };
+            let pairs = pairs.into_iter().map(encode).collect::<Result<Vec<_>>>()?;
+            let entries = pairs.iter().map(|(key, value)| (&key[..], value.into(), tags.with(ttl)));
+            let frame = frame::current(ruby);
+            this.0
+                .store
+                .cache()
+                .within(frame.as_ref())
+                .set_many(&entries.collect::<Vec<_>>())
+                .or_raise(ruby)
+        })
+    }
+
+    fn delete_many(ruby: &Ruby, this: &Self, keys: RArray) -> Result<u64> {
+        let keys = names(keys)?;
+        this.0.at_length(ruby, |store| store.cache().delete_many(&keys))
+    }
+
     fn has(ruby: &Ruby, this: &Self, key: Name) -> Result<bool> {
         let frame = frame::current(ruby);
         let cache = this.0.store.cache().within(frame.as_ref());
@@ -267,6 +312,10 @@ pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
 
     class.define_method("name", method!(Store::name, 0))?;
     class.define_method("path", method!(Store::path, 0))?;
+    class.define_method("remote?", method!(Store::is_remote, 0))?;
+    class.define_private_method("native_get_many", method!(Store::get_many, 2))?;
+    class.define_private_method("native_set_many", method!(Store::set_many, 3))?;
+    class.define_private_method("native_delete_many", method!(Store::delete_many, 1))?;
     class.define_method("has?", method!(Store::has, 1))?;
     class.define_method("delete", method!(Store::delete, 1))?;
     class.define_method("compare_and_swap", method!(Store::swap, 3))?;

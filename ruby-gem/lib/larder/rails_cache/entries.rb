@@ -77,8 +77,27 @@ module Larder
       end
 
       def write_entry(key, entry, **options)
+        write_serialized_entry(key, record_of(entry, options), **options)
+      end
+
+      # A remote takes them all in one round trip.
+      def write_multi_entries(entries, **options)
+        return super if options[:unless_exist] || local_cache || !larder.remote?
+
+        pairs = entries.map { |key, entry| [key, record_of(entry, options)] }
+        terms = [milliseconds(options[:race_condition_ttl]), tag_names(options[:tags])]
+        failsafe { records.write_many(pairs, terms, now_ms) && entries }
+      end
+
+      def delete_multi_entries(keys, **)
+        return super if local_cache || !larder.remote?
+
+        failsafe(returning: 0) { |store| store.delete_many(keys) }
+      end
+
+      def record_of(entry, options)
         expires_at_ms = entry.expires_at&.then { |time| milliseconds([time.to_f, 2**52].min) }
-        write_serialized_entry(key, [encode_entry(entry, options), entry.version, expires_at_ms], **options)
+        [encode_entry(entry, options), entry.version, expires_at_ms]
       end
 
       def write_serialized_entry(key, record, unless_exist: false, race_condition_ttl: nil, tags: nil, **)

@@ -34,6 +34,9 @@ module Larder
         @private ? "a private store" : "the store #{@name.inspect}"
       end
 
+      # The settings may hold a password.
+      alias inspect to_s
+
       private
 
       # Parallel test workers are forks, and each must start with an empty cache of its own.

@@ -81,7 +81,9 @@ module Larder
       end
 
       def write_multi(hash, options = nil)
-        native = !(options && options[:unless_exist]) && unheard_shortcut(WRITE_MULTI) or return super
+        return super if (options && options[:unless_exist]) || larder.remote?
+
+        native = unheard_shortcut(WRITE_MULTI) or return super
         hash.any? { |name, value| DECLINED == native.write(name, value, @options, options) } ? super : hash
       end
 

@@ -73,6 +73,43 @@ impl Records {
         Write { key, payload, options, unless_exist, now_ms: Some(now_ms) }.apply(ruby, &this.0)
     }
 
+    /// Takes pairs of a key and a record.
+    fn write_many(
+        ruby: &Ruby,
+        this: &Self,
+        pairs: RArray,
+        (stale_ms, tags): (u64, RArray),
+        now_ms: u64,
+    ) -> Result<bool> {
+        let copy = |pair| {
+            let (key, (encoded, version, expires_at_ms)) =
+                <(Name, (Name, Option<Name>, Option<u64>))>::try_convert(pair)?;
+            let (key, expiry) = (key.to_vec(), expires_at_ms.map_or(Expiry::Never, Expiry::AtMs));
+            Ok((
+                frame::of_computed(ruby, &key),
+                key,
+                encoded.to_vec(),
+                version.map(Name::to_vec),
+                expiry,
+            ))
+        };
+        let (records, tags) =
+            (pairs.into_iter().map(copy).collect::<Result<Vec<_>>>()?, &names(tags)?);
+        let entries = records.iter().map(|(frame, key, encoded, version, expiry)| {
+            let (version, computed_in) = (version.as_deref(), frame.as_ref());
+            (
+                &key[..],
+                encoded.into(),
+                WriteOptions { expiry: *expiry, stale_ms, version, tags, computed_in },
+            )
+        });
+        let (entries, outer) = (entries.collect::<Vec<_>>(), frame::current(ruby));
+        this.0.at_length(ruby, |store| {
+            store.cache().within(outer.as_ref()).at(now_ms).set_many(&entries)
+        })?;
+        Ok(true)
+    }
+
     fn increment(
         ruby: &Ruby,
         this: &Self,
@@ -99,6 +136,7 @@ pub fn define(ruby: &Ruby, module: RModule) -> Result<()> {
     class.define_method("read", method!(Records::read, 2))?;
     class.define_method("fresh?", method!(Records::is_fresh, 2))?;
     class.define_method("write", method!(Records::write, 5))?;
+    class.define_method("write_many", method!(Records::write_many, 3))?;
     class.define_method("increment", method!(Records::increment, 4))?;
     class.define_method("cleanup", method!(Records::cleanup, 1))
 }

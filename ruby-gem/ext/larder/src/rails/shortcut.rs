@@ -12,7 +12,7 @@ use crate::frame;
 use crate::handle::Handle;
 use crate::store::{self, Name, Store};
 use crate::value::{self, Payload, Scratch, with_scratch};
-use larder::WriteOptions;
+use larder::{OwnedEntry, WriteOptions};
 use magnus::prelude::*;
 use magnus::value::{Lazy, Opaque};
 use magnus::{DataTypeFunctions, IntoValue, RArray, RHash, RModule, RStruct, Ruby, TypedData};
@@ -114,10 +114,48 @@ impl Shortcut {
         } else {
             value::read(ruby, cache, scratch)?
         };
+        self.opened(ruby, value)
+    }
+
+    #[inline(always)]
+    fn opened(&self, ruby: &Ruby, value: Option<Value>) -> Result<Option<Value>> {
         match value.and_then(RStruct::from_value) {
             Some(structure) => self.unwrap(ruby, structure),
             None => Ok(value),
         }
+    }
+
+    /// Asks a remote about all the names at once.
+    fn load_many(
+        &self,
+        ruby: &Ruby,
+        (names, hits): (RArray, RHash),
+        options: &Options,
+        scratch: &mut Scratch,
+    ) -> Result<Option<Value>> {
+        let (mut keys, mut versions) = (Vec::new(), Vec::new());
+        for name in items(names) {
+            let Some(is_versioned) = self.expand(ruby, name, options, scratch)? else {
+                return Ok(None);
+            };
+            keys.push(scratch.key.clone());
+            versions.push(is_versioned.then(|| scratch.version.clone()));
+        }
+        let frame = frame::current(ruby);
+        let entries =
+            self.handle.store.cache().within(frame.as_ref()).get_many(&keys).or_raise(ruby)?;
+        for ((name, entry), version) in items(names).zip(entries).zip(versions) {
+            let is_wanted = |entry: &OwnedEntry| {
+                version.is_none() || entry.version.is_none() || entry.version == version
+            };
+            let Some(entry) = entry.filter(is_wanted) else { continue };
+            if let Some(value) =
+                self.opened(ruby, value::decode(ruby, &entry.value, &mut scratch.shapes)?)?
+            {
+                hits.aset(name, value)?;
+            }
+        }
+        Ok(Some(hits.as_value()))
     }
 
     /// What a coder or a compressor made is kept in a struct, which the store knows how to open.
@@ -183,6 +221,9 @@ impl Shortcut {
         let hits = ruby.hash_new();
         this.failsafe(ruby, hits, |scratch| {
             let Some(options) = Options::of(ruby, defaults, given)? else { return Ok(None) };
+            if this.handle.store.is_remote() {
+                return this.load_many(ruby, (names, hits), &options, scratch);
+            }
             for name in items(names) {
                 let Some(is_versioned) = this.expand(ruby, name, &options, scratch)? else {
                     return Ok(None);

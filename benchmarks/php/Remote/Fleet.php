@@ -1,0 +1,62 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Larder\Bench\Remote;
+
+use Larder\Store;
+
+/** A Redis on loopback, and stores that stand for hosts. */
+final class Fleet
+{
+    public const GROUP = 'Several hosts';
+
+    public readonly int $port;
+    public readonly \Redis $redis;
+    public readonly string $peer;
+
+    /** @var resource */
+    private $server;
+
+    public function __construct(private readonly string $folder)
+    {
+        $probe = stream_socket_server('tcp://127.0.0.1:0') ?: throw new \RuntimeException('No port is free.');
+        $this->port = (int) explode(':', (string) stream_socket_get_name($probe, false))[1];
+        fclose($probe);
+        $command = ['redis-server', '--bind', '127.0.0.1', '--port', "$this->port", '--save', '', '--dir', $folder];
+        $this->server = proc_open($command, [1 => ['pipe', 'w']], $pipes)
+            ?: throw new \RuntimeException('Cannot start redis-server.');
+        do {
+            $line = fgets($pipes[1]) ?: throw new \RuntimeException('redis-server has ended.');
+        } while (!str_contains($line, 'Ready to accept'));
+        $this->redis = new \Redis();
+        $this->redis->connect('127.0.0.1', $this->port);
+        $this->peer = 'phpredis ' . (string) phpversion('redis');
+    }
+
+    /** Another host of the store called `$name`. */
+    public function host(string $name): Store
+    {
+        mkdir($directory = "$this->folder/" . uniqid());
+
+        return Store::open($name, ['directory' => $directory, 'remote' => "redis://127.0.0.1:$this->port"]);
+    }
+
+    public function local(): Store
+    {
+        return Store::open('local', ['directory' => $this->folder]);
+    }
+
+    /** Reads `$key` until the store has a copy, which takes a listener. */
+    public static function awaitCopy(Store $store, string $key): void
+    {
+        for ($writes = $store->stats()['writes']; $store->stats()['writes'] === $writes; usleep(1000)) {
+            $store->get($key);
+        }
+    }
+
+    public function stop(): void
+    {
+        proc_terminate($this->server, 9);
+    }
+}
