@@ -67,7 +67,7 @@ impl ListBuilder {
         if let Some(names) = &options.fields {
             std::iter::once(&Vec::new()).chain(names).for_each(|name| push_item(&mut fields, name));
         }
-        let mut volume = match list.store.volumes().create(&list.name) {
+        let mut volume = match list.storage()?.create() {
             Err(error) if error.kind() != ErrorKind::Full => return Err(error),
             volume => Measured { volume, len: 0 },
         };
@@ -188,8 +188,8 @@ impl ListBuilder {
         root.live_bytes = volume.len;
         let root = root.append(&mut volume)?;
         let Measured { volume, len } = volume;
-        match volume.and_then(|volume| volume.publish(root, self.expiry, list.stale_ms, self.lease))
-        {
+        let terms = (root, self.expiry, list.stale_ms);
+        match volume.and_then(|volume| list.storage()?.publish(volume, terms, self.lease)) {
             Err(error) if error.kind() == ErrorKind::Full => Err(too_large(len, &error)),
             result => result.map(|_| list),
         }

@@ -1,6 +1,7 @@
 //! Dropping the garbage that edits leave, by copying what is still in use to a new volume.
 
 use super::source::Source;
+use super::storage::Storage;
 use super::tree::Tree;
 use super::version::Version;
 use crate::volumes::{NewVolume, VolumeEdit};
@@ -53,8 +54,8 @@ impl Usage {
 }
 
 /// Replaces the volume that `edit` has locked, unless there turns out to be no room.
-pub fn compact(edit: VolumeEdit) -> Result<()> {
-    match copy(&edit).and_then(|(successor, root)| edit.replace(successor, root)) {
+pub fn compact(storage: &Storage, edit: VolumeEdit) -> Result<()> {
+    match copy(&edit).and_then(|(successor, root)| storage.replace(edit, successor, root)) {
         Err(error) if error.kind() == ErrorKind::Full => Ok(()),
         result => result,
     }

@@ -5,6 +5,7 @@ use super::chunk::Chunk;
 use super::compaction::{Usage, compact};
 use super::ids::IdChange;
 use super::rewrite::ChunkChange;
+use super::storage::Storage;
 use super::tree::Branch;
 use super::version::{Root, Version, position_as_id};
 use super::{List, damaged, duplicate_id, invalid, merge, out_of_positions};
@@ -13,6 +14,7 @@ use crate::value::Writer;
 use crate::volumes::VolumeEdit;
 use crate::{ErrorKind, Result};
 use bumpalo::Bump;
+use std::time::Instant;
 
 /// All that an edit will write, worked out from the version that it starts from.
 struct Change {
@@ -35,7 +37,8 @@ impl Change {
         Ok(Self { root, chunk, branch: root.chunks.branch(source, number)?, ids: None })
     }
 
-    fn commit(self, mut edit: VolumeEdit) -> Result<()> {
+    /// Answers false if another host's change has come first.
+    fn commit(self, storage: &Storage, mut edit: VolumeEdit) -> Result<bool> {
         let Self { mut root, chunk, branch, ids } = self;
         let chunk = chunk.write(&mut edit)?;
         root.chunk_count = root.chunk_count.saturating_add((chunk != Chunk::default()).into());
@@ -44,7 +47,7 @@ impl Change {
         root.live_bytes = root.live_bytes.saturating_add(chunk.bytes() + root.index_bytes());
         root.modified_at_ms = clock::now_ms();
         let root = root.append(&mut edit)?;
-        edit.commit(root)
+        storage.commit(edit, root)
     }
 }
 
@@ -121,26 +124,40 @@ impl List {
 
     /// Runs `plan` under the list's writer lock, and publishes what it returns.
     fn edit(&self, mut plan: impl FnMut(&Version) -> Result<Option<Change>>) -> Result<bool> {
-        let lock = || self.store.volumes().edit(&self.name)?.ok_or_else(|| self.gone());
-        let mut was_full = false;
+        let storage = self.storage()?;
+        let lock = || storage.edit()?.ok_or_else(|| self.gone());
+        let (mut was_full, mut lost_since) = (false, None);
         loop {
             let mut edit = lock()?;
             let usage = Usage::of(&edit)?;
             if usage.calls_for_compaction(&edit, was_full)? {
-                compact(edit)?;
+                compact(&storage, edit)?;
                 edit = lock()?;
             }
             let Some(change) = plan(&Version::open(edit.volume(), &Bump::new())?)? else {
                 return Ok(false);
             };
-            match change.commit(edit) {
+            match change.commit(&storage, edit) {
                 Err(error) if error.kind() == ErrorKind::Full && was_full => {
                     return Err(usage.explain(&error));
                 }
                 Err(error) if error.kind() == ErrorKind::Full => was_full = true,
-                result => return result.map(|()| true),
+                Ok(false) => self.check_patience(*lost_since.get_or_insert_with(Instant::now))?,
+                result => return result,
             }
         }
+    }
+
+    fn check_patience(&self, lost_since: Instant) -> Result<()> {
+        let timeout = self.store.settings().timeout;
+        if lost_since.elapsed() > timeout {
+            let message = format!(
+                "other hosts have kept changing the list for over {timeout:?} (`timeout`), so \
+                 nothing was changed; try again"
+            );
+            return Err(crate::Error::new(ErrorKind::Timeout, message));
+        }
+        Ok(())
     }
 }
 

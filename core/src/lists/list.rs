@@ -4,6 +4,7 @@ use super::cell::{Audience, Cell, Detached, Input, Output, text};
 use super::chunk::PREFETCH_STEPS;
 use super::path::Path;
 use super::query::Run;
+use super::storage::Storage;
 use super::version::Version;
 use super::{Aggregate, Cursor, ListInfo, Query};
 use crate::value::{Language, Writer};
@@ -49,8 +50,13 @@ impl List {
         Output::new(writer, Audience::Reader(self.language))
     }
 
+    #[inline]
+    pub(super) fn storage(&self) -> Result<Storage<'_>> {
+        Storage::of(&self.store, &self.name)
+    }
+
     fn volume(&self) -> Result<Volume> {
-        self.store.volumes().read_stale(&self.name, self.stale_ms)?.ok_or_else(|| self.gone())
+        self.storage()?.read(self.stale_ms)?.ok_or_else(|| self.gone())
     }
 
     #[inline]
@@ -111,12 +117,12 @@ impl List {
 
     /// Sets a new expiry, and answers whether the list was there.
     pub fn expire(&self, expiry: Expiry) -> Result<bool> {
-        self.store.volumes().touch(&self.name, expiry)
+        self.storage()?.touch(expiry)
     }
 
     /// Deletes the list, and answers whether it was there.
     pub fn delete(&self) -> Result<bool> {
-        self.store.volumes().delete(&self.name)
+        self.storage()?.delete()
     }
 
     /// The query's rows, as a list.

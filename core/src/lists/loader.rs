@@ -1,6 +1,8 @@
 //! Reading a list, or else being the one process that loads it.
 
+use super::storage::Storage;
 use super::{List, ListBuilder, ListOptions};
+use crate::remote::RemoteList;
 use crate::{Attempt, Begin, Buffer, Owner, Result};
 
 /// A list that was just handed out may expire before it is queried, so it is kept this much longer.
@@ -26,8 +28,10 @@ pub struct Loader {
 
 impl Loader {
     pub(super) fn new(mut list: List, options: &ListOptions, owner: Owner) -> Self {
-        let attempt =
-            list.store.volumes().attempt(&list.name, owner).accept_stale(options.stale_ms);
+        let attempt = match list.store.is_remote() {
+            true => RemoteList::attempt(&list.store, &list.name, owner),
+            false => list.store.volumes().attempt(&list.name, owner).accept_stale(options.stale_ms),
+        };
         list.stale_ms = options.stale_ms.saturating_add(GRACE_MS);
         Self { list, options: options.clone(), attempt }
     }
@@ -35,6 +39,19 @@ impl Loader {
     /// Finds the list or claims the right to load it. It never sleeps.
     pub fn begin(&mut self) -> Result<Load> {
         let list = self.list.clone();
+        if let Storage::Remote(remote) = self.list.storage()? {
+            if remote.exists(0)? {
+                return Ok(Load::Ready(list));
+            }
+            return Ok(match self.attempt.begin(&mut Buffer::new())? {
+                Begin::Yours(_) if remote.exists_now()? => Load::Ready(list),
+                Begin::Yours(lease) => {
+                    Load::Yours(ListBuilder::start(list, &self.options, Some(lease))?)
+                }
+                _ if remote.exists(self.options.stale_ms)? => Load::Ready(list),
+                _ => Load::Wait,
+            });
+        }
         Ok(match self.attempt.begin(&mut Buffer::new())? {
             Begin::Hit(_) | Begin::Stale(_) => Load::Ready(list),
             Begin::Yours(lease) => {

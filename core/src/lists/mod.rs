@@ -41,6 +41,7 @@ mod path;
 mod query;
 mod rewrite;
 mod source;
+mod storage;
 mod tree;
 mod version;
 
@@ -53,6 +54,7 @@ pub use query::{Aggregate, Criterion, Direction, Operator, Query};
 
 use crate::value::Language;
 use crate::{Error, ErrorKind, Expiry, Frame, Owner, Result, Store};
+use storage::Storage;
 
 /// How to create a list.
 #[derive(Clone, Debug, Default)]
@@ -109,7 +111,7 @@ impl<'a> Lists<'a> {
     /// The list of this name, unless it is missing or has expired.
     pub fn open(&self, name: &[u8]) -> Result<Option<List>> {
         self.frame.map_or(Ok(()), |frame| frame.watch_list(self.store, name))?;
-        Ok(self.store.volumes().read(name)?.map(|_| self.handle(name)))
+        Ok(Storage::of(self.store, name)?.read(0)?.map(|_| self.handle(name)))
     }
 
     /// Starts getting a list that only one owner at a time may load.
@@ -119,9 +121,9 @@ impl<'a> Lists<'a> {
 
     /// Every list, in the order of their names.
     pub fn index(&self) -> Result<Vec<ListInfo>> {
-        let (volumes, mut index) = (self.store.volumes(), Vec::new());
-        for name in volumes.names()? {
-            if let Some(volume) = volumes.read(&name)? {
+        let mut index = Vec::new();
+        for name in Storage::names(self.store)? {
+            if let Some(volume) = Storage::of(self.store, &name)?.read(0)? {
                 index.push(ListInfo::new(name, &volume)?);
             }
         }
@@ -130,7 +132,7 @@ impl<'a> Lists<'a> {
 
     /// Deletes a list, and answers whether there was one.
     pub fn delete(&self, name: &[u8]) -> Result<bool> {
-        self.store.volumes().delete(name)
+        Storage::of(self.store, name)?.delete()
     }
 }
 

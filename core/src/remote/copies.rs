@@ -7,8 +7,9 @@
 //! either notes that count before asking the server, and stores only if, under the shard's lock, it
 //! has not moved. So a fill always loses to a change that raced with it.
 
+use super::Remote;
 use super::cache::HEAD_LEN;
-use super::{Kind, Remote};
+use super::lists::next_list_change_ms;
 use crate::cache::Condition;
 use crate::memory::{Board, RELEASE_MASK};
 use crate::os::{Word32, clock};
@@ -171,25 +172,20 @@ impl Remote {
         Some(Dependency::new(Basis::Entry, &key, stamp))
     }
 
-    /// The string under an announced key, from shared memory for as long as no host changes it.
-    pub fn mirror(&self, kind: Kind, name: &[u8]) -> Result<Option<Vec<u8>>> {
-        let (key, redis) = (self.key(kind, name), self.redis("lists")?);
-        if let Some(known) = self.reflection(&key, Extent::Whole) {
+    /// The manifest under a list's key, from shared memory for as long as no host changes it.
+    pub fn mirror(&self, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        let redis = self.redis("lists")?;
+        if let Some(known) = self.reflection(key, Extent::Whole) {
             return Ok(known.bytes);
         }
-        let ticket = self.ticket(&key);
-        let bytes: Option<Vec<u8>> = redis.parse(redis.call(&key, cmd("GET").arg(&key))?)?;
-        ticket.and_then(|ticket| {
-            self.reflect(ticket, &key, (bytes.as_deref(), Extent::Whole), NEVER)
-        });
+        let ticket = self.ticket(key);
+        let bytes: Option<Vec<u8>> = redis.parse(redis.call(key, cmd("GET").arg(key))?)?;
+        let (held, until_ms) = (bytes.as_deref(), next_list_change_ms(bytes.as_deref()));
+        ticket.and_then(|ticket| self.reflect(ticket, key, (held, Extent::Whole), until_ms));
         Ok(bytes)
     }
 
     /// Follows every write to an announced key, so that this host reads it at once.
-    pub fn forget(&self, kind: Kind, name: &[u8]) {
-        self.forget_key(&self.key(kind, name));
-    }
-
     pub(super) fn forget_key(&self, key: &[u8]) {
         let Ok(table) = self.table() else { return };
         let (region, board) = (table.member.region, &table.member.region.header().board);

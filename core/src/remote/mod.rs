@@ -9,6 +9,7 @@ mod connection;
 mod copies;
 mod keys;
 mod listener;
+mod lists;
 mod memcached;
 mod pool;
 mod redis;
@@ -17,10 +18,11 @@ mod socket;
 mod tls;
 mod topology;
 
-pub use self::redis::{Redis, Request, escape_glob, script};
+pub use self::redis::{Parked, Redis, Request, escape_glob, script, words};
 pub use address::Address;
-pub use cache::{Claimant, Holding, Need, RemoteCache, RemoteScan, Turn, list_revision};
+pub use cache::{Claimant, Holding, Need, RemoteCache, RemoteScan, Turn};
 pub use keys::Kind;
+pub use lists::{RemoteList, list_revision};
 pub use pool::Guarded;
 
 use crate::memory::Board;

@@ -225,9 +225,9 @@ impl Command {
         destination.into_iter().chain(others.step_by(step)).take_while(move |&index| index < len)
     }
 
-    /// The argument that says how long a blocking command waits.
-    pub(super) fn timeout_argument<'a>(&self, args: Arguments<'a>) -> &'a [u8] {
-        if matches!(self.key_positions, Keys::Counted(_)) { args[0] } else { args[args.len() - 1] }
+    /// Which argument says how long a blocking command waits.
+    pub(super) fn timeout_position(&self, args: Arguments) -> usize {
+        if matches!(self.key_positions, Keys::Counted(_)) { 0 } else { args.len() - 1 }
     }
 
     /// How many of its keys a blocking command waits for: a move's second is its destination.

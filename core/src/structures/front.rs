@@ -4,6 +4,7 @@ use super::command::{Command, FREES};
 use super::commands::{Arguments, Call};
 use super::db::Db;
 use super::errors::too_long;
+use super::remote::RemoteStructures;
 use super::reply::{Reply, Value};
 use super::wait::Wait;
 use super::{LONGEST_STRING, upkeep};
@@ -54,6 +55,9 @@ impl Structures<'_> {
     ) -> Result<bool> {
         reply.clear();
         command.check_arity(args)?;
+        if let Some(remote) = self.store.remote().filter(|_| !command.is_connection_only()) {
+            return RemoteStructures::new(remote)?.step(command, args, wait, reply);
+        }
         self.change(command.is_write(), |db| {
             reply.rewind(0);
             db.is_lone_command = true;

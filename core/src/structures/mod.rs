@@ -32,6 +32,7 @@ mod kill_tests;
 mod map;
 mod numbers;
 mod record;
+mod remote;
 mod reply;
 mod sorted;
 mod stored;

@@ -4,6 +4,7 @@ use super::command::Command;
 use super::db::Db;
 use super::errors::with_code;
 use super::front::Structures;
+use super::remote::{RemoteStructures, Watch};
 use super::reply::Reply;
 use crate::{ErrorKind, Result};
 use smallvec::SmallVec;
@@ -37,6 +38,8 @@ pub struct Transaction {
     arguments: Vec<Range<usize>>,
     bytes: Vec<u8>,
     watched: Vec<(Vec<u8>, Version)>,
+    /// In place of `watched`, on a remote.
+    watch: Watch,
     is_spoiled: bool,
 }
 
@@ -95,6 +98,9 @@ impl Transaction {
 impl Structures<'_> {
     /// Makes `transaction` depend on these keys staying as they are now.
     pub fn watch(self, transaction: &mut Transaction, keys: &[&[u8]]) -> Result<()> {
+        if let Some(remote) = self.store.remote() {
+            return RemoteStructures::new(remote)?.watch(&mut transaction.watch, keys);
+        }
         let versions = |db: &mut Db| {
             keys.iter()
                 .map(|key| Ok((key.to_vec(), Version::of(db, key)?)))
@@ -112,6 +118,9 @@ impl Structures<'_> {
         reply.clear();
         if transaction.is_spoiled {
             return Err(with_code("EXECABORT Transaction discarded because of previous errors."));
+        }
+        if let Some(remote) = self.store.remote() {
+            return RemoteStructures::new(remote)?.exec(transaction, &transaction.watch, reply);
         }
         self.change(transaction.queued.iter().any(|(command, _)| command.is_write()), |db| {
             reply.clear();

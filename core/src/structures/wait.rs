@@ -45,9 +45,7 @@ impl Wait {
     /// Answers false if the command's time is up.
     #[inline(never)]
     pub(super) fn prepare(&mut self, db: &Db, command: &Command, args: Arguments) -> Result<bool> {
-        self.timeout = pops::timeout(command.timeout_argument(args))?;
-        self.started.get_or_insert_with(Instant::now);
-        if self.time_left().is_zero() {
+        if self.start(command, args)?.is_zero() {
             return Ok(false);
         }
         let missing = command.keys(args).take(command.awaited_keys());
@@ -58,7 +56,14 @@ impl Wait {
         Ok(true)
     }
 
-    fn time_left(&self) -> Duration {
+    /// Starts the clock unless it is running, and answers the time left.
+    pub(super) fn start(&mut self, command: &Command, args: Arguments) -> Result<Duration> {
+        self.timeout = pops::timeout(args[command.timeout_position(args)])?;
+        self.started.get_or_insert_with(Instant::now);
+        Ok(self.time_left())
+    }
+
+    pub(super) fn time_left(&self) -> Duration {
         self.timeout
             .zip(self.started)
             .map_or(Duration::MAX, |(timeout, started)| timeout.saturating_sub(started.elapsed()))

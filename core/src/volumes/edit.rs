@@ -1,7 +1,7 @@
 //! Appending to a published volume, under its writer lock.
 
 use super::new::Terms;
-use super::{Append, NewVolume, Volume, key_of, try_append};
+use super::{Append, NewVolume, Volume, copy_out, key_of, try_append};
 use crate::cache::Condition;
 use crate::memory::{Control, VolumePages, lock};
 use crate::table::{NEVER, Table, timed_out};
@@ -65,6 +65,17 @@ impl VolumeEdit {
 
     fn table(&self) -> Result<Table<'_>> {
         self.volume().table(&self.store.settings().timeout)
+    }
+
+    /// Shows the volume with the expiry and the stale time of `terms`, in place of its own.
+    pub fn expiring_as(mut self, terms: Terms) -> Self {
+        self.locked.0.expire_as(terms);
+        self
+    }
+
+    /// A copy of what this edit has appended.
+    pub fn appended(&self) -> Result<Vec<u8>> {
+        copy_out(VolumePages::pinned(&self.volume().pin)?, self.volume().len()..self.len)
     }
 
     pub fn commit(self, root: u64) -> Result<()> {

@@ -20,9 +20,8 @@ pub struct VolumeKeeper;
 
 impl Keeper for VolumeKeeper {
     fn dump(&self, from: Table, emit: &mut Emit) -> Result<u64> {
-        let (mut names, mut count) = (from.kept_names()?, 0);
-        names.sort();
-        for name in names {
+        let mut count = 0;
+        for name in super::own_names(from)? {
             if from.member.region.header().is_frozen() {
                 drop(Locked::new(from, &name, u64::MAX)?);
             }

@@ -14,14 +14,17 @@ mod tests;
 
 pub use edit::VolumeEdit;
 pub use keeper::VolumeKeeper;
-pub use new::NewVolume;
+pub use new::{NewVolume, Terms};
 pub use read::Volume;
 
 use crate::memory::{Damaged, MAX_VOLUME_LEN, PAGE_SIZE, Setback, Step, VolumePages};
 use crate::table::{Editor, Found, Key, Space, Table};
 use crate::{Attempt, Error, ErrorKind, Expiry, Owner, Result, Store};
+use std::ops::Range;
 
 pub const MAX_NAME_LEN: usize = 1000;
+/// Starts the name of a copy of a remote's list, which is no part of the store's own data.
+pub const COPY_PREFIX: &[u8] = b"\0copy:";
 /// Offset zero is left unused, so that it can mean none.
 const FIRST_OFFSET: u64 = 8;
 static ZEROS: [u8; PAGE_SIZE] = [0; PAGE_SIZE];
@@ -31,6 +34,16 @@ pub trait Append {
     /// Returns the block's offset, which is 8-aligned and not zero. A block of up to 4,096 bytes
     /// lies in one page, so reading it never copies.
     fn append(&mut self, bytes: &[u8]) -> Result<u64>;
+
+    /// Appends another volume's bytes from `offset` on, where this one ends. They keep their offsets.
+    fn extend(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let room = PAGE_SIZE - offset as usize % PAGE_SIZE;
+        let (in_page, rest) = bytes.split_at(room.min(bytes.len()));
+        if self.append(in_page)? != offset {
+            return Err(Damaged.into());
+        }
+        if rest.is_empty() { Ok(()) } else { self.append(rest).map(drop) }
+    }
 }
 
 /// Appends after `len`, and advances it. On a setback nothing has changed.
@@ -68,13 +81,31 @@ fn try_append(
     }
 }
 
-fn key_of<'k>(table: &Table, name: &'k [u8]) -> Result<Key<'k>> {
+pub fn check_name(name: &[u8]) -> Result<()> {
     if name.len() > MAX_NAME_LEN {
         let message =
             format!("a list's name may have {MAX_NAME_LEN} bytes, and this one has {}", name.len());
         return Err(Error::new(ErrorKind::Argument, message));
     }
-    Ok(Key::new(table.member.region, Space::Volume, 0, name))
+    Ok(())
+}
+
+fn key_of<'k>(table: &Table, name: &'k [u8]) -> Result<Key<'k>> {
+    check_name(name).map(|()| Key::new(table.member.region, Space::Volume, 0, name))
+}
+
+/// The names of the store's own volumes, sorted.
+fn own_names(table: Table) -> Result<Vec<Vec<u8>>> {
+    let mut names = table.kept_names()?;
+    names.retain(|name| name.len() != COPY_PREFIX.len() + 8 || !name.starts_with(COPY_PREFIX));
+    names.sort();
+    Ok(names)
+}
+
+fn copy_out(pages: VolumePages, range: Range<u64>) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    pages.copy_to(range.start as usize, &mut bytes)?;
+    Ok(bytes)
 }
 
 fn is_frozen(table: &Table) -> bool {
@@ -165,9 +196,7 @@ impl<'a> Volumes<'a> {
 
     /// Every name, sorted, including those of volumes that may only be served stale.
     pub fn names(self) -> Result<Vec<Vec<u8>>> {
-        let mut names = self.0.kept_table()?.kept_names()?;
-        names.sort();
-        Ok(names)
+        own_names(self.0.kept_table()?)
     }
 
     /// Starts reading or creating a volume. A lease that it grants goes to [`NewVolume::publish`].

@@ -1,20 +1,27 @@
 //! A volume being built, in pages that its process has reserved.
 
-use super::{Append, FIRST_OFFSET, is_frozen, key_of, lost_in_fork, try_append};
+use super::{Append, FIRST_OFFSET, copy_out, is_frozen, key_of, lost_in_fork, try_append};
 use crate::cache::Condition;
 use crate::memory::{Checked, Damaged, Member, PAGE_SIZE, Reservation, VolumePages};
 use crate::os::clock;
 use crate::table::{Body, Clock, Draft, Key, NEVER, Table};
 use crate::{Expiry, Lease, Result, Store};
+use std::ops::Range;
 use std::time::Duration;
 
 /// When and whether a volume is to be published.
 #[derive(Clone, Copy)]
-pub(super) struct Terms {
+pub struct Terms {
     pub root: u64,
     pub expires_at_ms: u64,
     pub stale_ms: u64,
     pub condition: Condition,
+}
+
+impl Terms {
+    pub fn new(root: u64, expires_at_ms: u64, stale_ms: u64) -> Self {
+        Self { root, expires_at_ms, stale_ms, condition: Condition::Always }
+    }
 }
 
 /// The pages of a volume that nobody sees yet. They are freed when it is dropped or its process dies.
@@ -161,6 +168,11 @@ impl NewVolume {
     /// Bytes appended.
     pub fn len(&self) -> u64 {
         self.builder.len
+    }
+
+    /// A copy of some of what has been appended.
+    pub fn bytes(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        copy_out(self.builder.pages()?, range)
     }
 
     /// Replaces whatever has the name. Answers false, changing nothing, if `lease` was voided.

@@ -1,8 +1,8 @@
 //! A pinned version of a volume.
 
-use super::{key_of, lost_in_fork};
+use super::{Terms, key_of, lost_in_fork};
 use crate::memory::{MAX_VOLUME_LEN, Pin, Setback, VolumePages};
-use crate::table::{Info, Seen, Table};
+use crate::table::{Info, NEVER, Seen, Table};
 use crate::{Error, ErrorKind, Result};
 
 use std::time::Duration;
@@ -80,6 +80,22 @@ impl Volume {
 
     pub fn info(&self) -> Info {
         self.info
+    }
+
+    pub fn stale_ms(&self) -> u64 {
+        self.stale_ms
+    }
+
+    /// The earlier version that ended at `len`, on other terms than the volume's own.
+    pub fn as_of(mut self, len: u64, terms: Terms) -> Self {
+        (self.len, self.root) = (len.min(self.len), terms.root);
+        self.expire_as(terms);
+        self
+    }
+
+    pub(super) fn expire_as(&mut self, terms: Terms) {
+        self.info.expires_at_ms = Some(terms.expires_at_ms).filter(|&time_ms| time_ms < NEVER);
+        self.stale_ms = terms.stale_ms;
     }
 
     /// Whether these bytes have been written.

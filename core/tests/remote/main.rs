@@ -4,8 +4,10 @@ mod addresses;
 mod checker;
 mod copies;
 mod failures;
+mod lists;
 mod memcached;
 mod security;
+mod structures;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -3,7 +3,7 @@
 
 use super::{Collector, Frame, Moment};
 use crate::cache::{Cache, check_len};
-use crate::remote::{Kind, Need, Remote, RemoteCache, list_revision};
+use crate::remote::{Need, Remote, RemoteCache, list_revision};
 use crate::table::Basis;
 use crate::{Result, Store};
 use std::sync::PoisonError;
@@ -64,10 +64,9 @@ impl Frame {
         remote: &Remote,
         name: &[u8],
     ) -> Result<()> {
-        let key = remote.key(Kind::List, name);
-        let manifest = remote
-            .mirror(Kind::List, name)
-            .inspect_err(|_| self.record_needs(store, &[Need::BROKEN]))?;
+        let key = remote.list_key(name);
+        let manifest =
+            remote.mirror(&key).inspect_err(|_| self.record_needs(store, &[Need::BROKEN]))?;
         let revision = list_revision(manifest.as_deref());
         self.record_needs(store, &[Need { basis: Basis::Volume, key, revision }]);
         Ok(())

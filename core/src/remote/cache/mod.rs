@@ -19,7 +19,6 @@ mod write;
 pub use lease::{Claimant, Holding, Turn};
 pub use record::{HEAD_LEN, Need};
 pub use scan::RemoteScan;
-pub use survey::list_revision;
 
 use super::Remote;
 use crate::cache::check_len;

@@ -6,7 +6,9 @@ use super::record::{HEAD_LEN, Head, Need, Record};
 use super::shelf::{Stored, WHOLE};
 use super::tags::TagState;
 use crate::Result;
+use crate::remote::Kind;
 use crate::remote::copies::{Extent, Ticket};
+use crate::remote::lists::{list_revision, next_list_change_ms};
 use crate::table::{Basis, Dependency, NEVER};
 use rapidhash::RapidHashMap;
 
@@ -30,11 +32,6 @@ struct Fact {
 pub struct Survey<'a> {
     cache: RemoteCache<'a>,
     facts: RapidHashMap<Vec<u8>, Fact>,
-}
-
-/// The revision of a list whose manifest is `bytes`.
-pub fn list_revision(bytes: Option<&[u8]>) -> u64 {
-    bytes.map_or(0, rapidhash::v3::rapidhash_v3)
 }
 
 impl<'a> Survey<'a> {
@@ -143,8 +140,11 @@ impl<'a> Survey<'a> {
         self.cache.remote.entry_in(key).and(bytes).and_then(Head::decode)
     }
 
-    /// When an entry's record comes to mean something else, with no announcement.
+    /// When a record or a manifest comes to mean something else, with no announcement.
     fn next_change_ms(&self, key: &[u8], bytes: Option<&[u8]>) -> u64 {
+        if key.starts_with(&self.cache.remote.key(Kind::List, &[])) {
+            return next_list_change_ms(bytes);
+        }
         self.head_in(key, bytes).map_or(NEVER, |head| match head.has_value(self.cache.clock, 0) {
             true => head.expires_at_ms,
             false => head.due_ms(),

@@ -1,11 +1,12 @@
 //! A connection that one caller keeps to itself, for a transaction or a blocking command.
 
-use super::Redis;
 use super::batch::{has_code, redirection};
-use crate::Result;
-use crate::remote::address::Node;
+use super::{Redis, refusal};
+use crate::remote::address::{Layout, Node};
 use crate::remote::breaker::unavailable;
 use crate::remote::connection::Connection;
+use crate::remote::pool::Pooled;
+use crate::{Error, ErrorKind, Result};
 use redis::{Cmd, Value};
 use std::time::{Duration, Instant};
 
@@ -17,9 +18,54 @@ pub struct Line<'a> {
     connection: Option<Connection>,
 }
 
+/// A line that is kept from one call to another.
+pub struct Parked(Node, Connection);
+
 impl<'a> Redis<'a> {
-    /// A line to the primary of `key`.
-    pub fn line(self, key: &[u8]) -> Result<Line<'a>> {
+    /// Runs commands in one round trip on a line to the primary of `key`, or on a parked one. The
+    /// server must run all of them or none, and a reply such as `WRONGTYPE` stays a value.
+    pub fn converse(
+        self,
+        key: &[u8],
+        parked: Option<Parked>,
+        commands: &[Cmd],
+        extra_wait: Duration,
+    ) -> Result<(Vec<Value>, Line<'a>)> {
+        let (deadline, is_bound) = (self.remote.deadline()?, parked.is_some());
+        let is_cluster = self.client.address.layout == Layout::Cluster;
+        let mut line = match parked {
+            Some(Parked(node, connection)) => {
+                let connection = Some(connection).filter(|it| !it.socket().is_inherited());
+                Line { redis: self, node, connection }
+            }
+            None => self.line(key)?,
+        };
+        loop {
+            let replies = line.send(commands, extra_wait)?;
+            let has_any = |codes: &[&str]| {
+                replies.iter().any(|reply| codes.iter().any(|code| has_code(reply, code)))
+            };
+            let is_elsewhere = is_cluster && has_any(&["MOVED", "ASK", "TRYAGAIN"]);
+            if !is_elsewhere && !has_any(&["READONLY"]) {
+                let refused = replies.iter().find_map(|reply| refusal(&line.node, reply));
+                return refused.map_or(Ok((replies, line)), Err);
+            }
+            if is_bound && is_elsewhere {
+                let message = "CROSSSLOT A transaction's keys must be on the node of those that it watches; give them one hash tag";
+                return Err(Error::new(ErrorKind::Command, message));
+            }
+            if is_bound || Instant::now() >= deadline {
+                return Err(unavailable(
+                    &line.node,
+                    "it is not the primary of all these keys; on a cluster, give them one hash tag",
+                ));
+            }
+            self.remote.blocking(|| std::thread::sleep(Duration::from_millis(2)));
+            line = self.line(key)?;
+        }
+    }
+
+    fn line(self, key: &[u8]) -> Result<Line<'a>> {
         self.remote.blocking(|| {
             let deadline = self.remote.deadline()?;
             let node = self.topology(deadline)?.primary_for(key).clone();
@@ -33,7 +79,7 @@ impl<'a> Redis<'a> {
 impl Line<'_> {
     /// Runs commands in one round trip, which may take `extra_wait` longer than `timeout`. Every
     /// error reply stays a value. After `MOVED` or `READONLY`, the next line leads to the right node.
-    pub fn send(&mut self, commands: &[Cmd], extra_wait: Duration) -> Result<Vec<Value>> {
+    fn send(&mut self, commands: &[Cmd], extra_wait: Duration) -> Result<Vec<Value>> {
         let (redis, node) = (self.redis, &self.node);
         let mut connection =
             self.connection.take().ok_or_else(|| unavailable(node, "the connection was lost"))?;
@@ -56,6 +102,11 @@ impl Line<'_> {
             self.connection = Some(connection);
             Ok(replies)
         })
+    }
+
+    /// Keeps the connection, and whatever was begun on it, for [`Redis::converse`].
+    pub fn park(self) -> Option<Parked> {
+        Some(Parked(self.node, self.connection?))
     }
 
     /// Lets others use the connection, on which no `WATCH` or `MULTI` may be open.

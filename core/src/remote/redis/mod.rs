@@ -7,6 +7,7 @@ mod presence;
 mod scan;
 
 pub use batch::Request;
+pub use line::Parked;
 pub use scan::escape_glob;
 
 use super::Remote;
@@ -65,7 +66,8 @@ pub fn script(source: &str, keys: &[&[u8]]) -> Cmd {
     cmd("EVAL").arg(source).arg(keys.len()).arg(keys).take()
 }
 
-fn words(error: &ServerError) -> String {
+/// An error reply as the server sent it.
+pub fn words(error: &ServerError) -> String {
     format!("{} {}", error.code(), error.details().unwrap_or_default())
 }
 

@@ -15,6 +15,21 @@ pub fn escape_glob(text: &[u8]) -> Vec<u8> {
 }
 
 impl Redis<'_> {
+    /// Every name of one kind that matches `glob`, once. It goes through all of the server's keys.
+    pub fn scan_all(self, kind: Kind, glob: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let (mut cursor, mut names) = (0, Vec::new());
+        loop {
+            let (next, found) = self.scan(kind, glob, cursor, 1000)?;
+            names.extend(found);
+            if next == 0 {
+                names.sort_unstable();
+                names.dedup();
+                return Ok(names);
+            }
+            cursor = next;
+        }
+    }
+
     /// One step of `SCAN` over the names of one kind that match `glob`. It answers the next cursor,
     /// which is zero at the start and at the end.
     pub fn scan(

@@ -8,17 +8,18 @@ use crate::structures::errors::{ensure_syntax, refusal, syntax};
 use crate::structures::glob;
 use crate::structures::numbers::integer;
 use crate::structures::record::{Object, Record};
+use crate::structures::reply::Reply;
 use crate::structures::sorted::indexed_score;
 use crate::structures::tree::{Entry, Tree};
 
 /// A collection up to this long comes whole, as Redis's packed ones do.
 const SMALL: usize = 128;
 
-struct Scan<'a> {
-    cursor: u64,
-    count: usize,
-    pattern: Option<&'a [u8]>,
-    type_name: Option<&'a [u8]>,
+pub struct Scan<'a> {
+    pub cursor: u64,
+    pub count: usize,
+    pub pattern: Option<&'a [u8]>,
+    pub type_name: Option<&'a [u8]>,
 }
 
 fn cursor(text: &[u8]) -> Result<u64> {
@@ -35,6 +36,11 @@ fn cursor(text: &[u8]) -> Result<u64> {
 }
 
 impl<'a> Scan<'a> {
+    /// From the arguments of `SCAN`.
+    pub fn of_keys(args: Arguments<'a>) -> Result<Self> {
+        Self::new(cursor(args[0])?, &args[1..], true)
+    }
+
     fn new(cursor: u64, options: Arguments<'a>, takes_type: bool) -> Result<Self> {
         let (mut scan, mut options) =
             (Self { cursor, count: 10, pattern: None, type_name: None }, Options(options));
@@ -86,9 +92,9 @@ impl<'a> Scan<'a> {
     }
 }
 
-fn push_cursor(call: &mut Call, cursor: u64) {
-    call.reply.push_array(2);
-    call.reply.push_bulk(itoa::Buffer::new().format(cursor).as_bytes());
+pub fn push_cursor(reply: &mut Reply, cursor: u64) {
+    reply.push_array(2);
+    reply.push_bulk(itoa::Buffer::new().format(cursor).as_bytes());
 }
 
 pub fn keys(call: &mut Call) -> Result<()> {
@@ -98,9 +104,9 @@ pub fn keys(call: &mut Call) -> Result<()> {
 }
 
 pub fn scan(call: &mut Call) -> Result<()> {
-    let scan = Scan::new(cursor(call.args[0])?, &call.args[1..], true)?;
+    let scan = Scan::of_keys(call.args)?;
     let (next, entries) = scan.advance(call.db, call.db.tree(KEYS)?, false)?;
-    push_cursor(call, next);
+    push_cursor(call.reply, next);
     scan.push_keys(call, entries)
 }
 
@@ -113,7 +119,7 @@ pub fn collection(
     let tree = names(&key)?;
     let scan = Scan::new(cursor, if key.exists() { &call.args[2..] } else { &[] }, false)?;
     let (next, entries) = scan.advance(call.db, tree, tree.len() <= SMALL)?;
-    push_cursor(call, next);
+    push_cursor(call.reply, next);
     let heap = &call.db.heap;
     call.reply.push_flat(|reply| {
         for entry in entries {

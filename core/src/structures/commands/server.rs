@@ -1,6 +1,6 @@
 //! What clients ask of a server.
 
-use super::{Call, is, one_of};
+use super::{Arguments, Call, is, one_of};
 use crate::Result;
 use crate::memory::PAGE_SIZE;
 use crate::structures::REDIS_VERSION;
@@ -37,9 +37,13 @@ pub fn size(call: &mut Call) -> Result<()> {
     call.count(call.db.len()?)
 }
 
+pub fn check_flush_mode(args: Arguments) -> Result<()> {
+    ensure_syntax(args.len() <= 1)?;
+    args.iter().try_for_each(|mode| one_of(mode, &["sync", "async"]).map(drop))
+}
+
 pub fn flush(call: &mut Call) -> Result<()> {
-    ensure_syntax(call.args.len() <= 1)?;
-    call.args.iter().try_for_each(|mode| one_of(mode, &["sync", "async"]).map(drop))?;
+    check_flush_mode(call.args)?;
     call.db.flush()?;
     call.ok()
 }
