@@ -48,7 +48,7 @@ pub use serialize::to_vec;
 pub use stand_in::StandIn;
 pub use to_json::{Json, to_json, write_json};
 pub use token::{Key, Keys, Object, Shape, Token};
-pub use writer::{ShapeId, Writer};
+pub use writer::{ShapeId, Writer, too_large};
 
 use crate::{Error, ErrorKind, Result};
 

@@ -295,8 +295,9 @@ impl Writer {
     }
 }
 
+/// The error for a value whose encoding passes its limit.
 #[cold]
-fn too_large() -> Error {
+pub fn too_large() -> Error {
     Error::new(
         ErrorKind::Full,
         "the encoded value is larger than the store, or than 4 GB; split it or raise `size`",

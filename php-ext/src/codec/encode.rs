@@ -26,7 +26,7 @@ impl Encoder {
         let complete = walk.value(&mut self.writer, value, Depth::TOP).is_some();
         // Passing the limit also stops the walk, and `finish` reports it.
         let bytes = self.writer.finish()?;
-        if complete { Ok(Some(bytes)) } else { nesting::check(value).map(|()| None) }
+        if complete { Ok(Some(bytes)) } else { nesting::check(value, limit).map(|()| None) }
     }
 
     #[inline]

@@ -106,8 +106,9 @@ impl Opaques {
         let before = self.serialized.len();
         while let Some(object) = self.objects.get(self.serialized.len()) {
             let value = object.to_value();
-            let text = value
-                .with_zval(|value| nesting::check(value).map(|()| runtime::serialize(value)))??;
+            let text = value.with_zval(|value| {
+                nesting::check(value, Writer::MAX_LEN).map(|()| runtime::serialize(value))
+            })??;
             let meaning = match object.instant()? {
                 Some((seconds, microseconds)) => {
                     Meaning::Instant(StandIn::Instant { seconds, nanoseconds: microseconds * 1000 })

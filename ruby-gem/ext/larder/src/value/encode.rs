@@ -67,7 +67,9 @@ static MARSHAL: Lazy<RModule> =
 
 fn marshal(ruby: &Ruby, value: Value) -> Result<RString> {
     static DUMP: LazyId = LazyId::new("dump");
-    ruby.get_inner(&MARSHAL).funcall(*DUMP, (value,))
+    ruby.get_inner(&MARSHAL)
+        .funcall(*DUMP, (value,))
+        .map_err(|error| super::too_deep_or(ruby, error))
 }
 
 /// Encodes a record or an operand. Only its fields that are not plain are marshaled, so that the
@@ -76,7 +78,8 @@ pub fn encode_record<'w>(ruby: &Ruby, record: Value, writer: &'w mut Writer) -> 
     writer.reset(MAX_RECORD_LEN);
     let is_whole = Encoder { ruby, writer, has_opaque_fields: true }.value(record, Depth::TOP)?;
     writer.finish().ok().filter(|_| is_whole).ok_or_else(|| {
-        let message = "the record is too large, contains itself, or changed while it was read";
+        let message =
+            "the record is too large or too deep, contains itself, or changed while it was read";
         exception(ruby, &larder::Error::new(larder::ErrorKind::Value, message))
     })
 }

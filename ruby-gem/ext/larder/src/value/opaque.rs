@@ -14,7 +14,8 @@ static OPAQUE: Lazy<RModule> = Lazy::new(|ruby| {
 /// Writes what queries are to see in the value's place, if anything, and then the value.
 #[inline(never)]
 pub fn write(ruby: &Ruby, value: Value, writer: &mut Writer) -> Result<()> {
-    let parts: RArray = ruby.get_inner(&OPAQUE).funcall("dump", (value,))?;
+    let parts = ruby.get_inner(&OPAQUE).funcall("dump", (value,));
+    let parts: RArray = parts.map_err(|error| super::too_deep_or(ruby, error))?;
     let (dumped, kind): (RString, Option<Symbol>) = (parts.entry(0)?, parts.entry(1)?);
     let text = || parts.entry::<String>(2);
     match kind.map(Symbol::name).transpose()?.as_deref() {
