@@ -57,7 +57,7 @@ fn longest_stall(store: &Store, entries: u32, disturb: impl FnOnce()) -> Duratio
 fn kill_writers(store: &Store, deaths: u64) {
     let goal = store.stats().unwrap().recoveries + deaths;
     wait_until("enough shards have been rebuilt", || {
-        let writer = Child::spawn(|| (0..1000).cycle().for_each(|number| put(store, number)));
+        let writer = Child::spawn(|| (0..u32::MAX).for_each(|turn| put(store, turn % 1000)));
         std::thread::sleep(Duration::from_millis(30));
         writer.kill();
         (0..1000).for_each(|number| put(store, number));

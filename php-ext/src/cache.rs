@@ -130,7 +130,7 @@ impl<'a> PhpCache<'a> {
     /// Encodes a value that is to be stored under `key` later.
     pub fn encode_for(&self, key: &[u8], value: &Zval) -> Outcome<Vec<u8>> {
         let encoded =
-            codec::encode(value, self.limit, |encoded| [encoded.head, encoded.tail].concat())?;
+            codec::encode(value, self.limit(), |encoded| [encoded.head, encoded.tail].concat())?;
         Ok(encoded.or_else(|error| self.refuse(key, Condition::Always, error).map(|_| Vec::new())))
     }
 

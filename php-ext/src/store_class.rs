@@ -153,13 +153,8 @@ pub fn named_settings(call: &Call, index: u32) -> Result<Held<Settings>> {
 
 fn temporary(call: &Call) -> Result<Value> {
     let mut settings = with_options(call.array(0)?)?;
-<<<<<<< HEAD
-    settings.store = None;
-    instance(Handle::new(Store::temporary(&settings)?))
-=======
     (settings.store, settings.remote) = (None, None);
-    instance(Handle::new(Store::temporary(&settings)?)?)
->>>>>>> da6dcc2 (Reach a remote from PHP and Ruby)
+    instance(Handle::new(Store::temporary(&settings)?))
 }
 
 /// The settings of php.ini, overridden by `options`.

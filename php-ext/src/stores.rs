@@ -45,22 +45,13 @@ fn claim_private(private: &PrivateStores) -> Result<()> {
 /// An open store.
 pub struct Handle {
     pub store: Store,
-<<<<<<< HEAD
+    /// What this host keeps for itself, which is all that `apcu_*` sees.
+    pub local: Store,
 }
 
 impl Handle {
     pub fn new(store: Store) -> Rc<Handle> {
-        Rc::new(Handle { store })
-=======
-    /// What this host keeps for itself, which is all that `apcu_*` sees.
-    pub local: Store,
-    size: usize,
-}
-
-impl Handle {
-    pub fn new(store: Store) -> Result<Rc<Handle>> {
-        Ok(Rc::new(Handle { size: store.stats()?.size as usize, local: store.local(), store }))
->>>>>>> da6dcc2 (Reach a remote from PHP and Ruby)
+        Rc::new(Handle { local: store.local(), store })
     }
 
     #[inline(always)]
@@ -69,7 +60,7 @@ impl Handle {
     }
 
     pub fn local_cache(&self) -> PhpCache<'_> {
-        PhpCache::new(self.local.cache(), self.size)
+        PhpCache::new(self.local.cache())
     }
 }
 

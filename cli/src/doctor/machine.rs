@@ -40,7 +40,7 @@ pub fn check_directory(directory: &Path, room_to_grow: u64, findings: &mut Findi
                 bytes(room_to_grow)
             ),
         ),
-        ..ROOMY_FILESYSTEM => (
+        1..ROOMY_FILESYSTEM => (
             Level::Note,
             format!(
                 "{has}, so a new store gets {} rather than 256 MiB; {ENLARGE}",

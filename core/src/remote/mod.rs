@@ -1,7 +1,5 @@
 //! Redis, Valkey or Memcached behind a store. The server holds the truth, and the store copies.
 
-#![allow(dead_code, unused_imports)]
-
 mod address;
 mod breaker;
 mod cache;

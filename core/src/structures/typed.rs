@@ -27,7 +27,7 @@ macro_rules! arguments {
 }
 
 arguments! {
-    [u8], Vec<u8> => |bytes| &bytes[..];
+    [u8], Vec<u8> => |bytes| AsRef::<[u8]>::as_ref(bytes);
     str, String => |text| text.as_bytes();
     i32, i64, u32, u64, usize => |number| number.to_string().into_bytes();
     f64 => |number| float_text(*number).as_bytes().to_vec();

@@ -87,7 +87,7 @@ impl Volume {
     }
 
     /// The earlier version that ended at `len`, on other terms than the volume's own.
-    pub fn as_of(mut self, len: u64, terms: Terms) -> Self {
+    pub fn at_version(mut self, len: u64, terms: Terms) -> Self {
         (self.len, self.root) = (len.min(self.len), terms.root);
         self.expire_as(terms);
         self

@@ -114,7 +114,7 @@ fn writers_killed_at_any_moment_leave_whole_sessions() {
     (0..20).for_each(|id| write(&store, id.to_string(), data(id, 0)).unwrap());
     for round in 0..40 {
         let writer = Child::spawn(|| {
-            (0..)
+            (0..u32::MAX)
                 .for_each(|n| write(&store, (n % 20).to_string(), data(n % 20, n % 9973)).unwrap());
         });
         std::thread::sleep(Duration::from_micros(1000 + round * 130));

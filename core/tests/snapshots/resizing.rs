@@ -90,7 +90,8 @@ fn no_write_is_lost_while_resizers_race_and_are_killed() {
 #[test]
 fn a_size_too_small_for_any_kind_of_kept_data_is_refused() {
     let text = "x".repeat(10_000);
-    let fillers: [&dyn Fn(&Store, &str); 3] = [
+    type Filler<'a> = &'a dyn Fn(&Store, &str);
+    let fillers: [Filler; 3] = [
         &|store, name| create_list(store, name, &ListOptions::default(), &format!("[{text:?}]")),
         &|store, name| _ = call(store, &format!("SET {name} {text}")),
         &|store, name| write_session(store, name, text.as_bytes()),

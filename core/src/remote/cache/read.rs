@@ -41,7 +41,10 @@ impl RemoteCache<'_> {
                     Ok(())
                 }
                 _ if !self.frame.is_some_and(|frame| frame.tracks_reads(self.store)) => Ok(()),
-                Some(unusable) => Ok(self.depend(Basis::NoEntry, key, unusable.head.revision())),
+                Some(unusable) => {
+                    self.depend(Basis::NoEntry, key, unusable.head.revision());
+                    Ok(())
+                }
                 None => self.mark_miss(key, &survey),
             });
             match found {

@@ -103,8 +103,7 @@ impl RemoteCache<'_> {
         let prefix = self.key(prefix)?;
         let clear = |place| self.amend_ledger(&memcached.ledger_key(place), Some(&prefix));
         // A node that is down must not keep the others from being cleared.
-        (0..memcached.client.nodes.len())
-            .map(clear)
-            .fold(Ok(0), |outcome, cleared| cleared.and(outcome))
+        let outcomes: Vec<_> = (0..memcached.client.nodes.len()).map(clear).collect();
+        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop)).map(|()| 0)
     }
 }

@@ -32,7 +32,7 @@ impl<'a> RemoteList<'a> {
             // Failing that, it is fetched again.
             let _ = self.volumes().touch(&self.copy_name, Expiry::InMs(IDLE_MS as i64));
         }
-        Ok(Some(copy.as_of(manifest.len, manifest.terms())))
+        Ok(Some(copy.at_version(manifest.len, manifest.terms())))
     }
 
     /// One process of the host fetches what the copy lacks, while the others wait.

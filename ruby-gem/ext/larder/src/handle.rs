@@ -36,17 +36,12 @@ impl Handle {
         open: impl Fn(&Settings) -> larder::Result<Store>,
     ) -> larder::Result<Self> {
         let store = open(settings)?;
-<<<<<<< HEAD
-        let brisk = open(&Settings { timeout: BRISK_TIMEOUT, ..settings.clone() })?;
-        Ok(Self { store, brisk })
-=======
         // A wait for a remote lets other threads run by itself.
         let brisk = match store.is_remote() {
             true => store.clone(),
             false => open(&Settings { timeout: BRISK_TIMEOUT, ..settings.clone() })?,
         };
-        Ok(Self { size: store.stats()?.size as usize, store, brisk })
->>>>>>> da6dcc2 (Reach a remote from PHP and Ruby)
+        Ok(Self { store, brisk })
     }
 
     /// Makes a change that borrows Ruby's strings. While another process holds the lock, it naps

@@ -163,7 +163,7 @@ impl Store {
                 let (key, value) = <(Name, Value)>::try_convert(pair)?;
                 Ok((
                     key.to_vec(),
-                    Payload::of(ruby, value, &mut scratch.writer, this.0.size)?.to_vec(),
+                    Payload::of(ruby, value, &mut scratch.writer, this.0.store.size())?.to_vec(),
                 ))
             };
             let pairs = pairs.into_iter().map(encode).collect::<Result<Vec<_>>>()?;
