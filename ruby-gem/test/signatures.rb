@@ -24,7 +24,7 @@ class SignaturesTest < RailsTest
     typed Larder::Store do |call|
       %i[set add replace].each { |name| call.call(store, name, "k", 1, ttl: 60) }
       %i[get has? has increment touch keys each_key delete delete_prefix].each { |name| call.call(store, name, :k) }
-      %i[name path inspect stats verify clear structures].each { |name| call.call(store, name) }
+      %i[name path remote? inspect stats verify clear structures].each { |name| call.call(store, name) }
       %i[get_many delete_many].each { |name| call.call(store, name, ["k"]) }
       call.call(store, :set_many, { "k" => 1 }, ttl: 0.5)
       call.call(store, :compare_and_swap, "k", 1, 2)

@@ -52,13 +52,14 @@ final class Calls
         $this->compare(
             'increment',
             static fn (Store $store): bool => $store->increment('count') > 0,
-            static fn (\Redis $redis): bool => $redis->incr('count') > 0,
+            static fn (\Redis $redis): bool => is_int($redis->incr('count')),
         );
         $keys = array_map(static fn (int $number): string => "none $number", range(1, 100));
+        $misses = array_fill(0, 100, false);
         $this->compare(
             'miss 100 keys',
             static fn (Store $store): bool => $store->getMany($keys) === [],
-            static fn (\Redis $redis): bool => array_filter((array) $redis->mget($keys)) === [],
+            static fn (\Redis $redis): bool => $redis->mget($keys) === $misses,
         );
     }
 
@@ -79,6 +80,7 @@ final class Calls
             $label,
             static function (int $calls) use ($cache, $value): void {
                 for ($read = null; $calls > 0; --$calls) {
+                    /** @var string|array<string, scalar>|null $read */
                     $read = $cache->get('read');
                 }
                 if ($read !== $value) {

@@ -24,10 +24,12 @@ final class Fleet
         $this->port = (int) explode(':', (string) stream_socket_get_name($probe, false))[1];
         fclose($probe);
         $command = ['redis-server', '--bind', '127.0.0.1', '--port', "$this->port", '--save', '', '--dir', $folder];
+        $pipes = [];
         $this->server = proc_open($command, [1 => ['pipe', 'w']], $pipes)
             ?: throw new \RuntimeException('Cannot start redis-server.');
+        $log = $pipes[1] ?? throw new \RuntimeException('redis-server has no output.');
         do {
-            $line = fgets($pipes[1]) ?: throw new \RuntimeException('redis-server has ended.');
+            $line = fgets($log) ?: throw new \RuntimeException('redis-server has ended.');
         } while (!str_contains($line, 'Ready to accept'));
         $this->redis = new \Redis();
         $this->redis->connect('127.0.0.1', $this->port);

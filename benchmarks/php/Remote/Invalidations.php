@@ -67,7 +67,7 @@ final class Invalidations
         $this->report($name, fn (): float => $this->cost("host$together", $together, 2000, static function (): float {
             $others = array_slice(glob('/proc/self/task/*/schedstat', GLOB_NOSORT) ?: [], 1);
 
-            return array_sum(array_map(static fn (string $file): float => (float) file_get_contents($file), $others));
+            return array_sum(array_map(static fn (string $file): int => (int) file_get_contents($file), $others));
         }));
     }
 

@@ -40,7 +40,8 @@ class BehaviorsTest < ActiveSupport::TestCase
   def lookup_store(options = {})
     # These tests of the coder's format assume Rails' default, which is to compress.
     compress = name.match?(/format_version.*signature|large_.*default_compression/)
-    options = { name: "test", directory: @directory, size: "8M", local_cache: true, compress:, **options }
+    place = { name: File.basename(@directory), directory: @directory, remote: ENV.fetch("TEST_REMOTE_URL", nil) }
+    options = { **place, size: "8M", local_cache: true, compress:, **options }
     ActiveSupport::Cache.lookup_store(:larder_store, options)
   end
 

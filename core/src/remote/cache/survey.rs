@@ -9,7 +9,7 @@ use crate::Result;
 use crate::remote::Kind;
 use crate::remote::copies::{Extent, Ticket};
 use crate::remote::lists::{list_revision, next_list_change_ms};
-use crate::table::{Basis, Dependency, NEVER};
+use crate::table::{Basis, Clock, Dependency, NEVER};
 use rapidhash::RapidHashMap;
 
 /// Where an answer may come from, and whether it is kept.
@@ -180,7 +180,8 @@ impl<'a> Survey<'a> {
                 .is_some_and(|(ledger, generation)| ledger.spares(key, generation)),
             None => true,
         };
-        Ok(is_spared && !head.is_over(self.cache.clock))
+        // What only the caller's clock has ended is still there, for a caller with an earlier one.
+        Ok(is_spared && !(head.is_over(self.cache.clock) && head.is_over(Clock::default())))
     }
 
     fn is_met(&self, Need { basis, key, revision }: &Need) -> Result<bool> {
@@ -192,7 +193,10 @@ impl<'a> Survey<'a> {
             Basis::Volume | Basis::NoVolume => list_revision(bytes) == *revision,
             Basis::Entry | Basis::NoEntry => match bytes.and_then(Head::decode) {
                 Some(head) if head.revision() == *revision && self.is_there(key, &head)? => {
-                    *basis == Basis::NoEntry || head.has_value(self.cache.clock, 0)
+                    match basis {
+                        Basis::NoEntry => !head.is_over(self.cache.clock),
+                        _ => head.has_value(self.cache.clock, 0),
+                    }
                 }
                 _ => false,
             },
