@@ -53,7 +53,7 @@ impl<'a> PhpCache<'a> {
 
     #[inline(always)]
     pub fn within(self, frame: Option<&'a Frame>) -> Self {
-        Self { engine: self.engine.within(frame), is_in_frame: frame.is_some(), ..self }
+        Self { engine: self.engine.within(frame), is_in_frame: frame.is_some() }
     }
 
     /// A value that PHP cannot read, such as another language's object, is a miss.
