@@ -60,9 +60,27 @@ typedef enum larder_status {
     LARDER_ERROR_SYSTEM = -12,
     // A bug in Larder.
     LARDER_ERROR_INTERNAL = -13,
+    // A command was refused, as Redis would refuse it. The message is Redis's.
+    LARDER_ERROR_COMMAND = -14,
     // The remote server is down or slow. A write may or may not have reached it.
     LARDER_ERROR_UNAVAILABLE = -20,
 } larder_status;
+
+// What a reply is.
+typedef enum larder_reply_type {
+    // Nothing: there is no such key or element, or a wait ran out.
+    LARDER_REPLY_NIL = 0,
+    // `integer` holds it.
+    LARDER_REPLY_INTEGER = 1,
+    // `data` and `len` hold it. Scores are strings too.
+    LARDER_REPLY_STRING = 2,
+    // A string such as "OK".
+    LARDER_REPLY_STATUS = 3,
+    // A string that says why a command of a transaction failed.
+    LARDER_REPLY_ERROR = 4,
+    // `items` holds `len` replies.
+    LARDER_REPLY_ARRAY = 5,
+} larder_reply_type;
 
 // A list that is being filled.
 typedef struct larder_builder larder_builder;
@@ -70,11 +88,17 @@ typedef struct larder_builder larder_builder;
 // A value that this thread is computing.
 typedef struct larder_computation larder_computation;
 
+// What Redis keeps for one client: an open transaction, and the keys that it watches.
+typedef struct larder_connection larder_connection;
+
 // A walk over keys.
 typedef struct larder_keys larder_keys;
 
 // An open list. It follows its name, and each call sees one version.
 typedef struct larder_list larder_list;
+
+// The memory behind a reply.
+typedef struct larder_reply_memory larder_reply_memory;
 
 // A walk over a query's results.
 typedef struct larder_rows larder_rows;
@@ -109,6 +133,23 @@ typedef struct larder_list_options {
     // For larder_list_remember(): how long an expired list is served while another loads it.
     uint64_t stale_ms;
 } larder_list_options;
+
+// Receives a command's reply. Start it as `{0}`, reuse it from call to call, and free it with
+// larder_reply_free(). Its contents stay until the next call that is given it.
+typedef struct larder_reply {
+    // Which of the other fields hold it.
+    enum larder_reply_type kind;
+    // An integer.
+    int64_t integer;
+    // A string's bytes, followed by NUL; otherwise NULL.
+    const char *data;
+    // The length of a string or an array.
+    size_t len;
+    // An array's items. Never free one of these.
+    const struct larder_reply *items;
+    // Larder's own.
+    struct larder_reply_memory *memory;
+} larder_reply;
 
 #ifdef __cplusplus
 extern "C" {
@@ -390,6 +431,9 @@ enum larder_status larder_commit_json(struct larder_computation *computation,
 // Frees a computation without storing anything, so that a waiting process computes instead.
 LARDER_API void larder_abandon(struct larder_computation *computation);
 
+// Frees a reply's memory and leaves it as `{0}`.
+LARDER_API void larder_reply_free(struct larder_reply *reply);
+
 // The cause of this thread's last error, valid until its next. Never NULL.
 LARDER_API const char *larder_error_message(void);
 
@@ -430,6 +474,34 @@ enum larder_status larder_stats(const struct larder_store *store,
 LARDER_API
 enum larder_status larder_verify(const struct larder_store *store,
                                  struct larder_buffer *json);
+
+// Runs one of Redis's commands, such as `{"ZADD", "board", "120", "ann"}`. `argv` and `lengths`
+// have `argc` items; `lengths` may be NULL if every word ends with NUL.
+//
+// A nil reply is LARDER_MISS, and what Redis answers with an error is LARDER_ERROR_COMMAND. A
+// blocking command holds up only the calling thread, and goes on waiting after a signal.
+LARDER_API
+enum larder_status larder_call(const struct larder_store *store,
+                               int argc,
+                               const char *const *argv,
+                               const size_t *lengths,
+                               struct larder_reply *reply);
+
+// Opens a connection, which MULTI, EXEC and WATCH need.
+LARDER_API
+enum larder_status larder_connection_open(const struct larder_store *store,
+                                          struct larder_connection **connection);
+
+// As larder_call(), on a connection.
+LARDER_API
+enum larder_status larder_connection_call(struct larder_connection *connection,
+                                          int argc,
+                                          const char *const *argv,
+                                          const size_t *lengths,
+                                          struct larder_reply *reply);
+
+// Closes a connection, discarding its open transaction.
+LARDER_API void larder_connection_close(struct larder_connection *connection);
 
 // Stores a string.
 LARDER_API
