@@ -4,7 +4,7 @@ use super::command::{Command, Shape};
 use super::commands::scans::{self, Scan};
 use super::commands::{Arguments, is, server};
 use super::errors::{refusal, with_code};
-use super::numbers::parse_rounded;
+use super::numbers::{integer, parse_rounded};
 use super::reply::Reply;
 use super::transaction::Transaction;
 use super::wait::Wait;
@@ -50,6 +50,11 @@ fn is_about_all_keys(command: &Command) -> bool {
     matches!(command.name, "keys" | "scan" | "dbsize" | "randomkey" | "flushdb" | "flushall")
 }
 
+/// Whether it does nothing in a transaction, and so stays away from the server.
+fn is_idle(command: &Command) -> bool {
+    matches!(command.name, "select" | "unwatch")
+}
+
 fn as_error(error: &redis::ServerError) -> Error {
     with_code(words(error))
 }
@@ -64,7 +69,7 @@ impl<'a> RemoteStructures<'a> {
     }
 
     /// The command as the server is to get it, and the key that decides which node does.
-    fn translate(self, command: &Command, args: Arguments) -> Result<(Cmd, Option<Vec<u8>>)> {
+    fn translate(self, command: &Command, args: Arguments) -> (Cmd, Option<Vec<u8>>) {
         let (mut sent, mut first_key) = (cmd(command.name), None);
         let (mut keys, mut args) = (command.keys(args).peekable(), args.iter().enumerate());
         while let Some((index, argument)) = args.next() {
@@ -73,13 +78,17 @@ impl<'a> RemoteStructures<'a> {
                 sent.arg(&key);
                 first_key.get_or_insert(key);
             } else if command.name == "copy" && is(argument, "db") && args.len() > 0 {
-                // The store's only database is whichever the address names.
-                args.next().map_or(Ok(()), |(_, number)| server::check_database(number))?;
+                // The store's only database is whichever the address names, and -1 is never one.
+                match args.next().map(|(_, text)| (integer(text).map(i32::try_from), text)) {
+                    Some((Ok(Ok(0)), _)) | None => {}
+                    Some((Ok(Ok(_)), _)) => _ = sent.arg(argument).arg(-1),
+                    Some((_, text)) => _ = sent.arg(argument).arg(text),
+                }
             } else {
                 sent.arg(argument);
             }
         }
-        Ok((sent, first_key))
+        (sent, first_key)
     }
 
     pub fn step(
@@ -95,7 +104,7 @@ impl<'a> RemoteStructures<'a> {
         let (answer, is_last) = if command.is_blocking() {
             self.wait_a_slice(command, args, wait)?
         } else {
-            let (command, key) = self.translate(command, args)?;
+            let (command, key) = self.translate(command, args);
             let key = &key.unwrap_or_else(|| self.key(b""));
             (self.redis.batch(&[Request { key, command }]).swap_remove(0)?, true)
         };
@@ -122,7 +131,7 @@ impl<'a> RemoteStructures<'a> {
         let mut args = args.to_vec();
         let position = command.timeout_position(&args);
         args[position] = seconds.as_bytes();
-        let (sent, key) = self.translate(command, &args)?;
+        let (sent, key) = self.translate(command, &args);
         let key = key.unwrap_or_else(|| self.key(b""));
         let (mut answers, line) =
             self.redis.converse(&key, None, &[sent], SLICE + SLICE_OVERRUN)?;
@@ -212,14 +221,14 @@ impl<'a> RemoteStructures<'a> {
 
     pub fn exec(self, transaction: &Transaction, watch: &Watch, reply: &mut Reply) -> Result<bool> {
         let (mut commands, mut first_key) = (vec![cmd("MULTI")], None);
-        for (command, args) in transaction.commands() {
+        for (command, args) in transaction.commands().filter(|(command, _)| !is_idle(command)) {
             if is_about_all_keys(command) || command.is_connection_only() {
                 let name = command.name;
                 return Err(refusal(format_args!(
                     "with `remote`, '{name}' cannot be part of a transaction"
                 )));
             }
-            let (sent, key) = self.translate(command, &args)?;
+            let (sent, key) = self.translate(command, &args);
             commands.push(sent);
             first_key = first_key.or(key);
         }
@@ -243,9 +252,16 @@ impl<'a> RemoteStructures<'a> {
             reply.push_nil_array();
             return Ok(false);
         };
-        reply.push_array(answers.len().min(transaction.len()));
-        for ((command, args), answer) in transaction.commands().zip(answers) {
-            self.push_answer(command, &args, answer, reply);
+        reply.push_array(transaction.len());
+        let mut answers = answers.into_iter();
+        for (command, args) in transaction.commands() {
+            if !is_idle(command) {
+                self.push_answer(command, &args, answers.next().unwrap_or(Value::Nil), reply);
+            } else if let Some(Err(error)) = args.first().map(|text| server::check_database(text)) {
+                reply.push_error(&error.to_string());
+            } else {
+                reply.push_ok();
+            }
         }
         Ok(true)
     }

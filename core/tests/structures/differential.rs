@@ -12,6 +12,8 @@ type Argv<'a> = &'a [&'a [u8]];
 
 const SCANS: [&str; 4] = ["scan", "hscan", "sscan", "zscan"];
 const SAMPLES: [&str; 5] = ["randomkey", "spop", "srandmember", "hrandfield", "zrandmember"];
+/// With a remote, a transaction refuses these.
+const ON_ALL_KEYS: [&[u8]; 3] = [b"keys", b"flushdb", b"flushall"];
 
 struct Pair {
     store: Store,
@@ -152,6 +154,8 @@ impl Pair {
         is_relative && ["1", "2", "4294967296"].into_iter().any(has)
             || Command::find(argv[0]).is_some_and(Command::is_blocking)
                 && seconds.is_some_and(|seconds| seconds >= 0.0 && seconds != 0.001)
+            // With a remote, a bad timeout is named before any other bad argument.
+            || self.store.is_remote() && matches!(name, "blmpop" | "bzmpop") && seconds.is_none()
             || SCANS.contains(&name)
                 && argv
                     .get(usize::from(name != "scan") + 1)
@@ -237,6 +241,7 @@ impl Pair {
             ![&SCANS[..], &SAMPLES, &["dbsize"]].concat().contains(&name_of(&slices(argv)))
                 && !argv.concat().windows(3).any(|word| word == b"lex")
         });
+        queued.retain(|argv| !self.store.is_remote() || !ON_ALL_KEYS.contains(&&argv[0][..]));
         self.both(&words("multi"));
         queued.retain(|argv| self.both(&slices(argv)) == Resp::Status("QUEUED".into()));
         let ours = self.ask_larder(&words("exec"));

@@ -10,7 +10,8 @@ module Larder
     end
 
     config.after_initialize do |application|
-      require "larder/rack_cache" if application.config.try(:action_dispatch)&.rack_cache
+      require "active_support/core_ext/numeric/bytes"
+require "larder/rack_cache" if application.config.try(:action_dispatch)&.rack_cache
     end
   end
 end
