@@ -57,3 +57,8 @@ pub use settings::Settings;
 pub use snapshot::{Contents, SaveOptions};
 pub use store::{PrivateStores, Report, Stats, Store, derived_name};
 pub use table::{Info, MAX_KEY_LEN};
+
+/// Runs the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;
