@@ -51,6 +51,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use images::{ImageOrder, ImageSet, Imaged};
 pub use leases::{Attempt, Begin, Lease, Owner};
 pub use locks::Lock;
+#[doc(hidden)]
+pub use os::prefetch;
 pub use remote::{Address, BlockingHook, set_blocking_hook};
 pub use sessions::Session;
 pub use settings::Settings;

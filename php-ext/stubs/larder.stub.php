@@ -30,8 +30,8 @@ final class Store
     /**
      * Opens the store that processes share under this name, and creates it if it is missing.
      *
-     * @param array<string, string|int|float|null> $options `size`, `directory`, `group`, `release`, `timeout` or
-     *     `wait`. Each one overrides its `larder.*` setting.
+     * @param array<string, string|int|float|null> $options `size`, `directory`, `group`, `release`, `timeout`,
+     *     `wait`, `remote` or `local_ttl`. Each one overrides its `larder.*` setting.
      */
     public static function open(string $name, array $options = []): Store
     {

@@ -169,7 +169,7 @@ impl IdChange {
 /// The ids of a list being created, in an open-addressed table that is nearly sorted by hash.
 #[derive(Default)]
 pub struct IdSet {
-    /// Inverted words, so that zero is free. A run may spill past the last home slot.
+    /// Words, or [`FREE`]. A run may spill past the last home slot.
     slots: Vec<u64>,
     homes: usize,
     cells: Vec<u8>,
@@ -178,6 +178,9 @@ pub struct IdSet {
     /// The words that are not in the table yet.
     pending: Vec<u64>,
 }
+
+/// No record has the last position. Unlike zero, it faults each new page in once and not twice.
+const FREE: u64 = u64::MAX;
 
 impl IdSet {
     /// Takes the next record's id, which [`IdSet::settle`] will check.
@@ -199,9 +202,7 @@ impl IdSet {
         let mut pending = std::mem::take(&mut self.pending);
         for new in pending.drain(..) {
             let mut slot = part(new, self.homes as u64);
-            while let Some(other) =
-                self.slots.get(slot).filter(|&&taken| taken != 0).map(|word| !word)
-            {
+            while let Some(other) = self.slots.get(slot).copied().filter(|&taken| taken != FREE) {
                 if other >> 32 == new >> 32
                     && self.id(other as u32).value()?.equals(self.id(new as u32).value()?)
                 {
@@ -209,7 +210,7 @@ impl IdSet {
                 }
                 slot += 1;
             }
-            self.put(slot, !new);
+            self.put(slot, new);
         }
         self.pending = pending;
         Ok(None)
@@ -222,30 +223,29 @@ impl IdSet {
     }
 
     #[inline(always)]
-    fn put(&mut self, slot: usize, inverted: u64) {
+    fn put(&mut self, slot: usize, word: u64) {
         match self.slots.get_mut(slot) {
-            Some(free) => *free = inverted,
-            None => self.slots.push(inverted),
+            Some(free) => *free = word,
+            None => self.slots.push(word),
         }
     }
 
     #[inline(never)]
     fn grow(&mut self) {
         self.homes = (self.homes * if self.homes < 1 << 16 { 4 } else { 2 }).max(256);
-        let old = Self::take_words(std::mem::replace(&mut self.slots, vec![0; self.homes + 64]));
+        let old = Self::take_words(std::mem::replace(&mut self.slots, vec![FREE; self.homes + 64]));
         for word in old {
             let home = part(word, self.homes as u64);
-            let run = self.slots[home..].iter().take_while(|&&taken| taken != 0).count();
-            self.put(home + run, !word);
+            let run = self.slots[home..].iter().take_while(|&&taken| taken != FREE).count();
+            self.put(home + run, word);
         }
     }
 
     fn take_words(mut slots: Vec<u64>) -> Vec<u64> {
         let mut len = 0;
         for slot in 0..slots.len() {
-            let inverted = slots[slot];
-            slots[len] = !inverted;
-            len += usize::from(inverted != 0);
+            slots[len] = slots[slot];
+            len += usize::from(slots[len] != FREE);
         }
         slots.truncate(len);
         slots

@@ -33,6 +33,7 @@ pub use mapping::{Byte, MappedArray, Mapping, PAGE_SIZE};
 #[cfg(test)]
 pub use model::fence;
 pub use projection::Projection;
+pub use racy::prefetch;
 #[cfg(not(test))]
 pub use std::sync::atomic::fence;
 pub use system::DEFAULT_DIRECTORY;

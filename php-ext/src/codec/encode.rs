@@ -9,6 +9,9 @@ use super::nesting;
 use super::record::{self, Opaques};
 use crate::zend::{Array, ArrayKey, Class, Object, Str, View, Zval};
 
+const MANY_ROWS: usize = 1000;
+const ROWS_AHEAD: usize = 6;
+
 #[derive(Default)]
 pub struct Encoder {
     writer: Writer,
@@ -83,16 +86,25 @@ impl<'e, 'v> Walk<'e, 'v> {
         Walk { mode, recent: RecentShapes::new() }
     }
 
-    pub fn all(
+    /// Many rows are seldom in the processor's cache, so each is asked for a few rows ahead.
+    #[inline(never)]
+    pub fn many(
         &mut self,
         writer: &mut Writer,
-        values: impl IntoIterator<Item = &'v Zval>,
+        mut values: impl Iterator<Item = &'v Zval> + Clone,
+        depth: Depth,
     ) -> Option<()> {
-        values.into_iter().try_for_each(|value| self.value(writer, value, Depth::TOP))
+        let mut ahead = values.clone().skip(ROWS_AHEAD);
+        values.try_for_each(|value| {
+            if let Some(View::Array(row)) = ahead.next().map(Zval::view) {
+                row.prefetch();
+            }
+            self.value(writer, value, depth)
+        })
     }
 
     #[inline(always)]
-    fn value(&mut self, writer: &mut Writer, value: &'v Zval, depth: Depth) -> Option<()> {
+    pub fn value(&mut self, writer: &mut Writer, value: &'v Zval, depth: Depth) -> Option<()> {
         match value.scalar() {
             Some(View::Integer(n)) => writer.integer(n),
             Some(View::String(string)) => writer.string(StringKind::Unlabelled, string.bytes()),
@@ -128,7 +140,12 @@ impl<'e, 'v> Walk<'e, 'v> {
             Some(&mut Some((Example::Array(example), shape))) if array.has_keys_of(example) => {
                 writer.known_shape(shape).ok()?;
             }
-            _ if array.is_list() => writer.list(array.len()).ok()?,
+            _ if array.is_list() => {
+                writer.list(array.len()).ok()?;
+                if array.len() >= MANY_ROWS && array.values().next()?.scalar().is_none() {
+                    return self.many(writer, array.values(), depth);
+                }
+            }
             _ if is_record(array) => {
                 let shape = writer
                     .shaped_map(Counted(array.len(), array.pairs().map(|(key, _)| key_of(key))))

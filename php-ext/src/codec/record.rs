@@ -3,7 +3,7 @@
 //! A list must see each field, so nothing goes through PHP's serializer as a whole: references and repeated objects
 //! become copies, and an object with hooks is serialized alone, after what a query should compare in its place.
 
-use larder::value::{Language, StandIn, Writer};
+use larder::value::{Depth, Language, StandIn, Writer};
 use larder::{Error, ErrorKind};
 use rapidhash::RapidHashMap;
 
@@ -23,7 +23,7 @@ pub struct RecordEncoder {
 
 impl RecordEncoder {
     pub fn encode(&mut self, record: &Zval) -> Outcome<&[u8]> {
-        self.run(|walk, writer| walk.all(writer, [record]))
+        self.run(|walk, writer| walk.value(writer, record, Depth::TOP))
     }
 
     /// Encodes the records as one list.
@@ -33,7 +33,7 @@ impl RecordEncoder {
         records: impl Iterator<Item = &'v Zval> + Clone,
     ) -> Outcome<&[u8]> {
         self.run(|walk, writer| {
-            writer.list(len).ok().and_then(|()| walk.all(writer, records.clone()))
+            writer.list(len).ok().and_then(|()| walk.many(writer, records.clone(), Depth::TOP))
         })
     }
 

@@ -81,6 +81,12 @@ impl<'a> Array<'a> {
         })
     }
 
+    /// Starts fetching the first entries into the processor's cache.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        (0..4).for_each(|line| larder::prefetch(self.data().wrapping_add(64 * line)));
+    }
+
     /// The value at a place, which in a list is its index.
     #[inline(always)]
     pub(super) fn nth(self, index: usize) -> Option<&'a Zval> {

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "active_support/core_ext/numeric/bytes"
+
 module Larder
   # Lets Rails find the session store and the Rack::Cache stores by name.
   class Railtie < ::Rails::Railtie

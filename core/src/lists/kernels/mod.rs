@@ -40,18 +40,7 @@ pub fn widen<const WIDTH: usize>(code: &[u8; WIDTH]) -> u64 {
 /// Starts fetching a value's cache line, so that several misses overlap.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of the architecture, and a prefetch has no effect but on speed.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch has no effect but on speed.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) value, options(nostack, readonly, preserves_flags));
-    }
-    let _ = value;
+    crate::os::prefetch(std::ptr::from_ref(value).cast());
 }
 
 /// An instruction set that this processor has.
