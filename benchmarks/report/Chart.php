@@ -7,12 +7,21 @@ namespace Larder\Report;
 /** Draws the headline ratios as an SVG, on a logarithmic scale. */
 final class Chart
 {
-    /** The start of a row's group, its name, and its label. Rows that were not measured are left out. */
+    /** The start of a row's group, its name, part of its peer's name, and its label. Unmeasured rows are left out. */
     private const HEADLINES = [
-        ['PHP cache', 'fetch a 100-byte string', 'apcu_fetch, a short string'],
-        ['PHP cache', 'store a 100-byte string', 'apcu_store, a short string'],
-        ['PHP cache', 'fetch 100 rows', 'apcu_fetch, 100 rows, decoded'],
-        ['PHP cache', 'store 100 rows', 'apcu_store, 100 rows'],
+        ['PHP cache', 'fetch a 100-byte string', '', 'apcu_fetch, a short string'],
+        ['PHP cache', 'store a 100-byte string', '', 'apcu_store, a short string'],
+        ['PHP cache', 'fetch 100 rows', '', 'apcu_fetch, 100 rows, decoded'],
+        ['PHP cache', 'repeated fetch of 100 rows', '', 'apcu_fetch, 100 rows, zero-copy'],
+        ['PHP cache', 'whole request: read 10,000 rows, print ten', '', 'A request that reads 10,000 rows'],
+        ['Symfony', 'Symfony get(), a row, 2 tags', '', 'Symfony, get() of a tagged row'],
+        ['PHP sessions', 'read and write a 200-byte session', 'files in', 'A PHP session, read and written'],
+        ['Rails', 'read a 100-byte string', '', 'Rails.cache.read, a short string'],
+        ['Rails', 'write a row', '', 'Rails.cache.write, a row'],
+        ['PHP lists', 'search', 'chunks in APCu', 'Search 50,000 records'],
+        ['PHP lists', 'search', 'best index', 'Search 50,000 records'],
+        ['PHP structures', 'ZINCRBY, a sorted set of 1M', '', 'ZINCRBY among a million'],
+        ['Several hosts', 'read a copy of a row', 'phpredis', 'Several hosts, read a row'],
     ];
 
     private const WIDTH = 860;
@@ -27,9 +36,10 @@ final class Chart
     {
         $bars = '';
         $y = self::TOP;
-        foreach (self::HEADLINES as [$group, $name, $label]) {
+        foreach (self::HEADLINES as [$group, $name, $peer, $label]) {
             foreach ($rows as $row) {
-                if ($row->name === $name && str_starts_with($row->group, $group)) {
+                $isPeer = str_contains($row->peerName ?? '', $peer);
+                if ($row->name === $name && str_starts_with($row->group, $group) && $isPeer) {
                     $bars .= self::bar($y, $label, $row);
                     $y += self::LINE;
                     break;
