@@ -9,7 +9,8 @@ namespace Larder\Report;
  *
  * @phpstan-type Line array{
  *     group: string, name: string, unit: string, larder: list<int|float>, peer?: list<int|float>,
- *     peer_name?: string, better?: string, target?: int|float, limit?: int|float, overhead?: int|float
+ *     peer_name?: string, better?: string, target?: int|float, limit?: int|float, overhead?: int|float,
+ *     larder_tail?: array{p999: int|float, calls: int}, peer_tail?: array{p999: int|float, calls: int}
  * }
  */
 final class Row implements \JsonSerializable
@@ -25,6 +26,8 @@ final class Row implements \JsonSerializable
         public readonly ?float $target,
         public readonly ?float $limit,
         public readonly ?float $overhead,
+        public readonly ?Tail $larderTail,
+        public readonly ?Tail $peerTail,
     ) {
     }
 
@@ -44,6 +47,8 @@ final class Row implements \JsonSerializable
             $line['target'] ?? null,
             $line['limit'] ?? null,
             $line['overhead'] ?? null,
+            isset($line['larder_tail']) ? new Tail($line['larder_tail']['p999'], $line['larder_tail']['calls']) : null,
+            isset($line['peer_tail']) ? new Tail($line['peer_tail']['p999'], $line['peer_tail']['calls']) : null,
         );
     }
 
@@ -56,6 +61,14 @@ final class Row implements \JsonSerializable
     public function netRatio(): ?float
     {
         return $this->overhead === null ? null : $this->ratioLess($this->overhead);
+    }
+
+    /** How many times its median Larder's 99.9th percentile is, if enough calls were timed. */
+    public function tailRatio(): ?float
+    {
+        $tail = $this->larderTail;
+
+        return $tail !== null && $tail->isPercentile() ? fdiv($tail->p999, $this->larder->median) : null;
     }
 
     /** Null for a row that has no target. */
@@ -82,6 +95,8 @@ final class Row implements \JsonSerializable
             'peer_name' => $this->peerName,
             'peer' => $this->peer,
             'larder' => $this->larder,
+            'peer_tail' => $this->peerTail,
+            'larder_tail' => $this->larderTail,
             'overhead' => $this->overhead,
             'ratio' => $this->grossRatio(),
             'net_ratio' => $this->netRatio(),

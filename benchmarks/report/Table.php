@@ -9,6 +9,8 @@ final class Table
 {
     /** Negative widths align left. */
     private const WIDTHS = [-42, 15, 15, 7, 7, 10, -6, 0];
+    private const SURVEY_WIDTHS = [-58, 15, 9, 15, 9, 8, 0];
+    private const WORST_TAILS = 15;
 
     private const SCALES = [
         'ns' => [1000, ['ns', 'µs', 'ms', 's']],
@@ -20,13 +22,40 @@ final class Table
 
     public function print(Row $row): void
     {
+        $isSurvey = $row->larderTail !== null;
         if ($row->group !== $this->group) {
             echo $this->group === null ? '' : "\n";
-            self::printLine([$row->group, 'Peer', 'Larder', 'Ratio', 'Net', 'Target', '', 'Against']);
             $this->group = $row->group;
+            if ($isSurvey) {
+                self::printSurveyHeading($row->group);
+            } else {
+                self::printLine(self::WIDTHS, [$row->group, 'Peer', 'Larder', 'Ratio', 'Net', 'Target', '', 'Against']);
+            }
         }
+        if ($isSurvey) {
+            self::printSurveyRow($row->name, $row);
+        } else {
+            self::printRow($row);
+        }
+    }
+
+    /** @param list<Row> $rows */
+    public function printFooter(array $rows): void
+    {
+        $surveyed = array_values(array_filter($rows, static fn (Row $row): bool => $row->larderTail !== null));
+        if ($surveyed !== []) {
+            self::printSummary($surveyed);
+        }
+        $judged = array_filter($rows, static fn (Row $row): bool => $row->isMet() !== null);
+        $met = array_filter($judged, static fn (Row $row): bool => $row->isMet() === true);
+        echo "\nMedians of the rounds, ± half their interquartile range. Net takes an empty call from both sides.\n";
+        printf("Targets met: %d of %d.\n", count($met), count($judged));
+    }
+
+    private static function printRow(Row $row): void
+    {
         $call = $row->overhead === null ? '' : ', empty call ' . self::quantity($row->overhead, $row->unit);
-        self::printLine([
+        self::printLine(self::WIDTHS, [
             "  $row->name",
             self::samples($row->peer, $row->unit),
             self::samples($row->larder, $row->unit),
@@ -43,24 +72,62 @@ final class Table
     }
 
     /** @param list<Row> $rows */
-    public function printFooter(array $rows): void
+    private static function printSummary(array $rows): void
     {
-        $judged = array_filter($rows, static fn (Row $row): bool => $row->isMet() !== null);
-        $met = array_filter($judged, static fn (Row $row): bool => $row->isMet() === true);
-        echo "\nMedians of the rounds, ± half their interquartile range. Net takes an empty call from both sides.\n";
-        printf("Targets met: %d of %d.\n", count($met), count($judged));
+        $lost = array_filter($rows, static fn (Row $row): bool => ($row->grossRatio() ?? 1.0) < 1.0);
+        usort($lost, static fn (Row $a, Row $b): int => ($a->grossRatio() ?? 0.0) <=> ($b->grossRatio() ?? 0.0));
+        $tailed = array_filter($rows, static fn (Row $row): bool => $row->tailRatio() !== null);
+        usort($tailed, static fn (Row $a, Row $b): int => ($b->tailRatio() ?? 0.0) <=> ($a->tailRatio() ?? 0.0));
+        $lists = [
+            'The peer wins ' . count($lost) . ' rows' => $lost,
+            'The worst tails, for their medians' => array_slice($tailed, 0, self::WORST_TAILS),
+        ];
+        foreach (array_filter($lists) as $heading => $list) {
+            echo "\n";
+            self::printSurveyHeading($heading);
+            foreach ($list as $row) {
+                self::printSurveyRow(str_replace('Survey, ', '', $row->group) . ": $row->name", $row);
+            }
+        }
+        echo "\np99.9 is the 99.9th percentile. A * marks the slowest of fewer than 1,000 calls.\n";
     }
 
-    /** @param list<string> $cells */
-    private static function printLine(array $cells): void
+    private static function printSurveyHeading(string $heading): void
+    {
+        self::printLine(self::SURVEY_WIDTHS, [$heading, 'Peer', 'p99.9', 'Larder', 'p99.9', 'Ratio', 'Against']);
+    }
+
+    private static function printSurveyRow(string $name, Row $row): void
+    {
+        self::printLine(self::SURVEY_WIDTHS, [
+            "  $name",
+            self::samples($row->peer, $row->unit),
+            self::tail($row->peerTail, $row->unit),
+            self::samples($row->larder, $row->unit),
+            self::tail($row->larderTail, $row->unit),
+            self::ratio($row->grossRatio()),
+            $row->peerName ?? '',
+        ]);
+    }
+
+    /**
+     * @param list<int> $widths
+     * @param list<string> $cells
+     */
+    private static function printLine(array $widths, array $cells): void
     {
         $line = '';
         foreach ($cells as $column => $cell) {
-            $width = self::WIDTHS[$column] ?? 0;
+            $width = $widths[$column] ?? 0;
             $padding = str_repeat(' ', max(0, abs($width) - (int) iconv_strlen($cell, 'UTF-8')));
             $line .= ($width < 0 ? $cell . $padding : $padding . $cell) . ' ';
         }
         echo rtrim($line), "\n";
+    }
+
+    private static function tail(?Tail $tail, string $unit): string
+    {
+        return $tail === null ? '' : self::quantity($tail->p999, $unit) . ($tail->isPercentile() ? ' ' : '*');
     }
 
     private static function target(Row $row): string

@@ -7,6 +7,7 @@ declare(strict_types=1);
 namespace Larder\Report;
 
 require __DIR__ . '/Samples.php';
+require __DIR__ . '/Tail.php';
 require __DIR__ . '/Row.php';
 require __DIR__ . '/Table.php';
 require __DIR__ . '/Chart.php';
