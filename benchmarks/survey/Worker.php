@@ -7,9 +7,6 @@ namespace Larder\Survey;
 /** Times operations for Larder or for its peers, as survey.php asks. */
 final class Worker
 {
-    /** Waking from a rival's socket can leave both processes on one core. Waking from a sleep finds an idle one. */
-    private const NAP_NS = 1_000_000;
-
     /** @var list<array{string, Operation, \Closure}> */
     private array $rows = [];
 
@@ -79,16 +76,16 @@ final class Worker
         [$ours, $theirs] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
         $pid = pcntl_fork();
         if ($pid === 0) {
+            exec('taskset -pc $SURVEY_RIVAL_CORE $PPID');
             $call = $makeCall();
             fwrite($theirs, '.');
-            for ($deadline = hrtime(true) + self::NAP_NS + $durationNs; hrtime(true) < $deadline;) {
+            for ($deadline = hrtime(true) + $durationNs; hrtime(true) < $deadline;) {
                 $call();
             }
             exit(0);
         }
         fclose($theirs);
         fread($ours, 1);
-        time_nanosleep(0, self::NAP_NS);
 
         return $pid;
     }

@@ -9,8 +9,13 @@ PHP=(php -n -d display_errors=stderr -d memory_limit=2G)
 PEER_EXTENSIONS=(-d extension=igbinary -d extension=redis -d extension=pdo -d extension=pdo_sqlite)
 WORKERS=()
 
+# The sides share a core, since cores need not be equally fast. A second process must be sent to another: left alone,
+# a brief one stays on its parent's core, and the two only take turns.
+mapfile -t CORES < <(taskset --cpu-list --pid $$ | sed 's/.*: //' | grep -Eo '[0-9]+')
+export SURVEY_RIVAL_CORE=${CORES[0]}
+
 # add_worker COMMAND…: Larder's first, and then its peers'.
-add_worker() { WORKERS+=("${*@Q}"); }
+add_worker() { WORKERS+=("taskset --cpu-list ${CORES[-1]} ${*@Q}"); }
 
 # survey ROUND_MS [ROW…]
 survey() { with_redis_socket make_data_and_measure "$@"; }

@@ -9,9 +9,6 @@
 
 enum { LISTING = -1, MOST_TABLES = 32, PATH_BYTES = 4096 };
 
-// Waking from a rival's pipe can leave both processes on one core. Waking from a sleep finds an idle one.
-enum { NAP_NS = 1000000 };
-
 const int COUNTS[3] = {100, 5000, 50000};
 larder_buffer buffer;
 bool is_new;
@@ -105,14 +102,13 @@ void beside(void (*call)(void)) {
     char mark = '.';
     check("pipe", LARDER_OK, pipe(ends) == 0);
     if (fork() == 0) {
-        if (write(ends[1], &mark, 1) != 1) _exit(1);
-        for (int64_t end = now() + NAP_NS + duration; now() < end;) call();
+        if (system("taskset -pc $SURVEY_RIVAL_CORE $PPID >/dev/null") != 0 || write(ends[1], &mark, 1) != 1) _exit(1);
+        for (int64_t end = now() + duration; now() < end;) call();
         _exit(0);
     }
     close(ends[1]);
     check("fork", LARDER_OK, read(ends[0], &mark, 1) == 1);
     close(ends[0]);
-    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
     begin_round();
 }
 

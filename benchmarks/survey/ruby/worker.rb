@@ -19,9 +19,6 @@ end
 
 # Times operations for Larder or for its peers, as survey.php asks.
 class Worker
-  # Waking from a rival's pipe can leave both processes on one core. Waking from a sleep finds an idle one.
-  NAP_NS = 1_000_000
-
   def initialize(peer:)
     @peer = peer
     @rows = []
@@ -79,15 +76,15 @@ class Worker
     times = IO.popen("-") do |child|
       compete(rival, duration) unless child
       child.getc
-      sleep(NAP_NS / 1e9)
       yield
     end
     Process.last_status.success? ? times : raise("The second process failed.")
   end
 
   def compete(rival, duration)
+    system("taskset -pc $SURVEY_RIVAL_CORE $PPID >/dev/null", exception: true)
     print "."
-    deadline = now + NAP_NS + duration
+    deadline = now + duration
     rival.call while now < deadline
     exit!(true)
   end
