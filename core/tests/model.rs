@@ -196,8 +196,10 @@ impl Run {
 fn run(seed: u64, store: &Store, keys: u32, evicts: bool) {
     let mut run =
         Run { rng: Rng::with_seed(seed), model: HashMap::new(), now_ms: START_MS, keys, evicts };
+    // With a remote, each step is several round trips.
+    let steps = if store.is_remote() && std::env::var_os("SOAK").is_none() { 200 } else { 8000 };
     for _ in 0..10 {
-        (0..8000).for_each(|_| run.step(store));
+        (0..steps).for_each(|_| run.step(store));
         run.compare_keys(store);
         assert_clean(store);
     }

@@ -89,7 +89,9 @@ fn descend<'a>(
             Ok(Found::Missing)
         }
         Value::List(items) => match element(items, path) {
-            Some((index, item)) => step(index.to_string().as_bytes(), Cell::Stored(item)),
+            Some((index, item)) => {
+                step(itoa::Buffer::new().format(index).as_bytes(), Cell::Stored(item))
+            }
             None => Ok(Found::Missing),
         },
         Value::Opaque => Ok(Found::Opaque(cell)),

@@ -2,7 +2,7 @@
 
 use larder::Expiry;
 
-use super::{Face, face, info, is_enabled, iterator, slam, soften};
+use super::{Face, face, flags, info, iterator, slam, soften};
 use crate::cache::{Condition, Recipe};
 use crate::zend::{
     Array, ArrayBuilder, Call, Function, OwnedStr, Result, Type, Value, View, Zval,
@@ -10,6 +10,8 @@ use crate::zend::{
 };
 
 const RESOURCE_REFUSED: &str = "Cannot store resources in apcu cache";
+/// A longer list of keys may be mostly misses.
+const PRESIZED_HITS: usize = 1024;
 
 pub fn all() -> Vec<Function> {
     let limited = |function: Function| function.optional(c"limited", Type::BOOL, c"false");
@@ -27,7 +29,7 @@ pub fn all() -> Vec<Function> {
         limited(Function::new(c"apcu_cache_info", info::cache_info, Type::ARRAY | Type::FALSE)),
         named(Function::new(c"apcu_key_info", info::key_info, Type::ARRAY | Type::NULL)),
         limited(Function::new(c"apcu_sma_info", info::sma_info, Type::ARRAY | Type::FALSE)),
-        Function::new(c"apcu_enabled", |_| Ok(is_enabled().into()), Type::BOOL),
+        Function::new(c"apcu_enabled", |_| Ok(flags()?[0].into()), Type::BOOL),
         writing(Function::new(
             c"apcu_store",
             |call| store(call, Condition::Always),
@@ -155,7 +157,7 @@ type Finder<'a> = &'a dyn Fn(&Face, &[u8]) -> Result<Option<Value>>;
 fn look_up_other(keys: &Zval, function: &str, find: Finder) -> Result<Option<Value>> {
     let find = |key: &OwnedStr| face()?.map_or(Ok(None), |face| find(face, key.bytes()));
     let View::Array(keys) = keys.view() else { return find(&keys.to_value().to_str()?) };
-    let mut hits = ArrayBuilder::new();
+    let mut hits = ArrayBuilder::sized(keys.len().min(PRESIZED_HITS));
     for key in keys.values().map(Zval::to_value) {
         let View::String(key) = key.view() else {
             warn(format_args!("{function}() expects a string or array of strings."))?;

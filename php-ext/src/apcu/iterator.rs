@@ -10,8 +10,8 @@ use super::search::{Cursor, Search};
 use super::{Face, face, soften};
 use crate::zend::module::Startup;
 use crate::zend::{
-    ArrayBuilder, Call, Class, Function, Held, NativeClass, Object, OwnedStr, Result, Type, Value,
-    throw, warn,
+    Call, Class, Function, Held, MapBuilder, NativeClass, Object, OwnedStr, Result, Template, Type,
+    Value, throw, warn,
 };
 
 const ACTIVE: i64 = 1;
@@ -82,6 +82,7 @@ struct State {
     /// None until the constructor has run.
     search: RefCell<Option<Search>>,
     format: Cell<i64>,
+    template: RefCell<Option<Template>>,
     cursor: RefCell<Cursor>,
     item: RefCell<Option<Item>>,
     totals: Cell<Option<Totals>>,
@@ -122,6 +123,7 @@ fn construct(call: &Call) -> Result<Value> {
     let this = CLASS.this(call);
     this.search.replace(Some(search));
     this.format.set(format);
+    this.template.take();
     this.totals.set(None);
     this.restart();
     Ok(Value::NULL)
@@ -156,6 +158,22 @@ pub fn delete_matches(iterator: Object) -> Result<bool> {
     };
     let deleted = iterator.with_search(|search, cache| Ok(search.delete(cache)))?;
     Ok(soften(deleted)?.is_some())
+}
+
+/// The parts of an item that `format` asks for.
+fn chosen<T>(format: i64, parts: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    parts
+        .into_iter()
+        .zip(0..)
+        .filter(move |(_, bit)| format & (1 << bit) != 0)
+        .map(|(part, _)| part)
+}
+
+fn template_of(format: i64, len: usize) -> Template {
+    let mut map = MapBuilder::new(len);
+    chosen(format, FIELDS)
+        .for_each(|(_, name)| map.set(OwnedStr::name(name.as_bytes()), Value::NULL));
+    Template::new(map)
 }
 
 fn enabled_face() -> Result<&'static Face> {
@@ -216,11 +234,16 @@ impl State {
         ];
         let values =
             ["user".into(), key.clone(), value].into_iter().chain(numbers.map(Value::from));
-        let wanted =
-            FIELDS.iter().zip(values).enumerate().filter(|(bit, _)| format & (1 << bit) != 0);
-        let fields = wanted
-            .fold(ArrayBuilder::new(), |fields, (_, ((_, name), value))| fields.with(name, value));
-        Ok(Some(Item { key, fields: fields.into() }))
+        let mut values = chosen(format, values);
+        let mut template = self.template.borrow_mut();
+        let fields = match chosen(format, FIELDS).count() {
+            0 => Value::empty_array(),
+            len => {
+                let template = template.get_or_insert_with(|| template_of(format, len));
+                template.copy().fill(|| values.next()).expect("a value for each field")
+            }
+        };
+        Ok(Some(Item { key, fields }))
     }
 
     fn totals(&self) -> Result<Totals> {

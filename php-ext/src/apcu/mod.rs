@@ -136,13 +136,17 @@ fn face() -> Result<Option<&'static Face>> {
     }
 }
 
+/// Whether APCu is enabled, `apc.use_request_time` and `apc.slam_defense`.
+fn flags() -> Result<[bool; 3]> {
+    Request::current().apcu.flags.get(|| {
+        Ok([is_enabled(), ini::flag("apc.use_request_time"), ini::flag("apc.slam_defense")])
+    })
+}
+
 #[cold]
 fn open_face() -> Result<Option<&'static Face>> {
     let request = Request::current();
-    let read_flags = || {
-        Result::Ok([is_enabled(), ini::flag("apc.use_request_time"), ini::flag("apc.slam_defense")])
-    };
-    let [true, use_request_time, slam_defense] = request.apcu.flags.get(read_flags)? else {
+    let [true, use_request_time, slam_defense] = flags()? else {
         return Ok(None);
     };
     let handle = request.stores.default_store()?;

@@ -13,7 +13,7 @@ impl ArrayBuilder {
     }
 
     #[inline(always)]
-    pub(super) fn sized(len: usize) -> Self {
+    pub fn sized(len: usize) -> Self {
         // SAFETY: PHP returns a new table, or ends the request.
         Self(unsafe { sys::_zend_new_array(u32::try_from(len).unwrap_or(u32::MAX)) })
     }

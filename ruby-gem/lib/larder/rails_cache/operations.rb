@@ -19,7 +19,11 @@ module Larder
         matches = key_predicate(matcher)
         instrument(:delete_matched, matcher.inspect) do
           failsafe(returning: 0) do |store|
-            store.each_key(prefix).count { |key| matches.call(key.byteslice(prefix.bytesize..)) && store.delete(key) }
+            deleted = 0
+            store.each_key(prefix) do |key|
+              deleted += 1 if matches.call(prefix.empty? ? key : key.byteslice(prefix.bytesize..)) && store.delete(key)
+            end
+            deleted
           end
         end
       end
@@ -58,7 +62,8 @@ module Larder
       def key_predicate(matcher)
         case matcher
         when Regexp
-          ->(key) { matcher.match?(matcher.encoding == Encoding::BINARY ? key.b : as_text(key)) }
+          is_binary = matcher.encoding == Encoding::BINARY
+          ->(key) { matcher.match?(is_binary ? key.b : as_text(key)) }
         when String
           ->(key) { File.fnmatch?(matcher, as_text(key).tr("\0", "\uFFFD"), File::FNM_DOTMATCH) }
         else
@@ -67,7 +72,7 @@ module Larder
       end
 
       def as_text(key)
-        key.force_encoding(Encoding::UTF_8).scrub
+        key.force_encoding(Encoding::UTF_8).valid_encoding? ? key : key.scrub
       end
     end
   end
