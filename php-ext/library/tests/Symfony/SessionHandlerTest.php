@@ -51,6 +51,27 @@ final class SessionHandlerTest extends LibraryTestCase
         self::assertSame('n|i:1;', $this->read('known'));
     }
 
+    /** If the check threw, PHP would send the cookie of a new session. */
+    public function testAnIdThatCannotBeCheckedIsKeptAndItsReadFails(): void
+    {
+        $this->write('known', 'n|i:1;');
+        $held = $this->shared()->session('known');
+        $impatient = new SessionHandler($this->shared(['wait' => '30ms']));
+
+        self::assertTrue($impatient->validateId('known'));
+        $held->close();
+        self::assertThrows(TimeoutException::class, '`wait`', static fn () => $impatient->read('known'));
+        self::assertSame('n|i:1;', $impatient->read('known'));
+    }
+
+    public function testASessionOutlastsItsRequestWithNoLifetime(): void
+    {
+        $settings = ['session.gc_maxlifetime' => 0];
+        $id = $this->evaluate(self::START . '$_SESSION["n"] = 1; return session_id();', $settings);
+
+        self::assertSame('n|i:1;', $this->read($id));
+    }
+
     public function testAnUnchangedSessionGetsANewExpiry(): void
     {
         $this->write('known', 'n|i:1;');
