@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Larder\Symfony;
 
 use Larder\Computation;
+use Larder\Exception;
 use Larder\FullException;
 use Larder\Store;
 use Symfony\Component\HttpFoundation\Request;
@@ -31,10 +32,15 @@ final class HttpCacheStore implements StoreInterface
     /** @var array<string, string> */
     private array $locks = [];
 
+    /** @var \WeakMap<Request, string> */
+    private \WeakMap $uris;
+
     /**
      * @param string $version Each one has its own pages. Purges reach all of them.
      * @param string $tagsHeader The response header that lists a page's tags, with commas or spaces between them.
      * @param list<string> $privateHeaders Response headers that are never stored.
+     * @param float $lockSeconds Symfony leaves a URL locked if its new response cannot be cached, and a worker that
+     *     never ends its request would keep that lock.
      */
     public function __construct(
         private readonly Store $store,
@@ -42,9 +48,11 @@ final class HttpCacheStore implements StoreInterface
         private readonly string $version = '',
         private readonly string $tagsHeader = 'Cache-Tags',
         private readonly array $privateHeaders = ['Set-Cookie'],
+        private readonly float $lockSeconds = 30,
     ) {
         $this->name = 'http/' . rawurlencode($namespace);
         $this->token = random_bytes(16);
+        $this->uris = new \WeakMap();
     }
 
     public function lookup(Request $request): ?Response
@@ -56,8 +64,16 @@ final class HttpCacheStore implements StoreInterface
             /** @var Page|null $page */
             $page = $this->store->get(self::variantKey($key, $page, $request));
         }
+        if ($page === null) {
+            return null;
+        }
+        $response = new Response($page['body'], $page['status'], $page['headers']);
+        if (!$response->isFresh()) {
+            // The proxy may put the text of a 503 in place of this body.
+            $response->headers->remove('Content-Length');
+        }
 
-        return $page === null ? null : new Response($page['body'], $page['status'], $page['headers']);
+        return $response;
     }
 
     public function write(Request $request, Response $response): string
@@ -133,36 +149,55 @@ final class HttpCacheStore implements StoreInterface
         $this->invalidateAll([$this->name]);
     }
 
+    /** A store that cannot lock, being full or on Memcached, lets every request through to the application. */
     public function lock(Request $request): bool
     {
         $key = $this->key($request);
-        if (!$this->store->acquireLock($key, $this->token)) {
-            return false;
+        try {
+            if (!$this->store->acquireLock($key, $this->token, $this->lockSeconds)) {
+                return false;
+            }
+            $this->locks[$key] = $key;
+        } catch (Exception) {
+            // The proxy does not catch this, and the page would be an error for as long as it is stale.
         }
-        $this->locks[$key] = $key;
 
         return true;
     }
 
     public function unlock(Request $request): bool
     {
-        $key = $this->key($request);
-        unset($this->locks[$key]);
-
-        return $this->store->releaseLock($key, $this->token);
+        return $this->release($this->key($request));
     }
 
     public function isLocked(Request $request): bool
     {
-        return isset($this->locks[$this->key($request)]) || !$this->lock($request) || !$this->unlock($request);
+        try {
+            $isOurs = $this->store->holdsLock($this->key($request), $this->token);
+        } catch (Exception) {
+            return false;
+        }
+        if ($isOurs || !$this->lock($request)) {
+            return true;
+        }
+        $this->unlock($request);
+
+        return false;
     }
 
     public function cleanup(): void
     {
-        foreach ($this->locks as $key) {
-            $this->store->releaseLock($key, $this->token);
+        array_map($this->release(...), $this->locks);
+    }
+
+    private function release(string $key): bool
+    {
+        unset($this->locks[$key]);
+        try {
+            return $this->store->releaseLock($key, $this->token);
+        } catch (Exception) {
+            return false;
         }
-        $this->locks = [];
     }
 
     /** @param list<string> $tags */
@@ -195,7 +230,7 @@ final class HttpCacheStore implements StoreInterface
         // The QUERY method asks by its body.
         $body = $request->isMethod('QUERY') ? "\n" . (string) $request->getContent() : '';
 
-        return "$this->name@$this->version:" . hash('sha256', $request->getUri() . $body);
+        return "$this->name@$this->version:" . hash('sha256', $this->uri($request) . $body);
     }
 
     private static function variantKey(string $key, string $vary, Request $request): string
@@ -207,7 +242,13 @@ final class HttpCacheStore implements StoreInterface
 
     private function urlTag(Request $request): string
     {
-        return "$this->name:" . hash('sha256', $request->getUri());
+        return "$this->name:" . hash('sha256', $this->uri($request));
+    }
+
+    /** As it was first seen: a kernel that boots after the lookup may trust proxies, which changes it. */
+    private function uri(Request $request): string
+    {
+        return $this->uris[$request] ??= $request->getUri();
     }
 
     private function tag(string $tag): string

@@ -4,8 +4,10 @@ declare(strict_types=1);
 
 namespace Larder\Library\Tests\Symfony;
 
+use Larder\FullException;
 use Larder\Store;
 use Larder\Symfony\HttpCacheStore;
+use Larder\Tests\Support\Process;
 use PHPUnit\Framework\TestCase;
 use Symfony\Component\HttpFoundation\Cookie;
 use Symfony\Component\HttpFoundation\Request;
@@ -151,6 +153,56 @@ final class HttpCacheStoreTest extends TestCase implements HttpKernelInterface
         self::assertSame([false, false], [$other->lock($request), $other->unlock($request)]);
         $this->pages->cleanup();
         self::assertTrue($other->lock($request));
+    }
+
+    public function testALockThatTheProxyLeavesBehindEnds(): void
+    {
+        $request = $this->request('/');
+        $worker = new HttpCacheStore($this->store, lockSeconds: 0.02);
+        self::assertTrue($worker->lock($request));
+
+        Process::waitUntil('the lock ends', fn () => $this->pages->lock($request));
+        $this->pages->unlock($request);
+        self::assertFalse($worker->isLocked($request));
+    }
+
+    public function testAStoreWithNoRoomForLocksLetsRequestsThrough(): void
+    {
+        $pages = new HttpCacheStore($store = Store::temporary(['size' => '1M']));
+        try {
+            for ($number = 0;; ++$number) {
+                $store->acquireLock("filler $number", 'token');
+            }
+        } catch (FullException) {
+            $requests = array_map(fn ($number) => $this->request("/$number"), range(1, 500));
+        }
+
+        self::assertNotContains(false, array_map($pages->lock(...), $requests));
+        self::assertContains(false, array_map($pages->isLocked(...), $requests));
+    }
+
+    /** The proxy answers 503 with the stale page's headers when another has kept it locked. */
+    public function testOnlyAFreshPageComesWithItsLength(): void
+    {
+        $this->backend = static fn ($page, $request) => $page->setSharedMaxAge($request->query->getInt('s'))
+            ->setEtag('same');
+        $length = function (string $url): ?string {
+            $this->body($url);
+
+            return $this->pages->lookup($this->request($url))->headers->get('Content-Length');
+        };
+
+        self::assertSame(['1', null], [$length('/?s=3600'), $length('/?s=0')]);
+    }
+
+    public function testAPageIsStoredUnderTheUrlThatWasLookedUp(): void
+    {
+        $request = $this->request('/');
+        $this->pages->lookup($request);
+        $request->server->set('HTTPS', 'on');
+        $this->pages->write($request, new Response('page'));
+
+        self::assertSame('page', $this->pages->lookup($this->request('/'))?->getContent());
     }
 
     private function request(string $url, array $headers = []): Request
