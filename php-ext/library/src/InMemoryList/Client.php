@@ -54,7 +54,7 @@ final class Client
      * @param iterable<mixed> $elements
      * @param array{
      *     uuid?: string|int, element-uuid?: string, headers?: array<array-key, mixed>, chunk-size?: int|string,
-     *     ttl?: int|string
+     *     ttl?: int|float|string
      * } $parameters
      * @return array<array-key, mixed> the elements, by uuid
      */
@@ -107,7 +107,6 @@ final class Client
 
     public function delete(string|int $listUuid): void
     {
-        Elements::forgetOrigin();
         $this->store->list(self::name($listUuid))?->drop();
     }
 
@@ -167,7 +166,6 @@ final class Client
 
     public function deleteElement(string|int $listUuid, string|int $elementUuid): void
     {
-        Elements::forgetOrigin();
         $this->ask($listUuid, static fn (RecordList $list): bool => $list->remove(Elements::normalize($elementUuid)));
     }
 
@@ -184,7 +182,7 @@ final class Client
     }
 
     /** Zero or less makes the list last for ever. */
-    public function updateTtl(string|int $listUuid, int|string|null $ttl): void
+    public function updateTtl(string|int $listUuid, int|float|string|null $ttl): void
     {
         $this->listToEdit($listUuid)->expire(self::ttl($ttl));
     }
@@ -242,9 +240,13 @@ final class Client
         return self::PREFIX . Elements::normalize($listUuid);
     }
 
-    private static function ttl(int|string|null $ttl): ?int
+    private static function ttl(int|float|string|null $ttl): ?float
     {
-        return (int) $ttl > 0 ? (int) $ttl : null;
+        if ($ttl !== null && !is_numeric($ttl)) {
+            throw new MalformedParametersException("The ttl is \"$ttl\"; give a number of seconds.");
+        }
+
+        return (float) $ttl > 0 ? (float) $ttl : null;
     }
 
     private static function merge(mixed $element, mixed $data): mixed
@@ -279,8 +281,6 @@ final class Client
 
     private function listToEdit(string|int $listUuid): RecordList
     {
-        Elements::forgetOrigin();
-
         return $this->store->list(self::name($listUuid))
             ?? throw new ListDoesNotExistsException("There is no list $listUuid; create it first.");
     }

@@ -17,9 +17,6 @@ final class Elements
     public const UUID = 'uuid';
     public const ELEMENT = 'element';
 
-    /** @var array{array<array-key, mixed>, RecordList}|null */
-    private static ?array $lastRead = null;
-
     /** @return array{uuid: string, element: mixed} */
     public static function record(string|int $uuid, mixed $element): array
     {
@@ -46,26 +43,8 @@ final class Elements
     {
         /** @var list<array{uuid: string, element: mixed}> $records */
         $records = $list->toArray();
-        $elements = array_column($records, self::ELEMENT, self::UUID);
-        self::$lastRead = [$elements, $list];
 
-        return $elements;
-    }
-
-    /**
-     * The list that this array was just read from, which can be queried in its place. PHP compares an array with
-     * itself in one step.
-     *
-     * @param array<array-key, mixed> $elements
-     */
-    public static function origin(array $elements): ?RecordList
-    {
-        return self::$lastRead !== null && self::$lastRead[0] === $elements ? self::$lastRead[1] : null;
-    }
-
-    public static function forgetOrigin(): void
-    {
-        self::$lastRead = null;
+        return array_column($records, self::ELEMENT, self::UUID);
     }
 
     /** Follows a path such as `address.city`, through arrays, getters and public properties. */

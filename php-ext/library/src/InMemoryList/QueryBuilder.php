@@ -15,7 +15,7 @@ final class QueryBuilder
 {
     private const FIELDS = Elements::ELEMENT . '.';
 
-    /** Holds an array while it is queried, unless it came from a list. */
+    /** Holds an array while it is queried. */
     private static ?Store $scratch = null;
 
     /** @var array<array-key, mixed> */
@@ -238,17 +238,15 @@ final class QueryBuilder
      */
     private function run(\Closure $finish): mixed
     {
-        $list = $this->list ?? Elements::origin($this->elements());
         try {
-            if ($list !== null) {
-                return $finish($this->queryOn($list));
+            if ($this->list !== null) {
+                return $finish($this->queryOn($this->list));
             }
         } catch (NotFoundException) {
-            // The list has gone, but an array that was read from it has not.
-            $this->list = null;
+            // A list that has gone has no elements.
         }
         self::$scratch ??= Store::temporary(['remote' => null]);
-        $copy = self::$scratch->createList(bin2hex(random_bytes(8)), Elements::records($this->elements()));
+        $copy = self::$scratch->createList(bin2hex(random_bytes(8)), Elements::records($this->elements));
         try {
             return $finish($this->queryOn($copy));
         } finally {

@@ -123,6 +123,7 @@ final class ClientTest extends TestCase
             $more + ['uuid' => 'l', 'element-uuid' => 'id'],
         );
         yield [MalformedParametersException::class, 'tll', $create([], ['tll' => 1])];
+        yield [MalformedParametersException::class, '1h', $create([], ['ttl' => '1h'])];
         yield [NotValidKeyElementInListException::class, 'position 1', $create([['id' => 1], []])];
         yield [\ValueError::class, '41', $create([['id' => 41], ['id' => '41']])];
         yield [\ValueError::class, '7', static fn ($client) => $client->pushElement('l', 7, [])];

@@ -64,13 +64,26 @@ final class QueryBuilderTest extends TestCase
             fn () => $client->deleteElement('l', 0),
             fn () => $client->create([], ['uuid' => 'l']),
             fn () => $store->list('in-memory-list:l')->drop(),
+            // As another process would.
+            fn () => $store->list('in-memory-list:l')->remove('0'),
+            fn () => $store->createList('in-memory-list:l', []),
         ];
         foreach ($changes as $change) {
             $before = QueryBuilder::create($collection = $client->create(self::PLACES, ['uuid' => 'l']));
             $change();
             self::assertSame([3, 3], [$before->getCount(), QueryBuilder::create($collection)->getCount()]);
         }
-        self::assertSame([], $client->query('l')->getResults());
+        $inPlace = $client->query('l');
+        $client->delete('l');
+        self::assertSame([[], []], [$inPlace->getResults(), $client->query('l')->getResults()]);
+    }
+
+    public function testAChangeToAnObjectOfTheArrayIsSeen(): void
+    {
+        $collection = (new Client(Store::temporary(['size' => '4M'])))->create([(object) ['rate' => 1]]);
+        $collection[0]->rate = 5;
+
+        self::assertSame(1, QueryBuilder::create($collection)->addCriteria('rate', 5)->getCount());
     }
 
     public function testJoinsAliasesAndAddedElements(): void
