@@ -7,12 +7,26 @@ namespace Larder\Library\Tests\Conformance;
 use Cache\IntegrationTests\TaggableCachePoolTest;
 use Larder\Cache\Pool;
 use Larder\Cache\TagInterop\TaggablePool;
+use Psr\Cache\InvalidArgumentException;
 
 final class Taggable extends TaggableCachePoolTest
 {
     public function createCachePool(): TaggablePool
     {
         return new TaggablePool(new Pool(SharedStore::get(), 'pool'));
+    }
+
+    public function testAnInvalidTagInvalidatesNothing(): void
+    {
+        $pool = $this->createCachePool();
+        $pool->save($pool->getItem('key')->setTags(['valid']));
+
+        $this->expectException(InvalidArgumentException::class);
+        try {
+            $pool->invalidateTags(['valid', '']);
+        } finally {
+            self::assertTrue($pool->hasItem('key'));
+        }
     }
 
     /**

@@ -71,12 +71,12 @@ final class TaggablePool implements TaggableCacheItemPoolInterface
     /** @param string $tag */
     public function invalidateTag(mixed $tag): bool
     {
-        return $this->pool->invalidateTags([$tag]);
+        return $this->invalidateTags([$tag]);
     }
 
     /** @param array<string> $tags */
     public function invalidateTags(array $tags): bool
     {
-        return $this->pool->invalidateTags($tags);
+        return $this->pool->invalidateTags(Keys::valid($tags));
     }
 }
