@@ -40,6 +40,10 @@ class PagesController < ActionController::Base
     raise "a failure"
   end
 
+  def nested
+    render plain: session[:user] + Rack::MockRequest.new(Shop).get("/user", request.env.slice("HTTP_COOKIE")).body
+  end
+
   def late
     self.response_body = Enumerator.new { |body| body << session[:user] }
     response.headers["Last-Modified"] = Time.now.httpdate
@@ -53,6 +57,6 @@ class PagesController < ActionController::Base
 end
 
 Shop.routes.draw do
-  %w[login user count failure late page].each { |action| get "/#{action}", to: "pages##{action}" }
+  %w[login user count failure nested late page].each { |action| get "/#{action}", to: "pages##{action}" }
 end
 run Shop

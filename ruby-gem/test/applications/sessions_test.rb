@@ -43,7 +43,7 @@ class RailsSessionsTest < LarderTest
     cookie = log_in
 
     assert_equal "500", get("/failure", cookie).code
-    assert_equal %w[ann ann], [get("/late", cookie).body, get("/user", cookie).body]
+    assert_equal(%w[annann ann ann], %w[/nested /late /user].map { |path| get(path, cookie).body })
     assert_raises(EOFError, Errno::ECONNRESET) { get("/failure?kill=1", cookie) }
     assert_equal "ann", get("/user", cookie).body
   end

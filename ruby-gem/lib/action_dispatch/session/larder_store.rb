@@ -13,17 +13,24 @@ module ActionDispatch
     class LarderStore < AbstractSecureStore
       # How long an unused session lasts when its cookie has no +expire_after+.
       DEFAULT_TTL = 86_400
-      VISIT = "larder.session_visit"
 
       # The session that one request has locked.
       class Visit
-        def initialize(source)
+        # +outer+ is the visit of the request that made this one, by calling the application again.
+        def initialize(source, outer)
           @source = source
+          @outer = outer
           @monitor = Monitor.new
+        end
+
+        def holds?(id)
+          (@id == id && !@finished) || @outer&.holds?(id)
         end
 
         # A stream or a WebSocket may use the session after the response, when nothing would unlock it.
         def use(id, &)
+          return @outer.use(id, &) if @outer&.holds?(id)
+
           @monitor.synchronize do
             return @source.store.session(id, &) if @finished
 
@@ -48,19 +55,22 @@ module ActionDispatch
           @id = id
         end
       end
-      private_constant :VISIT, :Visit
+      private_constant :Visit
 
       def initialize(app, options = {})
         settings = Larder::ApplicationStore::SETTINGS
         @source = Larder::ApplicationStore.new(**options.slice(*settings))
         @ttl = options.fetch(:ttl, DEFAULT_TTL)
+        @visit_key = "larder.session_visit.#{object_id}"
         super(app, options.except(*settings, :ttl))
       end
 
       def context(env, *)
-        visit = env[VISIT] = Visit.new(@source)
+        outer = Thread.current[@visit_key]
+        visit = env[@visit_key] = Thread.current[@visit_key] = Visit.new(@source, outer)
         super
       ensure
+        Thread.current[@visit_key] = outer
         visit&.finish
       end
 
@@ -86,7 +96,7 @@ module ActionDispatch
 
       # The store holds only a hash of the id, so a snapshot lets nobody in.
       def with_session(request, id, &)
-        visit = request.get_header(VISIT)
+        visit = request.get_header(@visit_key)
         visit ? visit.use(id.private_id, &) : @source.store.session(id.private_id, &)
       end
     end
