@@ -34,6 +34,8 @@ final class Deployment
             <?php
             putenv('PHP_LIBRARIES=%s');
             require __DIR__ . '/larder/tests/autoload.php';
+            // Its loader must be registered before the one by which Symfony detects missing classes.
+            class_exists(Doctrine\ORM\Events::class);
             spl_autoload_register(function ($class) {
                 $file = __DIR__ . '/../src/' . substr($class, strlen('App/')) . '.php';
                 str_starts_with($class, 'App\\') && is_file($file) && require $file;

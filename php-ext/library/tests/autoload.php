@@ -17,9 +17,11 @@ spl_autoload_register(static function (string $class): void {
             return;
         }
     }
-    // FrameworkBundle needs this one class of Composer, which has none of Composer's dependencies.
-    if ($class === Composer\InstalledVersions::class) {
-        require 'Composer/InstalledVersions.php';
+    // FrameworkBundle needs one class of Composer. The others would bring the installed Symfony beside another version.
+    if (str_starts_with($class, 'Composer\\')) {
+        if ($class === Composer\InstalledVersions::class) {
+            require 'Composer/InstalledVersions.php';
+        }
 
         return;
     }
