@@ -33,6 +33,10 @@ fn innermost() -> Option<Arc<Frame>> {
 pub fn enter(frame: Frame) -> Arc<Frame> {
     let frame = Arc::new(frame);
     IS_USED.store(true, Relaxed);
-    FRAMES.with_borrow_mut(|frames| frames.push(Arc::downgrade(&frame)));
+    FRAMES.with_borrow_mut(|frames| {
+        // Computations that overlap do not end in the reverse of the order in which they began.
+        frames.retain(|frame| frame.strong_count() > 0);
+        frames.push(Arc::downgrade(&frame));
+    });
     frame
 }

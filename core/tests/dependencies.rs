@@ -271,6 +271,24 @@ fn a_frame_of_tags_ignores_reads_and_any_frame_ignores_other_stores() {
     assert!(!has(&store, "outer"));
 }
 
+/// As in an event loop, where each computation begins before the last has ended.
+#[test]
+fn frames_that_have_ended_are_not_kept_by_later_ones() {
+    let store = temporary(MB);
+    remember_outer(&store, |outer| {
+        let mut frame = outer.clone();
+        for _ in 0..5000 {
+            frame = Frame::open(&store, Tracking::Reads, Some(&frame)).unwrap();
+        }
+        frame.add_tags(["t"]).unwrap();
+        // A chain of them would overflow this stack.
+        let ending = std::thread::Builder::new().stack_size(128 << 10).spawn(|| drop(frame));
+        ending.unwrap().join().unwrap();
+    });
+    invalidate(&store, "t");
+    assert!(!has(&store, "outer"));
+}
+
 /// Fragment `n` is made of the leaf `n`, its own tag, and fragments with higher numbers.
 struct Site<'a> {
     store: &'a Store,

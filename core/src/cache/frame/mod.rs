@@ -8,7 +8,7 @@ use crate::remote::Need;
 use crate::table::{Basis, Clock, Dependency, Item, Key, Seen, Space, Table, Tag};
 use crate::{Result, Store};
 use rapidhash::RapidHashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 /// A miss is part of a read, which must not wait for a stopped writer. Past this the value being
@@ -36,7 +36,8 @@ pub struct Frame(Arc<Collector>);
 struct Collector {
     store: Store,
     tracking: Tracking,
-    outer: Option<Frame>,
+    /// The innermost first. Weak, or computations that overlap would keep all before them alive.
+    around: Vec<Weak<Collector>>,
     opened: Moment,
     /// Each subject with the revision that was seen first.
     revisions: Mutex<RapidHashMap<u64, u64>>,
@@ -103,7 +104,7 @@ impl Frame {
         Ok(Self(Arc::new(Collector {
             store: store.clone(),
             tracking,
-            outer: outer.cloned(),
+            around: outer.into_iter().flat_map(Self::chain).map(|it| Arc::downgrade(&it)).collect(),
             opened: match store.cache().remote() {
                 Some(remote) => Moment::on(remote),
                 None => Moment::of(&store.table(Clock::default())?),
@@ -116,7 +117,8 @@ impl Frame {
     /// Tags the value. It will never be served if a tag has been invalidated since the frame was
     /// opened, or if the store is too busy or too full to record one.
     pub fn add_tags<T: AsRef<[u8]>>(&self, tags: impl IntoIterator<Item = T>) -> Result<()> {
-        let cache = self.0.store.cache().within(self.0.outer.as_ref());
+        let outer = self.chain().nth(1).map(Self);
+        let cache = self.0.store.cache().within(outer.as_ref());
         if let Some(remote) = cache.remote() {
             return self.add_remote_tags(cache, remote, tags);
         }
@@ -146,13 +148,17 @@ impl Frame {
         self.read(store, &table, &key, |_| Ok(())).map(drop)
     }
 
-    /// This frame and those around it, as far as they belong to `store`.
-    fn of<'f>(&'f self, store: &'f Store) -> impl Iterator<Item = &'f Collector> {
-        std::iter::successors(Some(&*self.0), |frame| frame.outer.as_ref().map(|outer| &*outer.0))
-            .filter(|frame| {
-                Arc::ptr_eq(&frame.store.attachment, &store.attachment)
-                    && frame.store.is_remote() == store.is_remote()
-            })
+    /// This frame, and those around it that are still open.
+    fn chain(&self) -> impl Iterator<Item = Arc<Collector>> {
+        std::iter::once(Arc::clone(&self.0)).chain(self.0.around.iter().filter_map(Weak::upgrade))
+    }
+
+    /// Those of its chain that belong to `store`.
+    fn of(&self, store: &Store) -> impl Iterator<Item = Arc<Collector>> {
+        self.chain().filter(|frame| {
+            Arc::ptr_eq(&frame.store.attachment, &store.attachment)
+                && frame.store.is_remote() == store.is_remote()
+        })
     }
 
     pub(crate) fn is_of(&self, store: &Store) -> bool {
