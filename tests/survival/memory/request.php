@@ -46,6 +46,8 @@ switch (intdiv($n, 2) % 10) {
     case 7:
         echo $found;
         // Ends while it holds a lease.
-        $store->remember("unfinished$n", fn () => exit);
+        $store->remember("unfinished$n", static function (): never {
+            exit;
+        });
 }
 echo $found;
