@@ -20,4 +20,9 @@
     <rule ref="Generic.Files.LineLength">
         <exclude-pattern>php-ext/stubs/structures.stub.php</exclude-pattern>
     </rule>
+
+    <!-- They have Redis's names. -->
+    <rule ref="PSR1.Methods.CamelCapsMethodName">
+        <exclude-pattern>php-ext/stubs/structures.stub.php</exclude-pattern>
+    </rule>
 </ruleset>
