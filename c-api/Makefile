@@ -30,7 +30,7 @@ built := $(output)/larder-c.built
 
 define build
 	$(CARGO) build --locked --package larder-c --package larder-cli --profile $(LARDER_PROFILE) \
-		--target-dir "$(CARGO_TARGET_DIR)"
+		--target-dir "$(CARGO_TARGET_DIR)" $(CARGO_FLAGS)
 	touch "$(built)"
 endef
 

@@ -11,7 +11,10 @@ DIST=$ROOT/target/dist
 SKIPPED=77
 DYLIB=so
 [[ $OSTYPE != darwin* ]] || DYLIB=dylib
-export ROOT CACHE TARGET DIST DYLIB
+# Built together, the products share the engine's compilation and link side by side.
+TOGETHER=()
+[[ ! ${BUILD_TOGETHER:-} || ${CONDA_RUBY:-} ]] || TOGETHER=(--package=larder-{c,cli,php,ruby})
+export TOGETHER ROOT CACHE TARGET DIST DYLIB
 cd "$ROOT"
 
 say() { printf '==> %s\n' "$*" >&2; }
