@@ -57,42 +57,57 @@ fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Resu
     let file = Arc::new(named.unnamed_like(&old.region.file, &geometry_of(size)?)?);
     let mut unforked = Unforked::enter();
     let successor = Region::map(Arc::clone(&file), "the new store", &mut unforked)?;
-    let new = successor.attach(None, &unforked)?;
+    let id = successor.attach(None, &unforked)?.id;
     drop(unforked);
 
     let timeout = &named.timeout;
-    let [from, to] = [old, new].map(|member| Table { member, clock: Clock::default(), timeout });
-    fill(from, to, turn, change).map_err(|error| match error.kind() {
-        ErrorKind::Full => Error::new(
-            ErrorKind::Full,
-            format!("the data does not fit in a `size` of {size}, so nothing was changed: {error}"),
-        ),
-        _ => error,
-    })?;
-    successor.header().inherit(old.region.header());
-    drop(successor);
-    named.replace(old.region, &file)?;
-    old.region.header().carried_kinds.set(u32::MAX);
+    let from = Table { member: old, clock: Clock::default(), timeout };
+    let to = Table { member: Member { region: &successor, id }, ..from };
+    prepare(from, to, turn, change).map_err(|error| explain_misfit(error, &successor))?;
+    // Writers wait from here on, also while a large successor is unmapped or thrown away.
+    turn.ticking(move || {
+        old.region.header().frozen.swap(1);
+        let to = Table { member: Member { region: &successor, id }, ..from };
+        let copied = Kind::ALL.iter().try_for_each(|kind| kind.keeper().copy(from, to));
+        copied.map_err(|error| explain_misfit(error, &successor))?;
+        successor.header().inherit(old.region.header());
+        drop(successor);
+        named.replace(old.region, &file)?;
+        old.region.header().carried_kinds.set(u32::MAX);
+        Ok(())
+    })
+}
+
+/// Does what needs nobody to wait.
+fn prepare(from: Table, to: Table, turn: &Turn, change: &mut Change) -> Result<()> {
+    if let Change::Load(fill) = change {
+        crate::snapshot::check_is_local(from)?;
+        return fill(to, &|| turn.tick());
+    }
+    // Getting memory takes longer than copying into it.
+    let pages =
+        (stats::kept_bytes(from.member.region) / PAGE_SIZE as u64) as usize + from.session_pages();
+    while to.member.region.committed().len() < pages && to.member.region.can_grow() {
+        to.member.grow();
+        turn.tick();
+    }
     Ok(())
 }
 
-fn fill(from: Table, to: Table, turn: &Turn, change: &mut Change) -> Result<()> {
-    if let Change::Load(fill) = change {
-        crate::snapshot::check_is_local(from)?;
-        fill(to, &|| turn.tick())?;
-    } else {
-        // Getting memory takes longer than copying into it, and needs nobody to wait.
-        let pages = (stats::kept_bytes(from.member.region) / PAGE_SIZE as u64) as usize
-            + from.session_pages();
-        while to.member.region.committed().len() < pages && to.member.region.can_grow() {
-            to.member.grow();
-            turn.tick();
+fn explain_misfit(error: Error, successor: &Region) -> Error {
+    let message = match error.kind() {
+        ErrorKind::Full if successor.header().growth_refused_at_s.get() != 0 => {
+            "the filesystem that holds the store has no room for a second copy of its kept data, \
+             so nothing was changed; free or enlarge it (Docker: --shm-size)"
+                .to_owned()
         }
-    }
-    turn.ticking(|| {
-        from.member.region.header().frozen.swap(1);
-        Kind::ALL.iter().try_for_each(|kind| kind.keeper().copy(from, to))
-    })
+        ErrorKind::Full => format!(
+            "the data does not fit in a `size` of {}, so nothing was changed: {error}",
+            successor.geometry.size
+        ),
+        _ => return error,
+    };
+    Error::new(ErrorKind::Full, message)
 }
 
 /// Ends a handover, the caller's own or a dead process's, according to where the name leads.

@@ -3,6 +3,8 @@ use crate::support::{Child, MB, assert_clean, get, is_root, named, set, wait_unt
 use larder::lists::ListOptions;
 use larder::value::{Head, Writer};
 use larder::{ErrorKind, Expiry, Settings, Store};
+use nix::mount::{MsFlags, mount};
+use nix::sched::{CloneFlags, unshare};
 use nix::unistd::{Gid, Uid, setgid, setgroups, setuid};
 use std::fs::{self, Permissions};
 use std::io::Read;
@@ -115,6 +117,26 @@ fn a_size_too_small_for_any_kind_of_kept_data_is_refused() {
         fill_one(&store, "later");
         assert!(get(&store, "key").is_some());
     }
+}
+
+#[test]
+fn a_filesystem_with_no_room_for_the_copy_is_named_and_nothing_changes() {
+    if !is_root() {
+        return;
+    }
+    let (settings, directory) = named(8 * MB);
+    let child = Child::spawn(|| {
+        unshare(CloneFlags::CLONE_NEWNS).unwrap();
+        let (none, tmpfs) = (None::<&str>, Some("tmpfs"));
+        mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_PRIVATE, none).unwrap();
+        mount(tmpfs, directory.path(), tmpfs, MsFlags::empty(), Some("size=9m")).unwrap();
+        let store = Store::open(&settings).unwrap();
+        call(&store, "SETRANGE long 5000000 x");
+        let error = resize(&settings, 9).unwrap_err();
+        assert!(error.to_string().contains("no room for a second copy"), "{error}");
+        assert_eq!(call(&store, "APPEND long y"), "5000002");
+    });
+    child.join();
 }
 
 #[test]
