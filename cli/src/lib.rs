@@ -64,7 +64,7 @@ fn run(arguments: Arguments, output: &mut Output) -> Outcome {
         Command::Stats(stats) => stats.run(&store()?, output),
         Command::Dashboard(dashboard) => dashboard.run(&store()?, output),
         Command::Doctor(doctor) => doctor.run(&settings, output),
-        Command::Save(save) => save.run(&store()?, output),
+        Command::Save(save) => save.run(&stores::named(settings, None)?, output),
         Command::Load(load) => load.run(&stores::named(settings, None)?, output),
         Command::Resize(resize) => resize.run(stores::named(settings, None)?, output),
         Command::Verify => stores::verify(&store()?, output),

@@ -24,7 +24,8 @@ pub struct Save {
 }
 
 impl Save {
-    pub fn run(self, store: &Store, output: &mut Output) -> Outcome {
+    pub fn run(self, settings: &Settings, output: &mut Output) -> Outcome {
+        let store = Store::open_to_save(settings)?;
         let options = SaveOptions { cache: self.cache, sessions: self.sessions };
         if self.file == Path::new("-") {
             if output.is_terminal {

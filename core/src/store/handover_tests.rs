@@ -4,7 +4,7 @@ use crate::lists::ListOptions;
 use crate::memory::layout;
 use crate::os::crash;
 use crate::value::from_json;
-use crate::{ErrorKind, Settings, Store};
+use crate::{ErrorKind, SaveOptions, Settings, Store};
 use std::time::Duration;
 use tempfile::TempDir;
 
@@ -73,6 +73,10 @@ fn an_application_upgrades_an_older_layout_and_the_older_release_is_told_to_rest
         looked.kind() == ErrorKind::Version && looked.to_string().contains("older"),
         "{looked}"
     );
+    let saver = Store::open_to_save(&settings).unwrap();
+    assert_eq!(saver.save(&mut Vec::new(), SaveOptions::default()).unwrap().lists, 1);
+    assert!(Store::open_existing(&settings).is_err(), "saving upgraded the store");
+
     let upgraded = std::thread::scope(|scope| {
         [(); 4].map(|()| scope.spawn(|| Store::open(&settings).unwrap())).map(|open| open.join())
     });

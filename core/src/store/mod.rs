@@ -59,6 +59,12 @@ impl Store {
         Self::named(settings, Access::Operator)
     }
 
+    /// As [`open_existing`](Self::open_existing), for saving alone. The store may still have an
+    /// older layout, as it does at the shutdown that follows installing a new release.
+    pub fn open_to_save(settings: &Settings) -> Result<Self> {
+        Self::named(settings, Access::Saver)
+    }
+
     /// Creates a named store, which must not exist yet. Only root may name another `owner`.
     pub fn create(settings: &Settings, owner: Option<&str>) -> Result<Self> {
         Named::new(settings, Access::Operator)?.create_for(owner)?;
@@ -100,7 +106,7 @@ impl Store {
     fn new(attachment: Arc<Attachment>, settings: &Settings, access: Access) -> Result<Self> {
         let scope = scope_of(settings.release.as_deref());
         let local = Self { attachment, settings: Arc::new(settings.clone()), scope, remote: None };
-        Ok(Self { remote: Remote::open(&local, settings, access == Access::Operator)?, ..local })
+        Ok(Self { remote: Remote::open(&local, settings, access.is_operator())?, ..local })
     }
 
     /// The same store, with the cache keys of another `release`.

@@ -81,7 +81,7 @@ impl Named {
         }
         Err(Error::new(
             ErrorKind::Argument,
-            format!("{} exists already; destroy it first", self.label()),
+            format!("{} exists already; to change its size, use `larder resize`", self.label()),
         ))
     }
 

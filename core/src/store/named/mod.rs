@@ -23,6 +23,14 @@ pub enum Access {
     /// Root as an application of this user: it creates the store for that user, and trusts theirs too.
     OnBehalfOf(u32),
     Operator,
+    /// An operator who only saves, which works in an older layout too.
+    Saver,
+}
+
+impl Access {
+    pub fn is_operator(self) -> bool {
+        matches!(self, Self::Operator | Self::Saver)
+    }
 }
 
 #[derive(Clone)]
@@ -102,13 +110,13 @@ impl Named {
         let file = loop {
             match (self.open_file()?, previous) {
                 (Some(file), _) => break file,
-                _ if self.access == Access::Operator => return Err(self.not_found()),
+                _ if self.access.is_operator() => return Err(self.not_found()),
                 (None, None) => self.create_on_demand()?,
                 (None, Some(previous)) => self.create_like(previous)?,
             };
         };
         let region = self.map(file, unforked)?;
-        if region.geometry.layout != layout::own() {
+        if region.geometry.layout != layout::own() && self.access != Access::Saver {
             let message = format!(
                 "{} has the older layout version {}; an application on this release upgrades it, \
                  and so does `larder resize`",
@@ -130,7 +138,7 @@ impl Named {
     }
 
     fn map(&self, file: File, unforked: &mut Unforked) -> Result<Arc<Region>> {
-        if self.access != Access::Operator {
+        if !self.access.is_operator() {
             self.check_owner(&file)?;
         }
         let region = Region::map(Arc::new(file), &self.label(), unforked)?;
@@ -145,7 +153,7 @@ impl Named {
 
     /// An operator's tool may be newer than the applications, which a look must not shut out.
     pub fn may_upgrade(&self) -> bool {
-        self.access != Access::Operator
+        !self.access.is_operator()
     }
 
     fn leads_to_file(&self, file: &File) -> bool {
