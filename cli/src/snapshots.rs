@@ -6,7 +6,7 @@ use clap::Args;
 use larder::{Contents, SaveOptions, Settings, Store};
 use serde_json::json;
 use std::fs::File;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -81,6 +81,9 @@ pub struct Load {
 impl Load {
     pub fn run(self, settings: &Settings, output: &mut Output) -> Outcome {
         let contents = if self.file == Path::new("-") {
+            if io::stdin().is_terminal() {
+                return Err(Failure::Usage("name a snapshot, or send one through a pipe".into()));
+            }
             Store::load(settings, &mut io::stdin().lock())?
         } else {
             let name = self.file.display();

@@ -1,11 +1,11 @@
 //! A file that takes its name only when it is complete.
 
 use crate::memory::Region;
-use crate::os::file;
+use crate::os::{file, users};
 use crate::{Error, ErrorKind, Result};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 const PREFIX: &str = ".larder-saving-";
@@ -40,6 +40,19 @@ impl<'a> Unfinished<'a> {
         };
         let (file, hidden) = create().map_err(|cause| failed(destination, cause))?;
         Ok(Self { file, hidden, directory, destination, written: 0, progress })
+    }
+
+    /// In a folder of the store's own user, a file of root's would be one that they cannot load.
+    pub fn leave_to_owner_of(&self, store: &File) -> Result<()> {
+        let hand_over = || {
+            let owner = store.metadata()?.uid();
+            let is_theirs = fs::metadata(self.directory)?.uid() == owner;
+            if is_theirs && users::effective_user() == users::ROOT && owner != users::ROOT {
+                fchown(&self.file, Some(owner), None)?;
+            }
+            Ok(())
+        };
+        hand_over().map_err(|cause| failed(self.destination, cause))
     }
 
     pub fn finish(self) -> Result<()> {

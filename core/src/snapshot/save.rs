@@ -56,7 +56,7 @@ impl Store {
         Ok(Contents { bytes: out.finish()?, entries_left_out: cache.left_out(), ..contents })
     }
 
-    /// Like [`Store::save`], into a file that only this user can read. An earlier file stays until
+    /// Like [`Store::save`], into a file that only its owner can read. An earlier file stays until
     /// the new one is complete and on disk. `progress` is given the bytes written so far.
     pub fn save_file(
         &self,
@@ -65,6 +65,7 @@ impl Store {
         progress: &mut dyn FnMut(u64),
     ) -> Result<Contents> {
         let mut file = Unfinished::create(path, progress)?;
+        file.leave_to_owner_of(&self.kept_table()?.member.region.file)?;
         let contents = self.save(&mut file, options)?;
         file.finish().map(|()| contents)
     }

@@ -1,10 +1,10 @@
 use crate::sample::*;
 use crate::support::servers::Server;
-use crate::support::{Child, MB, assert_clean, get, named, set, temporary};
+use crate::support::{Child, MB, assert_clean, get, is_root, named, set, temporary};
 use larder::lists::{ListOptions, Query};
 use larder::{Contents, ErrorKind, Expiry, Frame, SaveOptions, Store, Tracking, WriteOptions};
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, chown};
 use std::time::Duration;
 
 /// Every release must load this file as it is. A new format adds a file beside it.
@@ -171,6 +171,21 @@ fn a_file_that_is_damaged_or_too_large_changes_nothing() {
     let error = refusal(&save(&source, EVERYTHING).0);
     assert!(error.kind() == ErrorKind::Full && error.to_string().contains("`size`"), "{error}");
     assert_clean(&store);
+}
+
+#[test]
+fn root_leaves_a_snapshot_to_the_stores_user_only_in_that_users_folder() {
+    if !is_root() {
+        return;
+    }
+    let (settings, directory) = named(MB);
+    let (store, path) = (Store::create(&settings, Some("1")).unwrap(), directory.path().join("f"));
+    for (folders_owner, files_owner) in [(0, 0), (1, 1), (2, 0)] {
+        chown(directory.path(), Some(folders_owner), None).unwrap();
+        store.save_file(&path, EVERYTHING, &mut |_| ()).unwrap();
+        let file = path.metadata().unwrap();
+        assert_eq!((file.uid(), file.mode() & 0o777), (files_owner, 0o600));
+    }
 }
 
 /// Has another process change the store each time that a part of the file is written.
