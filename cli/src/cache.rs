@@ -3,6 +3,7 @@
 use crate::arguments::parse_ttl;
 use crate::escape;
 use crate::failure::{Failure, Outcome};
+use crate::legible;
 use crate::output::{Output, bytes, counted};
 use clap::Args;
 use larder::value::{self, Encoder, Head, Json, StringKind};
@@ -31,10 +32,15 @@ impl Get {
                 Ok(writeln!(output, "{}", text.strip_suffix('\n').unwrap_or(&text))?)
             }
             Some((_, bytes)) => Ok(output.write_all(bytes)?),
-            None => output.json(&Json(entry.value)).map_err(|failure| match failure {
-                Failure::Failed(cause) if value::is_foreign(entry.value) => Failure::No(cause),
-                failure => failure,
-            }),
+            None => {
+                let is_for_a_person = output.is_terminal && !output.wants_json;
+                let legible = is_for_a_person.then(|| legible::value(entry.value)).transpose()?;
+                let printed = output.json(&Json(legible.as_deref().unwrap_or(entry.value)));
+                printed.map_err(|failure| match failure {
+                    Failure::Failed(cause) if value::is_foreign(entry.value) => Failure::No(cause),
+                    failure => failure,
+                })
+            }
         }
     }
 }

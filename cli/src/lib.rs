@@ -11,6 +11,7 @@ mod escape;
 mod failure;
 mod import;
 mod keys;
+mod legible;
 mod lists;
 mod output;
 mod processes;

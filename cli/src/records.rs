@@ -1,8 +1,8 @@
 //! Prints a query's results, a chunk at a time.
 
-use crate::escape;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Output, to_json};
+use crate::{escape, legible};
 use larder::lists::Cursor;
 use larder::value::{Json, Key, Reader, ShapeTable, Token, Writer, malformed};
 use std::collections::HashMap;
@@ -117,6 +117,6 @@ fn cell<'a>(token: Token<'a>, reader: &mut Reader<'a, '_>) -> Outcome<String> {
         Token::Integer(n) => n.to_string(),
         Token::Float(value) => format!("{value:?}"),
         Token::String(_, bytes) => escape::word(bytes).into(),
-        _ => to_json(&Json::started(token, reader))?,
+        _ => to_json(&Json(&legible::started(token, reader)?))?,
     })
 }

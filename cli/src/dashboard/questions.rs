@@ -3,6 +3,7 @@
 use super::keys::{self, Page};
 use super::structures;
 use crate::escape;
+use crate::legible;
 use crate::processes;
 use crate::query::with_order;
 use crate::stores::Summary;
@@ -112,13 +113,17 @@ fn missing(what: &str, name: &[u8]) -> Error {
     Error::new(ErrorKind::NotFound, format!("there is no {what} {} any more", escape::word(name)))
 }
 
+fn legible_json(encoded: &[u8]) -> Result<String> {
+    value::to_json(&legible::value(encoded)?)
+}
+
 fn preview(store: &Store, key: &[u8]) -> Result<Option<String>> {
     // A look must move neither the hit rate nor the order of eviction.
     let mut buffer = Buffer::new();
     let Some(entry) = store.cache().peek(key, &mut buffer)? else { return Ok(None) };
     Ok(Some(match value::as_string(entry.value) {
         Some((_, bytes)) => keys::abridged(bytes, LONGEST_VALUE_SHOWN, escape::text),
-        None => match value::to_json(entry.value) {
+        None => match legible_json(entry.value) {
             Ok(json) => keys::abridged(json.as_bytes(), LONGEST_VALUE_SHOWN, escape::text),
             Err(error) => format!("({error})"),
         },
@@ -128,6 +133,6 @@ fn preview(store: &Store, key: &[u8]) -> Result<Option<String>> {
 fn run_query(store: &Store, name: &[u8], query: &Query) -> Result<Value> {
     let list = store.lists().open(name)?.ok_or_else(|| missing("list", name))?;
     // As text, so that the page can keep the order of fields and the digits of long numbers.
-    let page = value::to_json(list.page(query, &[], &mut Writer::new())?)?;
+    let page = legible_json(list.page(query, &[], &mut Writer::new())?)?;
     Ok(json!({ "page": page, "rows_on_a_page": ROWS_ON_A_PAGE }))
 }

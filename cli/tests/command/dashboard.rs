@@ -1,5 +1,6 @@
 //! Who the dashboard answers. `tests/browser` has what the page shows.
 
+use crate::lists::{ODD_FIELD, with_an_odd_record};
 use crate::support::{Running, Shop};
 use larder::Expiry;
 use serde_json::{Value, json};
@@ -79,6 +80,18 @@ fn it_changes_nothing_unless_it_is_writable() {
     );
     assert_eq!(shop.store.stats().unwrap().hits, 0);
     assert_eq!(Dashboard::start(&shop, &["--writable"]).ask(delete).1["deleted"], true);
+}
+
+#[test]
+fn a_binary_string_does_not_hide_the_rest_of_a_value_or_a_page() {
+    let shop = with_an_odd_record();
+    let dashboard = Dashboard::start(&shop, &[]);
+    let query = json!({ "query": { "list": b"odd", "criteria": [], "order": "", "offset": 0 } });
+    let value = json!({ "value": { "of": "cache", "key": b"odd" } });
+    for (question, field) in [(query, "page"), (value, "text")] {
+        let (_, answer) = dashboard.ask(question);
+        assert!(answer[field].as_str().unwrap().contains(ODD_FIELD), "{answer}");
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 use crate::support::Shop;
 use crate::terminal::{HOSTILE, shown_safely};
+use larder::value::{Key, StringKind, Writer};
 use serde_json::json;
 
 const PLACES: &str = "id,title,rate,lat,lng
@@ -58,6 +59,33 @@ fn records_may_differ() {
         .text();
     let table = "a    b             value\n1.0\n     {\"c\":[true]}\n                   x\n";
     assert_eq!(shop.run(&["list", "query", "l"]).text(), table);
+}
+
+/// A record that JSON cannot hold, as the list `odd` and under the key `odd`.
+pub fn with_an_odd_record() -> Shop {
+    let (shop, mut writer) = (Shop::new(), Writer::new());
+    writer.shaped_map([Key::String(StringKind::Utf8, b"a")]).unwrap();
+    writer.list(3).unwrap();
+    writer.string(StringKind::Binary, b"\xff");
+    writer.float(f64::NAN);
+    writer.integer(7);
+    let record = writer.finish().unwrap();
+    let mut list = shop.store.lists().create(b"odd", &Default::default()).unwrap();
+    list.push(record).unwrap();
+    list.finish().unwrap();
+    shop.store.cache().set(b"odd", record, larder::Expiry::Never).unwrap();
+    shop
+}
+
+pub const ODD_FIELD: &str = r#"["$'\\xff'","NaN",7]"#;
+
+#[test]
+fn what_json_cannot_hold_is_shown_to_people_and_refused_to_scripts() {
+    let shop = with_an_odd_record();
+    assert_eq!(shop.run(&["list", "query", "odd"]).text(), format!("a\n{ODD_FIELD}\n"));
+    assert!(shown_safely(&shop, &["get", "odd"]).contains(ODD_FIELD));
+    shop.run(&["list", "query", "odd", "--json"]).fails(3, "binary string");
+    shop.run(&["get", "odd"]).fails(3, "binary string");
 }
 
 #[test]
