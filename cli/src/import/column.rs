@@ -52,7 +52,7 @@ impl Evidence {
     }
 
     fn form(&self, mark: Mark) -> Option<Form> {
-        self.forms[mark as usize].filter(|form| form.fraction || !form.doubtful)
+        self.forms[mark as usize].filter(|form| form.is_convincing())
     }
 
     /// The mark that this column's numbers show by themselves.
@@ -83,8 +83,8 @@ impl Evidence {
             return Some(shown.map_or(Type::Text, Type::Number));
         }
         // Semicolons hint at decimal commas, and so at points that group thousands.
-        let is_plain = self.form(Mark::Point).is_some_and(|point| !point.groups)
-            && (separator != b';' || self.example.is_none());
+        let is_plain = self.example.is_none()
+            || (separator != b';' && self.form(Mark::Point).is_some_and(|point| !point.groups));
         shown.or(usual.filter(fits)).or(is_plain.then_some(Mark::Point)).map(Type::Number)
     }
 }

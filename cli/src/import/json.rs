@@ -31,27 +31,33 @@ impl Layout {
 
     /// A file that starts with an object is JSON Lines, unless that object is all there is.
     fn of_objects(source: &Source) -> Outcome<Self> {
-        let (mut tokens, mut arrays, mut has_scalars) =
-            (Tokens::new(source, "checking")?, Vec::new(), false);
+        let (mut tokens, mut has_scalars) = (Tokens::new(source, "checking")?, false);
+        // Arrays of objects, and those that have only their name to speak for them.
+        let (mut arrays, mut doubtful) = (Vec::new(), Vec::new());
         walk(&mut tokens, "", 0, &mut |tokens, path| {
             if tokens.peek()? != Some(b'[') {
                 has_scalars |= !path.contains('.');
                 return tokens.value().map(drop);
             }
-            let holds_records = pass_array(tokens)?;
-            arrays.extend((holds_records && arrays.len() < 100).then(|| path.to_owned()));
+            let found = match pass_array(tokens)? {
+                true => &mut arrays,
+                false if is_envelope_name(path) => &mut doubtful,
+                false => return Ok(()),
+            };
+            if found.len() < 100 {
+                found.push(path.to_owned());
+            }
             Ok(())
         })?;
-        if tokens.peek()?.is_some() || (arrays.is_empty() && has_scalars) {
+        if tokens.peek()?.is_some() || (arrays.is_empty() && doubtful.is_empty() && has_scalars) {
             return Ok(Self::Values);
         }
-        let is_envelope = |path: &&String| {
-            path.split('.').all(|key| ENVELOPES.contains(&key))
-                || (arrays.len() == 1 && !has_scalars)
-        };
+        let is_alone = arrays.len() == 1 && doubtful.is_empty() && !has_scalars;
+        let is_envelope = |path: &&String| is_envelope_name(path) || is_alone;
         if let [path] = arrays.iter().filter(is_envelope).collect::<Vec<_>>()[..] {
             return Ok(Self::Array(path.clone()));
         }
+        arrays.append(&mut doubtful);
         let remedy = match arrays.as_slice() {
             [] => "put the records in an array".to_owned(),
             paths => format!("say where the records are, with --path {}", paths.join(" or ")),
@@ -112,6 +118,10 @@ impl Layout {
             _ => String::new(),
         }
     }
+}
+
+fn is_envelope_name(path: &str) -> bool {
+    path.split('.').all(|key| ENVELOPES.contains(&key))
 }
 
 pub fn is_one_array(source: &Source) -> Outcome<bool> {

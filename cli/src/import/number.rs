@@ -22,8 +22,12 @@ pub enum Mark {
 pub struct Form {
     pub fraction: bool,
     pub groups: bool,
-    /// As in `123 456`, `(12)` or `12-`, which could as well be a telephone number or a note.
-    pub doubtful: bool,
+    /// As in `(12)` or `12-`, which could as well be a note.
+    accounts: bool,
+    /// As in `123 456`, which could as well be a telephone number.
+    gaps: bool,
+    /// Too short to be grouped, as no telephone number is.
+    short: bool,
 }
 
 impl Form {
@@ -31,8 +35,15 @@ impl Form {
         Self {
             fraction: self.fraction | other.fraction,
             groups: self.groups | other.groups,
-            doubtful: self.doubtful | other.doubtful,
+            accounts: self.accounts | other.accounts,
+            gaps: self.gaps | other.gaps,
+            short: self.short | other.short,
         }
+    }
+
+    /// Whether a column that uses all this is one of amounts.
+    pub fn is_convincing(self) -> bool {
+        self.fraction || (!self.accounts && (self.short || !self.gaps))
     }
 }
 
@@ -52,12 +63,13 @@ impl<'a> Number<'a> {
         let unsigned = negative.unwrap_or(cell);
 
         let (first, mut rest) = split_digits(unsigned)?;
-        let mut form = Form { doubtful: in_accounts.is_some(), ..Form::default() };
+        let mut form = Form { accounts: in_accounts.is_some(), ..Form::default() };
         while let Some(after) = rest.strip_prefix(group).or_else(|| rest.strip_prefix(GAPS)) {
             form.groups = true;
-            form.doubtful |= !rest.starts_with(group);
+            form.gaps |= !rest.starts_with(group);
             rest = split_digits(after).filter(|(three, _)| three.len() == 3 && first.len() <= 3)?.1;
         }
+        form.short = first.len() <= 3 && !form.groups;
         if let Some(after) = rest.strip_prefix(decimal) {
             (form.fraction, rest) = (true, split_digits(after)?.1);
         }

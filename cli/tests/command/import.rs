@@ -86,6 +86,8 @@ fn a_column_holds_numbers_only_if_nothing_is_lost() {
             &format!("[{}]", records.join(",")),
         );
     }
+    reads("f.csv", "a;n\nx;12\ny;1 400\n", &[], r#"[{"a":"x","n":12},{"a":"y","n":1400}]"#);
+    reads("f.csv", "a;n\nx;600 123 456\n", &[], r#"[{"a":"x","n":"600 123 456"}]"#);
     reads("f.csv", "version\n1.10\n", &["--text", "version"], r#"[{"version":"1.10"}]"#);
     reads(
         "f.csv",
@@ -164,6 +166,9 @@ fn json_as_people_export_it() {
     refuses("f.json", &two_lists, &[], "--path a.b or c");
     refuses("f.json", &two_lists, &["--path", "a"], "no array at --path a");
     reads("f.json", &two_lists, &["--path", "a.b"], &records);
+    let scalars = r#"{"total":2,"data":[1,2]}"#;
+    refuses("f.json", scalars, &[], "--path data");
+    reads("f.json", scalars, &["--path", "data"], "[1,2]");
     reads("f.json", two, &[], &format!("[{two}]"));
     reads("f.jsonl", "[1]\n[2]\n", &[], "[[1],[2]]");
     reads("f.json", "[]", &[], "[]");
