@@ -11,6 +11,8 @@ use std::path::Path;
 
 /// Kept data is refused at 70%, and a list needs room to be replaced.
 const CROWDED_PERCENT: u64 = 60;
+/// Sessions are refused at 80%.
+const CROWDED_WITH_SESSIONS_PERCENT: u64 = 70;
 
 /// Answers how much more memory the store may take.
 pub fn examine(settings: &Settings, doctor: &Doctor, findings: &mut Findings) -> u64 {
@@ -35,10 +37,16 @@ pub fn examine(settings: &Settings, doctor: &Doctor, findings: &mut Findings) ->
         check_owner(name, path, &file, doctor.user.as_ref(), findings);
         machine::check_remove_ipc(&doctor.host_root, name, path, file.uid(), findings);
     }
-    let kept_percent = stats.kept_bytes / (stats.size / 100);
-    if kept_percent >= CROWDED_PERCENT {
+    let percent = |bytes: u64| bytes / (stats.size / 100);
+    let kept = percent(stats.kept_bytes);
+    let crowding = match percent(stats.kept_bytes.saturating_add(stats.session_bytes)) {
+        _ if kept >= CROWDED_PERCENT => Some(("lists and structures", kept, 70)),
+        all @ CROWDED_WITH_SESSIONS_PERCENT.. => Some(("sessions and other kept data", all, 80)),
+        _ => None,
+    };
+    if let Some((what, taken, limit)) = crowding {
         let message = format!(
-            "kept data takes {kept_percent}% of {name}, and writes to it fail at 70%; give it more \
+            "{what} take {taken}% of {name}, and writes to them fail at {limit}%; give it more \
              room with `larder resize`"
         );
         findings.add(Level::Problem, "kept data", message);

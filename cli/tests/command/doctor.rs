@@ -36,6 +36,18 @@ fn owners_versions_and_missing_things_are_explained() {
 }
 
 #[test]
+fn a_store_that_is_close_to_refusing_kept_data_is_a_problem() {
+    let (with_sessions, with_structures, data) = (Shop::new(), Shop::new(), vec![1; 100_000]);
+    for number in 0..120 {
+        let mut session = with_sessions.store.session(&[b's', number]).unwrap();
+        session.lock().and_then(|()| session.write(&data, larder::Expiry::Never)).unwrap();
+    }
+    assert!(problem(&with_sessions, &[], "kept data").contains("fail at 80%"));
+    with_structures.run(&["call", "SETRANGE", "long", "10500000", "x"]).text();
+    assert!(problem(&with_structures, &[], "kept data").contains("fail at 70%"));
+}
+
+#[test]
 fn a_process_that_holds_an_old_store_is_named() {
     let shop = Shop::new();
     let note = || found(shop.run(&["doctor", "--json"]), "note", "old stores");
