@@ -1,53 +1,40 @@
 //! Reading a snapshot into a store's successor.
 
-use super::blocks::{BlockReader, read_up_to};
+use super::blocks::BlockReader;
 use super::entries::CacheKeeper;
-use super::{Contents, END_OF_SECTION, FORMAT_VERSION, MAGIC, damaged, kind_of};
+use super::head::Head;
+use super::{Contents, END_OF_SECTION, damaged, kind_of};
 use crate::store::kept::Keeper;
 use crate::table::Table;
-use crate::{Error, ErrorKind, Result, Settings, Store, value};
+use crate::{Error, ErrorKind, Result, Settings, Store};
 use std::io::Read;
-
-const PREAMBLE_LEN: usize = 16;
 
 impl Store {
     /// Loads a snapshot into a named store, which may be in use. What the snapshot has replaces
     /// what has the same name, other kept data stays, and the cache becomes the snapshot's, or
     /// empty. All of that happens at one moment, and on an error not at all.
     pub fn load(settings: &Settings, source: &mut dyn Read) -> Result<Contents> {
-        let mut preamble = Vec::new();
-        read_up_to(source, PREAMBLE_LEN, &mut preamble)?;
-        check_preamble(&preamble)?;
-        let (mut source, mut contents) = (BlockReader::new(source, &preamble), Contents::default());
-        contents.saved_at_ms = u64::from_le_bytes(source.array()?);
-        Self::refill(settings, &mut |to, tick| {
-            while !source.is_at_end()? {
-                load_section(&mut source, to, tick, &mut contents)?;
-            }
-            Ok(())
-        })?;
-        Ok(Contents { bytes: source.read, ..contents })
+        let (head, records) = Head::read(source)?;
+        load_records(settings, &head, records)
     }
 }
 
-fn check_preamble(preamble: &[u8]) -> Result<()> {
-    let Some(versions) = preamble.strip_prefix(&MAGIC) else {
-        let message = "this is not a snapshot; give a file that `larder save` wrote";
-        return Err(Error::new(ErrorKind::Damaged, message));
-    };
-    let ([format, values], []) = versions.as_chunks::<4>() else {
-        return Err(damaged("it is cut short"));
-    };
-    let (format, values) = (u32::from_le_bytes(*format), u32::from_le_bytes(*values));
-    if (format, values) == (FORMAT_VERSION, value::VERSION) {
-        return Ok(());
-    }
-    let message = format!(
-        "the snapshot has format {format} and values {values}, and this release of Larder reads \
-         format {FORMAT_VERSION} and values {}; load it with the release that saved it, or a later one",
-        value::VERSION
-    );
-    Err(Error::new(ErrorKind::Version, message))
+fn load_records(settings: &Settings, head: &Head, mut source: BlockReader) -> Result<Contents> {
+    let mut contents = Contents { saved_at_ms: head.saved_at_ms, ..Contents::default() };
+    let loaded = Store::refill(settings, &mut |to, tick| {
+        while !source.is_at_end()? {
+            load_section(&mut source, to, tick, &mut contents)?;
+        }
+        Ok(())
+    });
+    loaded.map_err(|error| match error.kind() {
+        ErrorKind::Full => {
+            let message = format!("{error} (the snapshot is of a store of {} bytes)", head.size);
+            Error::new(ErrorKind::Full, message)
+        }
+        _ => error,
+    })?;
+    Ok(Contents { bytes: source.read, ..contents })
 }
 
 fn load_section(

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! file      magic:64 | format version:32 | value version:32 | blocks…
-//! blocks    hold: saved at, in ms:64 | record…
+//! blocks    hold: saved at, in ms:64 | the store's size:64 | its lineage:64 | record…
 //! record    section:8 | length:32 | bytes
 //! ```
 //! A section is one `Keeper`'s dump. It ends with a record that has the top bit of its number
@@ -11,6 +11,7 @@
 mod blocks;
 mod entries;
 mod file;
+mod head;
 mod load;
 mod save;
 
@@ -21,8 +22,6 @@ use crate::table::Table;
 use crate::{Error, ErrorKind, Result};
 use serde::Serialize;
 
-const MAGIC: [u8; 8] = *b"\x89Lardsn\n";
-const FORMAT_VERSION: u32 = 1;
 const END_OF_SECTION: u8 = 0x80;
 /// The other sections are numbered by their [`Kind`].
 const CACHE_SECTION: u8 = 0x40;

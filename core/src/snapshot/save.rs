@@ -3,10 +3,11 @@
 use super::blocks::BlockWriter;
 use super::entries::CacheKeeper;
 use super::file::Unfinished;
-use super::{CACHE_SECTION, Contents, END_OF_SECTION, FORMAT_VERSION, MAGIC, check_is_local};
+use super::head::Head;
+use super::{CACHE_SECTION, Contents, END_OF_SECTION, check_is_local};
 use crate::os::clock;
 use crate::store::kept::{Keeper, Kind};
-use crate::{Error, ErrorKind, Result, Store, value};
+use crate::{Error, ErrorKind, Result, Store};
 use std::io::Write;
 use std::path::Path;
 
@@ -36,11 +37,10 @@ impl Store {
         let table = self.kept_table()?;
         check_is_local(table)?;
         // Another thread may move on to a successor meanwhile.
-        let _mapped = table.member.region.share();
-        let versions = [FORMAT_VERSION, value::VERSION].map(u32::to_le_bytes);
-        let mut out = BlockWriter::new(out, &[&MAGIC, versions.as_flattened()].concat())?;
-        let mut contents = Contents { saved_at_ms: clock::now_ms(), ..Contents::default() };
-        out.write(&contents.saved_at_ms.to_le_bytes())?;
+        let (region, saved_at_ms) = (table.member.region.share(), clock::now_ms());
+        let (size, lineage) = (region.geometry.size as u64, region.header().lineage.get());
+        let mut out = Head { saved_at_ms, size, lineage }.write(out)?;
+        let mut contents = Contents { saved_at_ms, ..Contents::default() };
 
         let cache = CacheKeeper::default();
         let kinds = Kind::ALL.iter().filter(|&&kind| options.includes(kind));

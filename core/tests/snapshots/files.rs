@@ -62,7 +62,7 @@ fn everything_comes_back_but_locks() {
     let (file, contents) = save(&store, EVERYTHING);
     assert_eq!(
         [contents.lists, contents.structures, contents.sessions, contents.entries],
-        [2, 12, 1, 3]
+        [3, 12, 1, 3]
     );
     let (other, _directory) = loaded(&file);
     assert_has_everything(&other);
@@ -162,6 +162,9 @@ fn a_file_that_is_damaged_or_too_large_changes_nothing() {
             if (8..16).contains(&position) { ErrorKind::Version } else { ErrorKind::Damaged };
         assert_eq!(refusal(&altered).kind(), expected, "altered at {position}");
     }
+    // The fixture is too short to fix a block's length.
+    let cut = refusal(&file[..16 + block + 9]).to_string();
+    assert!(cut.contains(&format!("after byte {};", 16 + block)), "{cut}");
     let without_a_block = [&file[..16 + block], &file[16 + 2 * block..]].concat();
     for file in [without_a_block, [&file[..], b"more"].concat()] {
         assert_eq!(refusal(&file).kind(), ErrorKind::Damaged);
@@ -170,6 +173,7 @@ fn a_file_that_is_damaged_or_too_large_changes_nothing() {
     create_bulk(&source, "more", 1000);
     let error = refusal(&save(&source, EVERYTHING).0);
     assert!(error.kind() == ErrorKind::Full && error.to_string().contains("`size`"), "{error}");
+    assert!(error.to_string().contains("a store of 8388608 bytes"), "{error}");
     assert_clean(&store);
 }
 

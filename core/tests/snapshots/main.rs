@@ -1,5 +1,6 @@
 //! Kept data through snapshots and resizes.
 
+mod columns;
 mod files;
 mod resizing;
 mod sample;

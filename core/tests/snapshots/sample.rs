@@ -1,5 +1,6 @@
 //! A store with some of every kind of data, and the check that it is all there.
 
+use crate::columns;
 use crate::support::{assert_clean, get};
 use larder::lists::{Criterion, ListOptions, Query};
 use larder::structures::Reply;
@@ -71,6 +72,7 @@ pub fn fill(store: &Store) {
     places.push(&from_json(place(40).as_bytes()).unwrap(), &mut Writer::new()).unwrap();
     places.remove(&from_json(br#""p3""#).unwrap()).unwrap();
     create_list(store, "scalars", &ListOptions::default(), r#"[1,"two",null]"#);
+    columns::create(store);
 
     for command in ["SET text hello", "INCRBY number 7", "SETBIT bits 9 1", "PFADD unique a b c"] {
         call(store, command);
@@ -111,6 +113,7 @@ pub fn assert_has_kept_data(store: &Store) {
     assert_eq!(to_json(places.headers(&mut Writer::new()).unwrap()).unwrap(), r#"{"etag":"x"}"#);
     assert_eq!(places.info().unwrap().expires_at_ms, Some(LATE_MS));
     assert_eq!(rows(store, "scalars", &Query::new()).unwrap(), r#"[1,"two",null]"#);
+    columns::assert_is_intact(store);
 
     for (command, expected) in [
         ("MGET text number", "hello 7"),
