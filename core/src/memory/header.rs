@@ -35,6 +35,8 @@ shared_struct! {
         pub carried_kinds: Word32,
         /// The same in a store and in each successor that was handed all its kept data.
         pub lineage: Word64,
+        /// Non-zero until a successor has its name, if the data that fills it fitted its size before.
+        pub is_refilling: Word32,
         /// Pages below this number are backed by memory.
         pub committed_pages: Word32,
         /// Process slots below this number have been used.

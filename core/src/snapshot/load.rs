@@ -21,13 +21,13 @@ impl Store {
 
 fn load_records(settings: &Settings, head: &Head, mut source: BlockReader) -> Result<Contents> {
     let mut contents = Contents { saved_at_ms: head.saved_at_ms, ..Contents::default() };
-    let loaded = Store::refill(settings, &mut |to, tick| {
+    let mut fill = |to: Table, tick: &dyn Fn()| {
         while !source.is_at_end()? {
             load_section(&mut source, to, tick, &mut contents)?;
         }
         Ok(())
-    });
-    loaded.map_err(|error| match error.kind() {
+    };
+    Store::refill(settings, &mut fill, head.size).map_err(|error| match error.kind() {
         ErrorKind::Full => {
             let message = format!("{error} (the snapshot is of a store of {} bytes)", head.size);
             Error::new(ErrorKind::Full, message)

@@ -23,7 +23,8 @@ pub type Fill<'a> = dyn FnMut(Table, &dyn Fn()) -> Result<()> + 'a;
 pub enum Change<'a, 'f> {
     Upgrade,
     Resize(u64),
-    Load(&'a mut Fill<'f>),
+    /// With the size of the store that the data comes from.
+    Load(&'a mut Fill<'f>, u64),
 }
 
 pub fn hand_over(named: &Named, mut change: Change) -> Result<()> {
@@ -50,9 +51,11 @@ pub fn hand_over(named: &Named, mut change: Change) -> Result<()> {
 }
 
 fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Result<()> {
-    let size = match change {
-        Change::Resize(size) => *size,
-        _ => old.region.geometry.size as u64,
+    let old_size = old.region.geometry.size as u64;
+    let (size, sources_size) = match *change {
+        Change::Upgrade => (old_size, old_size),
+        Change::Resize(size) => (size, old_size),
+        Change::Load(_, sources_size) => (old_size, sources_size),
     };
     let file = Arc::new(named.unnamed_like(&old.region.file, &geometry_of(size)?)?);
     let mut unforked = Unforked::enter();
@@ -60,6 +63,7 @@ fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Resu
     let id = successor.attach(None, &unforked)?.id;
     drop(unforked);
 
+    successor.header().is_refilling.set((size >= sources_size).into());
     let timeout = &named.timeout;
     let from = Table { member: old, clock: Clock::default(), timeout };
     let to = Table { member: Member { region: &successor, id }, ..from };
@@ -70,6 +74,7 @@ fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Resu
         let to = Table { member: Member { region: &successor, id }, ..from };
         let copied = Kind::ALL.iter().try_for_each(|kind| kind.keeper().copy(from, to));
         copied.map_err(|error| explain_misfit(error, &successor))?;
+        successor.header().is_refilling.set(0);
         successor.header().inherit(old.region.header());
         drop(successor);
         named.replace(old.region, &file)?;
@@ -80,7 +85,7 @@ fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Resu
 
 /// Does what needs nobody to wait.
 fn prepare(from: Table, to: Table, turn: &Turn, change: &mut Change) -> Result<()> {
-    if let Change::Load(fill) = change {
+    if let Change::Load(fill, _) = change {
         crate::snapshot::check_is_local(from)?;
         return fill(to, &|| turn.tick());
     }

@@ -89,8 +89,12 @@ impl Store {
     }
 
     /// Replaces a named store by one that has what `fill` gives it, and the rest of its kept data.
-    pub(crate) fn refill(settings: &Settings, fill: &mut handover::Fill) -> Result<()> {
-        hand_over(&Named::new(settings, Access::Operator)?, Change::Load(fill))
+    pub(crate) fn refill(
+        settings: &Settings,
+        fill: &mut handover::Fill,
+        sources_size: u64,
+    ) -> Result<()> {
+        hand_over(&Named::new(settings, Access::Operator)?, Change::Load(fill, sources_size))
     }
 
     /// The names of the stores in `directory`, sorted.

@@ -21,6 +21,8 @@ use std::time::{Duration, Instant};
 const RECORD_LEN: usize = 256 << 10;
 const SOURCE_LEN: usize = 8;
 const HEAD_LEN: usize = 18;
+/// Each element may land on another page, and the undo log of many would need a copy of them all.
+const ELEMENTS_PER_CHANGE: usize = 32;
 
 pub struct StructureKeeper;
 
@@ -136,6 +138,21 @@ struct Piece<'a> {
     progress: [u64; 2],
 }
 
+impl<'a> Piece<'a> {
+    /// The same elements, a few at a time. The last run has whatever is malformed.
+    fn runs(self) -> impl Iterator<Item = Piece<'a>> {
+        let mut left = Some(self.elements);
+        std::iter::from_fn(move || {
+            let all = left?;
+            let mut rest = all;
+            let is_full = (0..2 * ELEMENTS_PER_CHANGE).all(|_| take_part(&mut rest).is_some());
+            left = Some(rest).filter(|rest| is_full && !rest.is_empty());
+            let elements = &all[..all.len() - left.map_or(0, <[u8]>::len)];
+            Some(Piece { elements, is_last: self.is_last && left.is_none(), ..self })
+        })
+    }
+}
+
 fn malformed() -> Error {
     Error::new(ErrorKind::Damaged, "a record of the structures is damaged; use another snapshot")
 }
@@ -214,9 +231,11 @@ impl Restore for Restoration<'_> {
         let mut db = Db::lock(table)?;
         for_each_piece(record, |piece| {
             if piece.empty.tree().is_some() {
-                let is_stored = *is_wanted != Some(false)
-                    && db.attempt(&mut |db| add(db, &piece, is_wanted.is_some()))?;
-                *is_wanted = (!piece.is_last).then_some(is_stored);
+                for run in piece.runs() {
+                    let is_stored = *is_wanted != Some(false)
+                        && db.attempt(&mut |db| add(db, &run, is_wanted.is_some()))?;
+                    *is_wanted = (!run.is_last).then_some(is_stored);
+                }
                 return Ok(());
             }
             text.extend_from_slice(piece.elements);

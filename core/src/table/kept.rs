@@ -11,6 +11,8 @@ const WITH_SESSIONS_PERCENT: usize = 80;
 /// What must be left to the cache, of the store: for good, and while a volume is being built.
 const CACHE_PERCENT: usize = 10;
 const CACHE_WHILE_BUILDING_PERCENT: usize = 4;
+/// Kept data may take more pages in a copy, whose hashes differ, and a full store must fit its size.
+const COPY_MARGIN_PERCENT: usize = 12;
 
 impl Editor<'_> {
     /// Adds pages to a volume, published or retired, which the caller has pinned.
@@ -48,7 +50,7 @@ impl Table<'_> {
     pub fn check_quota(self, held: u32, more: u32, replaced: u32) -> Result<()> {
         let (total, pages) = (self.member.region.geometry.page_count as usize, held + more);
         let room = || {
-            let limit = (total * KEPT_PERCENT / 100)
+            let limit = (total * (KEPT_PERCENT + self.margin_percent()) / 100)
                 .min(self.limit_with_sessions().saturating_sub(self.session_pages()));
             (limit + replaced as usize)
                 .saturating_sub(self.kept_pages())
@@ -73,10 +75,16 @@ impl Table<'_> {
         Err(Error::new(ErrorKind::Full, message))
     }
 
+    fn margin_percent(self) -> usize {
+        if self.member.region.header().is_refilling.get() == 0 { 0 } else { COPY_MARGIN_PERCENT }
+    }
+
     fn limit_with_sessions(self) -> usize {
-        let total = self.member.region.geometry.page_count as usize;
-        (total * WITH_SESSIONS_PERCENT / 100)
-            .min(self.usable_pages().saturating_sub(total * CACHE_PERCENT / 100))
+        let (total, margin) =
+            (self.member.region.geometry.page_count as usize, self.margin_percent());
+        let for_cache = CACHE_PERCENT.saturating_sub(margin).max(CACHE_WHILE_BUILDING_PERCENT);
+        (total * (WITH_SESSIONS_PERCENT + margin) / 100)
+            .min(self.usable_pages().saturating_sub(total * for_cache / 100))
     }
 
     /// The pages that sessions and locks may yet take.

@@ -120,6 +120,46 @@ fn a_size_too_small_for_any_kind_of_kept_data_is_refused() {
 }
 
 #[test]
+fn a_store_that_is_full_of_kept_data_fits_its_own_size_again() {
+    type Writer<'a> = &'a dyn Fn(&Store, u32) -> larder::Result<()>;
+    let writers: [Writer; 5] = [
+        &|store, n| store.structures().set(n, n),
+        // Ascending times pack the index of expiries tighter than a copy does.
+        &|store, n| store.structures().query("SETEX", &[&n, &(1000 + n), &n]),
+        &|store, n| store.structures().hset("hash", n, n).map(drop),
+        &|store, n| store.structures().zadd("board", n.into(), n).map(drop),
+        &|store, n| {
+            let mut session = store.session(n.to_string().as_bytes())?;
+            session.lock()?;
+            session.write(&vec![1; n as usize * 37 % 900 + 1], Expiry::Never)
+        },
+    ];
+    for (kind, write) in writers.into_iter().enumerate() {
+        let (settings, _directory) = named(2 * MB);
+        let (store, mut file) = (Store::open(&settings).unwrap(), Vec::new());
+        let refusal = (0..).find_map(|n| write(&store, n).err()).unwrap();
+        assert_eq!(refusal.kind(), ErrorKind::Full, "{kind}: {refusal}");
+        let counts = || {
+            let sessions = store.stats().unwrap().sessions;
+            (["DBSIZE", "HLEN hash", "ZCARD board"].map(|command| call(&store, command)), sessions)
+        };
+        let before = counts();
+        store.save(&mut file, EVERYTHING).unwrap();
+        resize(&settings, 2).unwrap();
+        assert_eq!(counts(), before, "{kind}");
+
+        Store::destroy(&settings).and_then(|()| Store::create(&settings, None)).unwrap();
+        Store::load(&settings, &mut file.as_slice()).unwrap();
+        assert_eq!(counts(), before, "{kind}");
+        assert_clean(&store);
+        assert!(store.structures().set("more", "x".repeat(200_000)).is_err(), "{kind}");
+        set(&store, "key", "value");
+        let removed = ["DEL 1", "HDEL hash 1", "ZREM board 1"].map(|removal| call(&store, removal));
+        assert_eq!(removed.contains(&"1".into()), before.1 == 0, "{kind}");
+    }
+}
+
+#[test]
 fn a_filesystem_with_no_room_for_the_copy_is_named_and_nothing_changes() {
     if !is_root() {
         return;
