@@ -73,6 +73,7 @@ fn compare(bench: &Bench, what: &str, options: &[&str], fill: impl Fn(&Store, &m
     Store::resize(store.settings(), 1 << 30).unwrap();
     fill(&store, &mut redis);
     let file = format!("{}/snapshot", bench.directory);
+    _ = std::fs::remove_file(&file);
     let larder = |arguments: &[&str]| {
         let mut command = Command::new(&bench.larder);
         command.args(["--store", STORE, "--directory", &bench.directory]).args(arguments);

@@ -47,6 +47,9 @@ pub enum Command {
         /// The user that the application runs as; root must give this or --group
         #[arg(long, value_name = "USER")]
         owner: Option<String>,
+        /// Succeed, changing nothing, if the store exists
+        #[arg(long)]
+        if_absent: bool,
     },
     /// Show a store's size, contents and hit rate
     Stats(stats::ShowStats),

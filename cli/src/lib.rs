@@ -60,7 +60,9 @@ fn run(arguments: Arguments, output: &mut Output) -> Outcome {
     let store = || stores::open(&settings);
     match arguments.command {
         Command::Stores => stores::list(&settings, output),
-        Command::Create { name, owner } => stores::create(settings, name, owner, output),
+        Command::Create { name, owner, if_absent } => {
+            stores::create(stores::named(settings, name)?, owner, if_absent, output)
+        }
         Command::Destroy { name } => stores::destroy(settings, name, output),
         Command::Stats(stats) => stats.run(&store()?, output),
         Command::Dashboard(dashboard) => dashboard.run(&store()?, output),

@@ -6,12 +6,13 @@ use clap::Args;
 use larder::{Contents, SaveOptions, Settings, Store};
 use serde_json::json;
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 #[command(after_help = "The store stays in use. The file gets mode 0600, and replaces an earlier \
-one only when it is complete.")]
+one only when it is complete. A store that has never been loaded replaces no snapshot but its \
+own.")]
 pub struct Save {
     /// Where to write the snapshot, or - for standard output
     file: PathBuf,
@@ -76,24 +77,34 @@ damaged or does not fit changes nothing.")]
 pub struct Load {
     /// The snapshot, or - for standard input
     file: PathBuf,
+    /// Do nothing if the store saved this file itself, or has been loaded before
+    #[arg(long)]
+    once: bool,
 }
 
 impl Load {
     pub fn run(self, settings: &Settings, output: &mut Output) -> Outcome {
+        let load = |source: &mut dyn Read| match self.once {
+            true => Store::load_once(settings, source),
+            false => Store::load(settings, source).map(Some),
+        };
         let contents = if self.file == Path::new("-") {
             if io::stdin().is_terminal() {
                 return Err(Failure::Usage("name a snapshot, or send one through a pipe".into()));
             }
-            Store::load(settings, &mut io::stdin().lock())?
+            load(&mut io::stdin().lock())?
         } else {
             let name = self.file.display();
             let unreadable = |cause| Failure::Failed(format!("cannot read {name}: {cause}"));
             let file = File::open(&self.file).map_err(unreadable)?;
             let bar = progress_bar(file.metadata().map_err(unreadable)?.len());
             bar.set_message("loading");
-            let loaded = Store::load(settings, &mut bar.wrap_read(file));
+            let loaded = load(&mut bar.wrap_read(file));
             bar.finish_and_clear();
             loaded?
+        };
+        let Some(contents) = contents else {
+            return output.report(&(), "Loaded nothing, since the store has later data.");
         };
         let (what, when) = (describe(&contents), time(contents.saved_at_ms));
         output.report(&contents, format_args!("Loaded {what}, as saved at {when}."))

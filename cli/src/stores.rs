@@ -102,17 +102,21 @@ pub fn list(settings: &Settings, output: &mut Output) -> Outcome {
 
 pub fn create(
     settings: Settings,
-    name: Option<String>,
     owner: Option<String>,
+    if_absent: bool,
     output: &mut Output,
 ) -> Outcome {
-    let settings = named(settings, name)?;
     if Uid::effective().is_root() && owner.is_none() && settings.group.is_none() {
         let message = "only root could open this store; name the application's user with \
                        --owner (such as --owner www-data, or --owner root), or give --group";
         return Err(Failure::Usage(message.into()));
     }
-    let store = Summary::of(&Store::create(&settings, owner.as_deref())?)?;
+    let (created, name) =
+        (Store::create(&settings, owner.as_deref()), settings.store.unwrap_or_default());
+    if if_absent && created.is_err() && Store::names(&settings.directory)?.contains(&name) {
+        return output.report(&(), format_args!("{name} exists already."));
+    }
+    let store = Summary::of(&created?)?;
     let Summary { name, path, owner, stats, .. } = &store;
     let size = bytes(stats.size);
     output.report(&store, format_args!("Created {name} ({path}): up to {size}, owned by {owner}."))

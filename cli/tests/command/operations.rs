@@ -44,6 +44,9 @@ fn mistakes_in_saving_and_loading_are_named_and_harm_nothing() {
     shop.run(&["load", "input"]).fails(3, "not a snapshot");
 
     shop.run(&["save", "good"]).text();
+    assert!(shop.run(&["load", "good", "--once"]).text().starts_with("Loaded nothing"));
+    let path = shop.folder.path().join("good");
+    Shop::new().run(&["save", path.to_str().unwrap()]).fails(3, "neither saved nor loaded");
     shop.run(&["load", "good", "--store", "shpo"]).fails(3, "the stores there are shop");
     let good = fs::read(shop.folder.path().join("good")).unwrap();
     shop.feed(&["load", "-"], &good[..good.len() - 1]).fails(3, "cut short");

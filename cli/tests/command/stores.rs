@@ -10,6 +10,7 @@ fn a_store_is_created_examined_and_destroyed() {
     shop.run(&["create", "blog", "--size", "8M", "--owner", &me]).text();
     shop.run(&["create", "blog", "--owner", &me]).fails(3, "exists already");
     shop.run(&["--store", "blog", "set", "k", "v"]).text();
+    shop.run(&["create", "blog", "--owner", &me, "--if-absent"]).text();
 
     let stats = shop.run(&["stats", "--store", "blog", "--json"]).json();
     assert_eq!([&stats["size"], &stats["entries"], &stats["processes"]], [8 << 20, 1, 0]);

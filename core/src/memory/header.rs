@@ -35,6 +35,8 @@ shared_struct! {
         pub carried_kinds: Word32,
         /// The same in a store and in each successor that was handed all its kept data.
         pub lineage: Word64,
+        /// Non-zero once a snapshot, or a removed store, has given this lineage its data.
+        pub is_restored: Word32,
         /// Non-zero until a successor has its name, if the data that fills it fitted its size before.
         pub is_refilling: Word32,
         /// Pages below this number are backed by memory.
@@ -89,6 +91,7 @@ impl Header {
     /// Takes over from a predecessor what outlasts a handover.
     pub fn inherit(&self, predecessor: &Self) {
         self.lineage.set(predecessor.lineage.get());
+        self.is_restored.update(|own| own | predecessor.is_restored.get());
         self.board.inherit(&predecessor.board);
     }
 

@@ -2,8 +2,12 @@
 
 use super::blocks::{BlockReader, BlockWriter, read_up_to};
 use super::damaged;
+use crate::memory::Region;
 use crate::{Error, ErrorKind, Result, value};
-use std::io::{Read, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 const MAGIC: [u8; 8] = *b"\x89Lardsn\n";
 const FORMAT_VERSION: u32 = 1;
@@ -39,6 +43,32 @@ impl Head {
         let head = Self { saved_at_ms: word()?, size: word()?, lineage: word()? };
         Ok((head, source))
     }
+
+    /// Whether the store can be taken to have this snapshot's data, or what has become of it.
+    pub fn is_known_to(&self, store: &Region) -> bool {
+        store.header().is_restored.get() != 0 || store.header().lineage.get() == self.lineage
+    }
+}
+
+/// A store that is empty after a reboot or a `destroy` must not be saved over its own snapshot.
+pub fn check_may_replace(path: &Path, store: &Region) -> Result<()> {
+    let is_unknown = |mut file: File| {
+        let mut start = [0; MAGIC.len()];
+        file.read_exact_at(&mut start, 0).is_ok()
+            && start == MAGIC
+            && !Head::read(&mut file).is_ok_and(|(head, _)| head.is_known_to(store))
+    };
+    let is_denied = |cause: io::Error| cause.kind() == io::ErrorKind::PermissionDenied;
+    if store.header().is_restored.get() != 0 || !File::open(path).map_or_else(is_denied, is_unknown)
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "this store has neither saved nor loaded {}, which may be the only copy of an earlier \
+         store's data; load it first, remove it, or save under another name",
+        path.display()
+    );
+    Err(Error::new(ErrorKind::Argument, message))
 }
 
 fn check_preamble(preamble: &[u8]) -> Result<()> {

@@ -17,6 +17,14 @@ impl Store {
         let (head, records) = Head::read(source)?;
         load_records(settings, &head, records)
     }
+
+    /// Like [`Store::load`], unless the store has later data: it saved this snapshot itself, or has
+    /// been loaded before.
+    pub fn load_once(settings: &Settings, source: &mut dyn Read) -> Result<Option<Contents>> {
+        let (head, records) = Head::read(source)?;
+        let is_known = head.is_known_to(Self::open_to_save(settings)?.kept_table()?.member.region);
+        (!is_known).then(|| load_records(settings, &head, records)).transpose()
+    }
 }
 
 fn load_records(settings: &Settings, head: &Head, mut source: BlockReader) -> Result<Contents> {
@@ -25,6 +33,7 @@ fn load_records(settings: &Settings, head: &Head, mut source: BlockReader) -> Re
         while !source.is_at_end()? {
             load_section(&mut source, to, tick, &mut contents)?;
         }
+        to.member.region.header().is_restored.set(1);
         Ok(())
     };
     Store::refill(settings, &mut fill, head.size).map_err(|error| match error.kind() {

@@ -3,10 +3,11 @@
 use super::blocks::BlockWriter;
 use super::entries::CacheKeeper;
 use super::file::Unfinished;
-use super::head::Head;
+use super::head::{Head, check_may_replace};
 use super::{CACHE_SECTION, Contents, END_OF_SECTION, check_is_local};
 use crate::os::clock;
 use crate::store::kept::{Keeper, Kind};
+use crate::table::Table;
 use crate::{Error, ErrorKind, Result, Store};
 use std::io::Write;
 use std::path::Path;
@@ -34,7 +35,10 @@ impl Store {
     /// Writes a snapshot while the store stays in use. It has the structures as they were at one
     /// moment, and one whole version of each list, session and entry.
     pub fn save(&self, out: &mut dyn Write, options: SaveOptions) -> Result<Contents> {
-        let table = self.kept_table()?;
+        Self::save_table(self.kept_table()?, out, options)
+    }
+
+    fn save_table(table: Table, out: &mut dyn Write, options: SaveOptions) -> Result<Contents> {
         check_is_local(table)?;
         // Another thread may move on to a successor meanwhile.
         let (region, saved_at_ms) = (table.member.region.share(), clock::now_ms());
@@ -57,16 +61,18 @@ impl Store {
     }
 
     /// Like [`Store::save`], into a file that only its owner can read. An earlier file stays until
-    /// the new one is complete and on disk. `progress` is given the bytes written so far.
+    /// the new one is complete and on disk. A store that has never been loaded replaces no snapshot
+    /// but its own. `progress` is given the bytes written so far.
     pub fn save_file(
         &self,
         path: &Path,
         options: SaveOptions,
         progress: &mut dyn FnMut(u64),
     ) -> Result<Contents> {
-        let mut file = Unfinished::create(path, progress)?;
-        file.leave_to_owner_of(&self.kept_table()?.member.region.file)?;
-        let contents = self.save(&mut file, options)?;
+        let (mut file, table) = (Unfinished::create(path, progress)?, self.kept_table()?);
+        check_may_replace(path, table.member.region)?;
+        file.leave_to_owner_of(&table.member.region.file)?;
+        let contents = Self::save_table(table, &mut file, options)?;
         file.finish().map(|()| contents)
     }
 }

@@ -104,13 +104,16 @@ impl Predecessors {
 fn merge(from: Member, to: Member, timeout: &Duration) -> Result<()> {
     let (_turn, carried) = (Turn::take(from, timeout)?, &from.region.header().carried_kinds);
     let [from, to] = [from, to].map(|member| Table { member, clock: Clock::default(), timeout });
-    let mut outcome = Ok(());
+    let (mut outcome, before) = (Ok(()), carried.get());
     for &kind in Kind::ALL.iter().filter(|&&kind| carried.get() & 1 << kind as u32 == 0) {
         match kind.keeper().merge(from, to) {
             Ok(()) => _ = carried.update(|kinds| kinds | 1 << kind as u32),
             Err(error) if error.kind() == ErrorKind::Timeout => return Err(error),
             Err(error) => outcome = Err(error),
         }
+    }
+    if outcome.is_ok() && carried.get() != before {
+        to.member.region.header().is_restored.set(1);
     }
     outcome
 }

@@ -1,8 +1,9 @@
 use crate::sample::*;
 use crate::support::servers::Server;
-use crate::support::{Child, MB, assert_clean, get, is_root, named, set, temporary};
+use crate::support::{Child, MB, assert_clean, get, is_root, named, set, temporary, wait_until};
 use larder::lists::{ListOptions, Query};
 use larder::{Contents, ErrorKind, Expiry, Frame, SaveOptions, Store, Tracking, WriteOptions};
+use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, chown};
 use std::time::Duration;
@@ -50,6 +51,7 @@ fn the_first_format_still_loads() {
 #[ignore = "writes the fixture of a new format, as target/tmp/new.snapshot"]
 fn write_a_fixture() {
     let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/new.snapshot");
+    _ = std::fs::remove_file(path);
     sample().save_file(path.as_ref(), EVERYTHING, &mut |_| ()).unwrap();
     assert_has_everything(&loaded(&std::fs::read(path).unwrap()).0);
 }
@@ -175,6 +177,31 @@ fn a_file_that_is_damaged_or_too_large_changes_nothing() {
     assert!(error.kind() == ErrorKind::Full && error.to_string().contains("`size`"), "{error}");
     assert!(error.to_string().contains("a store of 8388608 bytes"), "{error}");
     assert_clean(&store);
+}
+
+#[test]
+fn a_new_store_is_not_saved_over_a_snapshot_until_it_has_loaded_and_loads_once() {
+    let (settings, directory) = named(2 * MB);
+    let (store, path) = (Store::open(&settings).unwrap(), directory.path().join("snapshot"));
+    let save = || store.save_file(&path, EVERYTHING, &mut |_| ());
+    let load_once = || Store::load_once(&settings, &mut File::open(&path).unwrap()).unwrap();
+    call(&store, "SET count 1");
+    save().and_then(|_| Store::resize(&settings, 3 << 20)).and_then(|()| save()).unwrap();
+    assert_eq!(load_once(), None);
+
+    Store::destroy(&settings).unwrap();
+    assert!(save().unwrap_err().to_string().contains("neither saved nor loaded"));
+    assert!(load_once().is_some() && call(&store, "INCR count") == "2");
+    Store::resize(&settings, 2 << 20).unwrap();
+    assert!(load_once().is_none() && call(&store, "INCR count") == "3");
+    save().unwrap();
+
+    // A store that has outlived its file still has the data.
+    std::fs::remove_file(store.path().unwrap()).unwrap();
+    wait_until("the store has a file again", || {
+        call(&store, "GET count") == "3" && store.path().unwrap().exists()
+    });
+    save().unwrap();
 }
 
 #[test]
