@@ -28,14 +28,6 @@ pub fn to_json(encoded: &[u8]) -> Result<String, Error> {
         .map_err(|cause| Error::new(ErrorKind::Value, cause.to_string()))
 }
 
-impl Json<'_> {
-    /// The same for one value inside another, whose first token `reader` has just given.
-    /// Serializing it, once, reads the rest.
-    pub fn started<'a>(token: Token<'a>, reader: &mut Reader<'a, '_>) -> impl Serialize {
-        Started(token, RefCell::new(reader))
-    }
-}
-
 impl Serialize for Json<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut shapes = ShapeTable::new();
