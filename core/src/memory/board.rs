@@ -29,14 +29,16 @@ shared_struct! {
         pub listener_seen_at_ms: Word64,
         /// The hash of the address and the store's name, or zero while the store has no remote.
         pub identity: Word64,
-        /// The process that last used that remote.
-        pub user: Word32,
+        /// Counts the times that a listener has connected.
+        pub hearings: Word32,
         /// The address as it is shown, padded with zeros.
         address: [Word64; 26],
         /// For some nodes: `hash:24 | not to be tried until, in ms:40`.
         pub breakers: [Word64; 32],
         /// Each counts the invalidations of the keys that hash to it.
-        pub disturbances: [Word32; 512],
+        pub disturbances: [Word32; 448],
+        /// The processes that use the remote, by slot. Of those that share a word, it has the latest.
+        pub users: [Word32; 64],
     }
 }
 

@@ -6,6 +6,7 @@ use super::listener::{LEASE_MS, process_of};
 use super::pool::Guarded;
 use super::{Backend, Remote, memcached, redis};
 use crate::memory::{Board, Member, ProcessId};
+use crate::os::Word32;
 use crate::table::{Clock, Space};
 use crate::{Error, ErrorKind, Result, Settings, Store};
 use rapidhash::v3::rapidhash_v3;
@@ -16,8 +17,13 @@ static OPEN: Guarded<Vec<Weak<Remote>>> = Guarded::new(Vec::new());
 
 fn is_in_use(member: Member) -> bool {
     let board = &member.region.header().board;
-    let users = [ProcessId::new(board.user.get()), process_of(board.listener.get())];
-    users.into_iter().flatten().any(|id| member.region.is_alive(id))
+    let users = board.users.iter().filter_map(|user| ProcessId::new(user.get()));
+    users.chain(process_of(board.listener.get())).any(|id| member.region.is_alive(id))
+}
+
+fn user_word(member: Member<'_>) -> &Word32 {
+    let users = &member.region.header().board.users;
+    &users[member.id.bits() as usize % users.len()]
 }
 
 impl Remote {
@@ -54,6 +60,7 @@ impl Remote {
         });
         let known = others.iter().filter_map(Weak::upgrade).find(|other| {
             Arc::ptr_eq(&other.local.attachment, &local.attachment)
+                && other.is_operator == is_operator
                 && essentials(other.local.settings()) == essentials(settings)
         });
         if known.is_some() {
@@ -135,18 +142,17 @@ impl Remote {
         if !self.is_recorded(board) {
             return Err(self.mismatch());
         }
-        if board.user.get() != me {
-            board.user.set(me);
+        if user_word(member).get() != me {
+            user_word(member).set(me);
         }
         Ok(())
     }
 
     pub(super) fn stop_using(&self) {
-        if let Some(member) = self.local.attachment.view().member_unchecked() {
-            let board = &member.region.header().board;
-            if self.is_recorded(board) {
-                board.user.replace_if(member.id.bits(), 0);
-            }
+        if let Some(member) = self.local.attachment.view().member_unchecked()
+            && self.is_recorded(&member.region.header().board)
+        {
+            user_word(member).replace_if(member.id.bits(), 0);
         }
     }
 

@@ -75,6 +75,8 @@ fn a_store_changes_its_remote_only_once_its_users_have_gone() {
     let outcome = |settings: &Settings| try_set(&Store::open(settings).unwrap(), "k", "v");
     set(&Store::open(&plain).unwrap(), "k", "from before");
     let user = Store::open(&first).unwrap();
+    // A user that came later has gone, and the first is still there.
+    Child::spawn(|| drop(outcome(&first))).join();
     for other in [&plain, &second] {
         let error = outcome(other).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Denied);
