@@ -13,8 +13,8 @@ const PAUSE_MS: u64 = 2000;
 const TIME: u64 = (1 << 40) - 1;
 
 pub struct Breaker<'a> {
-    word: &'a Word64,
-    /// Tells the node from others that share the word.
+    /// Any of them may be this node's, so that nodes which fail together each have one.
+    words: &'a [Word64],
     mark: u64,
 }
 
@@ -23,27 +23,37 @@ impl Breaker<'_> {
         self.mark | clock::now_ms().wrapping_add(span_ms) & TIME
     }
 
+    /// None while it is closed. Processes that open it at the same moment may each take one.
+    fn own_words(&self) -> impl Iterator<Item = (&Word64, u64)> {
+        let states = self.words.iter().map(|word| (word, word.get()));
+        states.filter(|(_, state)| state & !TIME == self.mark)
+    }
+
     /// After the pause one caller is admitted, and has `trial_ms` to close the breaker.
     fn admits(&self, trial_ms: u64) -> bool {
-        let state = self.word.get();
-        let left_ms = state.wrapping_sub(clock::now_ms()) & TIME;
-        state & !TIME != self.mark
-            || left_ms > PAUSE_MS.max(trial_ms)
-                && self.word.replace_if(state, self.open_for(trial_ms))
+        self.own_words().next().is_none_or(|(word, state)| {
+            let left_ms = state.wrapping_sub(clock::now_ms()) & TIME;
+            left_ms > PAUSE_MS.max(trial_ms) && word.replace_if(state, self.open_for(trial_ms))
+        })
+    }
+
+    fn open(&self) {
+        let oldest = || self.words.iter().min_by_key(|word| word.get() & TIME);
+        if let Some(word) = self.own_words().next().map(|(word, _)| word).or_else(oldest) {
+            word.set(self.open_for(PAUSE_MS));
+        }
     }
 
     pub fn close(&self) {
-        let state = self.word.get();
-        if state & !TIME == self.mark {
-            self.word.replace_if(state, 0);
+        for (word, state) in self.own_words() {
+            word.replace_if(state, 0);
         }
     }
 }
 
 impl Remote {
     pub(super) fn breaker(&self, node: &Node) -> Result<Breaker<'_>> {
-        let (words, hash) = (&self.board()?.breakers, hash_of(node));
-        Ok(Breaker { word: &words[hash as usize % words.len()], mark: hash & !TIME | 1 << 63 })
+        Ok(Breaker { words: &self.board()?.breakers, mark: hash_of(node) & !TIME | 1 << 63 })
     }
 
     pub(super) fn admit(&self, node: &Node) -> Result<()> {
@@ -61,11 +71,12 @@ impl Remote {
         outcome: io::Result<T>,
     ) -> Result<T> {
         let breaker = self.breaker(node)?;
-        // A failure that comes at once costs nobody anything, and ends the sooner for being retried.
-        if outcome.is_err() && started.elapsed() > self.timeout() / 16 {
-            breaker.word.set(breaker.open_for(PAUSE_MS));
-        } else {
-            breaker.close();
+        match &outcome {
+            Err(_) if started.elapsed() > self.timeout() / 16 => breaker.open(),
+            // Other nodes had used up the time, which says nothing of this one.
+            Err(cause) if cause.kind() == io::ErrorKind::TimedOut => {}
+            // A failure that comes at once costs nothing, and ends the sooner for being retried.
+            _ => breaker.close(),
         }
         outcome.map_err(|cause| failure(node, &cause))
     }

@@ -120,7 +120,7 @@ impl Memcached<'_> {
         commands: impl Iterator<Item = &'c MetaCommand>,
         left: usize,
         deadline: Instant,
-    ) -> Result<Connection> {
+    ) -> Result<(Connection, Instant)> {
         self.remote.admit(node)?;
         let started = Instant::now();
         let connect = || {
@@ -135,16 +135,15 @@ impl Memcached<'_> {
                 }
                 Ok(connection)
             });
-        sent.or_else(|cause| self.remote.settle(node, started, Err(cause)))
+        Ok((sent.or_else(|cause| self.remote.settle(node, started, Err(cause)))?, started))
     }
 
     fn collect(
         self,
         node: &Node,
-        mut connection: Connection,
+        (mut connection, started): (Connection, Instant),
         count: usize,
     ) -> Result<Vec<Result<MetaCommandResult>>> {
-        let started = Instant::now();
         let receive = |_| match connection.in_time().receive().and_then(exp::parse_meta_result) {
             Ok(reply) => Ok(Ok(reply)),
             Err(exp::Error::Server(words)) => {

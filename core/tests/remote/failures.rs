@@ -157,3 +157,16 @@ fn a_key_is_served_and_kept_fresh_while_its_slot_moves() {
     let mistaken = try_set(&host(&from.url(), "shop"), "{b}", "v").unwrap_err();
     assert!(mistaken.to_string().contains("redis+cluster://"), "{mistaken}");
 }
+
+#[test]
+fn nodes_that_fall_silent_together_each_have_their_breaker() {
+    let silent = [(); 24].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let nodes = silent.each_ref().map(|node| node.local_addr().unwrap().to_string());
+    let store = impatient_host(&format!("memcached://{}", nodes.join(",")));
+    let keys: Vec<_> = (0..200).map(|number| number.to_string().into_bytes()).collect();
+    wait_until("no key is waited for", || {
+        store.cache().get_many(&keys).unwrap();
+        keys.iter()
+            .all(|key| store.cache().delete(key).unwrap_err().to_string().contains("a moment ago"))
+    });
+}
