@@ -39,6 +39,8 @@ pub struct Connection {
     source: BufReader<Source>,
     parser: Parser,
     outbox: Vec<u8>,
+    /// The listener's hearing in which it was opened.
+    pub hearing: u32,
 }
 
 /// What a new connection says first.
@@ -62,7 +64,7 @@ impl Connection {
             _ => Stream::Plain(socket),
         };
         let source = BufReader::with_capacity(READ_AHEAD, Source { stream, failure: None });
-        let mut connection = Self { source, parser: Parser::new(), outbox: Vec::new() };
+        let mut connection = Self { source, parser: Parser::new(), outbox: Vec::new(), hearing: 0 };
         if let Some(Login { user, password }) = greeting.login {
             connection.introduce("password", cmd("AUTH").arg(user).arg(password), deadline)?;
         }

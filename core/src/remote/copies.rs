@@ -7,9 +7,9 @@
 //! either notes that count before asking the server, and stores only if, under the shard's lock, it
 //! has not moved. So a fill always loses to a change that raced with it.
 
-use super::Remote;
 use super::cache::HEAD_LEN;
 use super::lists::next_list_change_ms;
+use super::{Redis, Remote};
 use crate::cache::Condition;
 use crate::memory::{Board, RELEASE_MASK};
 use crate::os::{Word32, clock};
@@ -24,6 +24,8 @@ use std::time::Duration;
 const PATIENCE: Duration = Duration::from_millis(20);
 /// A value larger than this part of the store would push out too many others.
 const LARGEST_SHARE: usize = 4;
+/// A node that is importing its first slot is not yet listened to, and keys are created there.
+const ABSENCE_ON_CLUSTER_MS: u64 = 500;
 /// In place of a release, in a mirror's scope.
 const MIRRORS: u64 = RELEASE_MASK;
 
@@ -154,7 +156,11 @@ impl Remote {
         {
             return equal.mirror;
         }
-        let ttl_ms = self.local.settings().local_ttl.map_or(NEVER, |ttl| ttl.as_millis() as u64);
+        let ttl_ms = if bytes.is_none() && self.as_redis().is_some_and(Redis::is_cluster) {
+            ABSENCE_ON_CLUSTER_MS
+        } else {
+            self.local.settings().local_ttl.map_or(NEVER, |ttl| ttl.as_millis() as u64)
+        };
         let due_ms = clock::now_ms().saturating_add(ttl_ms).min(expires_at_ms);
         let head = [extent as u8];
         let body = bytes.map_or(Body::Bytes(&[], &[]), |bytes| Body::Bytes(&head, bytes));

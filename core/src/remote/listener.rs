@@ -152,7 +152,7 @@ impl Office {
             watches.push(self.watch(&informant, redis.client.sentinel_greeting(), &[])?);
         }
         self.remote()?.drop_copies();
-        remote.board().map_err(io::Error::other)?.topology.set(topology.id);
+        remote.board().map_err(io::Error::other)?.hearings.update(|count| count.wrapping_add(1));
         let primaries = topology.primaries.len();
         Ok(Post { layout, topology: topology.id, primaries, watches, beats: 0 })
     }
@@ -182,6 +182,7 @@ impl Office {
             }
             let remote = self.remote()?;
             let board = remote.board().map_err(io::Error::other)?;
+            board.topology.set(post.topology);
             board.prove(asked_at_ms, || self.holds(&remote, board));
             drop(remote);
             while asked.elapsed() < BEAT {

@@ -1,10 +1,13 @@
 //! Servers that are down, silent, full or on the move.
 
-use crate::support::servers::{Cluster, Server, host, host_settings};
+use crate::support::servers::{Cluster, Port, Proxy, Server, host, host_settings};
 use crate::support::{Child, MB, get, set, wait_until};
 use crate::{pause_ms, try_set, wait_for_copy, wait_for_miss};
-use larder::{Buffer, ErrorKind, Expiry, Owner, Settings, Store};
+use larder::{Buffer, ErrorKind, Expiry, Frame, Owner, Settings, Store, Tracking};
 use std::time::Duration;
+
+/// It starts on a cluster's first primary.
+const SLOT_OF_B: &str = "3300";
 
 fn impatient_host(url: &str) -> Store {
     Store::temporary(&Settings {
@@ -127,20 +130,16 @@ fn a_key_is_served_and_kept_fresh_while_its_slot_moves() {
     let cluster = Cluster::start(0);
     let [writer, reader] = [(); 2].map(|()| host(&cluster.url(), "shop"));
     let (from, to) = (&cluster.primaries[0], &cluster.primaries[1]);
-    let slot = format!(
-        "{}",
-        redis::from_redis_value::<u16>(from.call(&["CLUSTER", "KEYSLOT", "b"])).unwrap()
-    );
     let id = |server: &Server| server.text(&["CLUSTER", "MYID"]);
     let port = to.port.to_string();
     let steps: [&dyn Fn(); 4] = [
-        &|| drop(to.call(&["CLUSTER", "SETSLOT", &slot, "IMPORTING", &id(from)])),
-        &|| drop(from.call(&["CLUSTER", "SETSLOT", &slot, "MIGRATING", &id(to)])),
+        &|| drop(to.call(&["CLUSTER", "SETSLOT", SLOT_OF_B, "IMPORTING", &id(from)])),
+        &|| drop(from.call(&["CLUSTER", "SETSLOT", SLOT_OF_B, "MIGRATING", &id(to)])),
         &|| drop(from.call(&["MIGRATE", "127.0.0.1", &port, "shop:c::{b}", "0", "60000"])),
         &|| {
-            [to, from]
-                .iter()
-                .for_each(|node| drop(node.call(&["CLUSTER", "SETSLOT", &slot, "NODE", &id(to)])))
+            [to, from].iter().for_each(|node| {
+                drop(node.call(&["CLUSTER", "SETSLOT", SLOT_OF_B, "NODE", &id(to)]))
+            })
         },
     ];
     set(&writer, "{b}", "start");
@@ -169,4 +168,36 @@ fn nodes_that_fall_silent_together_each_have_their_breaker() {
         keys.iter()
             .all(|key| store.cache().delete(key).unwrap_err().to_string().contains("a moment ago"))
     });
+}
+
+/// As a managed service fails over: the address stays, and the old primary goes on answering.
+#[test]
+fn a_host_that_only_reads_follows_its_address_to_a_new_primary() {
+    let (old, new, nobody) = (Server::redis(), Server::redis(), Port::hold());
+    let address = Proxy::to(old.port);
+    let reader = host(&address.url(), "shop");
+    for (server, value) in [(&old, "old"), (&new, "new")] {
+        set(&host(&server.url(), "shop"), "k", value);
+    }
+    wait_for_copy(&reader, "k", "old");
+    address.lead_to(new.port);
+    old.call(&["REPLICAOF", "127.0.0.1", &nobody.number.to_string()]);
+    wait_for_copy(&reader, "k", "new");
+}
+
+#[test]
+fn a_key_is_found_when_it_appears_on_a_node_that_has_no_slot_yet() {
+    let cluster = Cluster::start(0);
+    let (from, to) = (&cluster.primaries[0], &cluster.newcomer());
+    let [writer, reader] = [(); 2].map(|()| host(&cluster.url(), "shop"));
+    set(&writer, "other", "v");
+    wait_for_copy(&reader, "other", "v");
+    // Within a frame, a miss is remembered.
+    let frame = Frame::open(&reader, Tracking::Tags, None).unwrap();
+    let is_found = || reader.cache().within(Some(&frame)).has(b"{b}").unwrap();
+    assert!(!is_found());
+    to.call(&["CLUSTER", "SETSLOT", SLOT_OF_B, "IMPORTING", &from.text(&["CLUSTER", "MYID"])]);
+    from.call(&["CLUSTER", "SETSLOT", SLOT_OF_B, "MIGRATING", &to.text(&["CLUSTER", "MYID"])]);
+    set(&writer, "{b}", "v");
+    wait_until("it is found", is_found);
 }

@@ -7,7 +7,7 @@ use socket2::{Domain, Socket, Type};
 use std::io::{Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU16, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
@@ -231,10 +231,29 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn start(replicas: usize) -> Self {
+    fn node() -> Server {
         let options = "--cluster-enabled yes --cluster-port SPARE --cluster-node-timeout 5000 \
                        --repl-ping-replica-period 1";
-        let node = |_| Server::redis_with(&Vec::from_iter(options.split_whitespace()));
+        Server::redis_with(&Vec::from_iter(options.split_whitespace()))
+    }
+
+    fn introduce(node: &Server, other: &Server) {
+        let ports = [other.port, other.spare_port()].map(|port| port.to_string());
+        node.call(&["CLUSTER", "MEET", "127.0.0.1", &ports[0], &ports[1]]);
+    }
+
+    /// A further primary, with no slots.
+    pub fn newcomer(&self) -> Server {
+        let node = Self::node();
+        self.primaries.iter().for_each(|other| Self::introduce(&node, other));
+        node.wait_for(&["CLUSTER", "INFO"], "cluster_state:ok");
+        let id = node.text(&["CLUSTER", "MYID"]);
+        self.primaries.iter().for_each(|other| other.wait_for(&["CLUSTER", "NODES"], &id));
+        node
+    }
+
+    pub fn start(replicas: usize) -> Self {
+        let node = |_| Self::node();
         let cluster = Self {
             primaries: (0..3).map(node).collect(),
             replicas: (0..replicas).map(node).collect(),
@@ -246,10 +265,7 @@ impl Cluster {
             primary.call(&["CLUSTER", "ADDSLOTSRANGE", first, last]);
         }
         for (place, node) in nodes.iter().enumerate() {
-            for other in &nodes[..place] {
-                let ports = [other.port, other.spare_port()].map(|port| port.to_string());
-                node.call(&["CLUSTER", "MEET", "127.0.0.1", &ports[0], &ports[1]]);
-            }
+            nodes[..place].iter().for_each(|other| Self::introduce(node, other));
         }
         nodes.iter().for_each(|node| node.wait_for(&["CLUSTER", "INFO"], "cluster_state:ok"));
         for (replica, primary) in cluster.replicas.iter().zip(&cluster.primaries) {
@@ -307,17 +323,20 @@ pub struct Proxy {
 struct ProxyState {
     is_cut: AtomicBool,
     is_closed: AtomicBool,
+    target: AtomicU16,
 }
 
 impl Proxy {
     pub fn to(port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let proxy = Self { port: listener.local_addr().unwrap().port(), state: Arc::default() };
+        proxy.lead_to(port);
         let state = Arc::clone(&proxy.state);
         std::thread::spawn(move || {
             for client in
                 listener.incoming().flatten().take_while(|_| !state.is_closed.load(SeqCst))
             {
+                let port = state.target.load(SeqCst);
                 let Ok(server) = TcpStream::connect(("127.0.0.1", port)) else { continue };
                 let (client, server) = (Arc::new(client), Arc::new(server));
                 for (from, to) in [(client.clone(), server.clone()), (server, client)] {
@@ -331,6 +350,11 @@ impl Proxy {
 
     pub fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    /// Connections that are open stay as they are.
+    pub fn lead_to(&self, port: u16) {
+        self.state.target.store(port, SeqCst);
     }
 
     pub fn cut(&self) {

@@ -11,7 +11,7 @@ pub use line::Parked;
 pub use scan::escape_glob;
 
 use super::Remote;
-use super::address::{Address, Node};
+use super::address::{Address, Layout, Node};
 use super::breaker::{denied, unavailable};
 use super::connection::{Connection, Greeting};
 use super::pool::{Guarded, Pool};
@@ -99,7 +99,7 @@ impl Redis<'_> {
     }
 
     pub fn is_cluster(self) -> bool {
-        self.client.address.layout == super::address::Layout::Cluster
+        self.client.address.layout == Layout::Cluster
     }
 
     pub fn checked(self, reply: Value) -> Result<Value> {
@@ -116,15 +116,26 @@ impl Redis<'_> {
         })
     }
 
+    /// A single server's address may come to lead to another, as a managed service's does in a
+    /// failover. Only connections made since the listener's own lead to the one that it hears.
+    fn hearing(self) -> Result<u32> {
+        let is_single = self.client.address.layout == Layout::Single;
+        Ok(if is_single { self.remote.board()?.hearings.get() } else { 0 })
+    }
+
     /// An idle connection or a new one, unless the node's breaker is open.
     fn connection(self, node: &Node, greeting: Greeting, deadline: Instant) -> Result<Connection> {
         self.remote.admit(node)?;
-        if let Some(idle) = self.client.pool.take(node) {
-            return Ok(idle);
+        let hearing = self.hearing()?;
+        let mut idle = std::iter::from_fn(|| self.client.pool.take(node));
+        if let Some(connection) = idle.find(|connection| connection.hearing == hearing) {
+            return Ok(connection);
         }
         let started = Instant::now();
-        Connection::open(node, greeting, deadline)
-            .or_else(|cause| self.remote.settle(node, started, Err(cause)))
+        let mut connection = Connection::open(node, greeting, deadline)
+            .or_else(|cause| self.remote.settle(node, started, Err(cause)))?;
+        connection.hearing = hearing;
+        Ok(connection)
     }
 
     /// Runs one command on one node, following no redirection.

@@ -29,18 +29,20 @@ impl Redis<'_> {
         self.remote.blocking(|| {
             let deadline = self.remote.deadline()?;
             let node = self.topology(deadline)?.primary_for(key).clone();
-            let (drawn, process) = (random()?, std::process::id());
-            let (token, is_subscribed, lost) = self.client.presence.with(|presence| {
+            let (drawn, process, hearing) = (random()?, std::process::id(), self.hearing()?);
+            // What is replaced stays open until its successor is there.
+            let (token, is_subscribed, _replaced) = self.client.presence.with(|presence| {
                 let is_lost = |(other, connection): &mut (Node, Connection)| {
                     let socket = connection.socket();
-                    socket.is_inherited() || *other == node && !socket.is_quiet()
+                    socket.is_inherited()
+                        || connection.hearing != hearing
+                        || *other == node && !socket.is_quiet()
                 };
                 let lost: Vec<_> = presence.subscriptions.extract_if(.., is_lost).collect();
                 let own = presence.token.filter(|&(_, owner)| owner == process);
                 let (token, _) = *presence.token.insert(own.unwrap_or((drawn, process)));
                 (token, presence.subscriptions.iter().any(|(other, _)| *other == node), lost)
             });
-            drop(lost);
             if !is_subscribed {
                 let connection = self.subscribe(&node, token, deadline);
                 let connection = connection.inspect_err(|_| self.doubt(&node))?;
