@@ -193,16 +193,24 @@ impl Remote {
 
     /// Follows every write to an announced key, so that this host reads it at once.
     pub(super) fn forget_key(&self, key: &[u8]) {
+        self.forget_keys([key]);
+    }
+
+    /// A writer that is stopped is waited for once: then all copies go.
+    pub(super) fn forget_keys<'k>(&self, keys: impl IntoIterator<Item = &'k [u8]>) {
         let Ok(table) = self.table() else { return };
         let (region, board) = (table.member.region, &table.member.region.header().board);
-        stripe_of(board, key).1.update(|count| count.wrapping_add(1));
-        for (release, name) in self.entry_in(key).into_iter().chain([(MIRRORS, key)]) {
-            let key = Key::new(region, Space::Cache, board.scope(self.copy_mark(release)), name);
-            let removed = table.edit(&key, |editor| {
-                Ok(editor.find(&key)?.map_or(Ok(()), |found| editor.remove(found))?)
-            });
-            if removed.is_err() {
-                return board.advance_epoch();
+        for key in keys {
+            stripe_of(board, key).1.update(|count| count.wrapping_add(1));
+            for (release, name) in self.entry_in(key).into_iter().chain([(MIRRORS, key)]) {
+                let scope = board.scope(self.copy_mark(release));
+                let key = Key::new(region, Space::Cache, scope, name);
+                let removed = table.edit(&key, |editor| {
+                    Ok(editor.find(&key)?.map_or(Ok(()), |found| editor.remove(found))?)
+                });
+                if removed.is_err() {
+                    return board.advance_epoch();
+                }
             }
         }
     }

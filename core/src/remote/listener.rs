@@ -228,11 +228,10 @@ fn hello() -> Cmd {
 /// No list of keys means that the server has been flushed.
 fn invalidate(remote: &Remote, data: &[Value]) {
     let Some(Value::Array(keys)) = data.first() else { return remote.drop_copies() };
-    for key in keys {
-        if let Value::BulkString(key) = key {
-            remote.forget_key(key);
-        }
-    }
+    remote.forget_keys(keys.iter().filter_map(|key| match key {
+        Value::BulkString(key) => Some(&key[..]),
+        _ => None,
+    }));
 }
 
 impl Post {

@@ -10,6 +10,8 @@ use std::io::Write;
 
 /// More keys than this take another round trip, so that no server is held up for long.
 pub const BATCH_LEN: usize = 1000;
+/// Memcached stops reading while its replies go unread, so the requests must fit in the sockets.
+const MEMCACHED_READS_AT_ONCE: usize = 250;
 pub const WHOLE: usize = usize::MAX;
 /// Memcached reads a longer time as a date. The record's own expiry still holds.
 const LONGEST_TTL_S: u64 = 30 * 86_400;
@@ -181,7 +183,7 @@ impl Remote {
                 Stored { bytes, cas: reply.cas }
             }))
         };
-        keys.chunks(BATCH_LEN).flat_map(read).zip(keys).map(stored).collect()
+        keys.chunks(MEMCACHED_READS_AT_ONCE).flat_map(read).zip(keys).map(stored).collect()
     }
 
     /// Answers for each whether it found what it expected. This host reads the outcome at once.
@@ -201,7 +203,7 @@ impl Remote {
                 })
                 .collect(),
         };
-        puts.iter().for_each(|put| self.forget_key(put.key));
+        self.forget_keys(puts.iter().map(|put| put.key));
         outcomes
     }
 
@@ -216,19 +218,19 @@ impl Remote {
             let requests: Vec<_> =
                 keys.iter().flat_map(|key| [read_command(key, len), delete(key)]).collect();
             let replies: Vec<_> = self.ask_redis(&requests, |reply| reply).collect();
-            keys.iter().for_each(|key| self.forget_key(key));
+            self.forget_keys(keys.iter().map(Vec::as_slice));
             return in_pairs(replies, |read, deleted| {
                 stored_in(read).filter(|_| deleted != Value::Int(0))
             });
         };
         let delete = |key| meta_command(&Put { key, content: None, expect: Expect::Anything });
-        let replies = keys.chunks(BATCH_LEN).flat_map(|chunk| {
+        let replies = keys.chunks(MEMCACHED_READS_AT_ONCE).flat_map(|chunk| {
             let commands =
                 chunk.iter().flat_map(|key| [(&key[..], meta_read(key)), (key, delete(key))]);
             memcached.run(commands.collect::<Vec<_>>().into_iter())
         });
         let replies = replies.collect();
-        keys.iter().for_each(|key| self.forget_key(key));
+        self.forget_keys(keys.iter().map(Vec::as_slice));
         in_pairs(replies, |read, deleted| {
             read.value
                 .filter(|_| deleted.rc == ReturnCode::Hd)
