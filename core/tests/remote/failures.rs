@@ -3,7 +3,7 @@
 use crate::support::servers::{Cluster, Port, Proxy, Server, host, host_settings};
 use crate::support::{Child, MB, get, set, wait_until};
 use crate::{pause_ms, try_set, wait_for_copy, wait_for_miss};
-use larder::{Buffer, ErrorKind, Expiry, Frame, Owner, Settings, Store, Tracking};
+use larder::{Begin, Buffer, ErrorKind, Expiry, Frame, Owner, Settings, Store, Tracking};
 use std::time::Duration;
 
 /// It starts on a cluster's first primary.
@@ -200,4 +200,31 @@ fn a_key_is_found_when_it_appears_on_a_node_that_has_no_slot_yet() {
     from.call(&["CLUSTER", "SETSLOT", SLOT_OF_B, "MIGRATING", &to.text(&["CLUSTER", "MYID"])]);
     set(&writer, "{b}", "v");
     wait_until("it is found", is_found);
+}
+
+#[test]
+fn a_computation_that_ended_during_an_outage_holds_nobody_up() {
+    for server in [Server::redis(), Server::memcached()] {
+        let (timeout, wait) = (Duration::from_millis(200), Duration::from_secs(3600));
+        let settings = Settings { timeout, wait, ..host_settings(&server.url(), "shop") };
+        let [first, second] = [(); 2].map(|()| Store::temporary(&settings).unwrap());
+        let lease_on = |store: &Store| {
+            let mut lease = None;
+            wait_until("it gets the lease", || {
+                pause_ms(10);
+                let mut attempt = store.cache().attempt(b"k", Owner::unique());
+                if let Ok(Begin::Yours(granted)) = attempt.begin(&mut Buffer::new()) {
+                    lease = Some(granted);
+                }
+                lease.is_some()
+            });
+            lease.unwrap()
+        };
+        let lease = lease_on(&first);
+        server.stop();
+        let failure = lease.commit(&b"v"[..], Expiry::Never).unwrap_err();
+        assert_eq!(failure.kind(), ErrorKind::Unavailable);
+        server.resume();
+        lease_on(&second);
+    }
 }

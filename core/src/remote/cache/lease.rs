@@ -9,10 +9,10 @@ use super::record::{Head, Record, Tenancy};
 use super::shelf::{Content, Expect, Put, WHOLE};
 use super::survey::{Source, Survey};
 use crate::memory::ProcessId;
-use crate::os::clock;
+use crate::os::{clock, unshared};
 use crate::remote::copies::Ticket;
 use crate::remote::{Kind, hash_of, random};
-use crate::{Encoded, Entry, Owner, Result, WriteOptions};
+use crate::{Encoded, Entry, ErrorKind, Owner, Result, WriteOptions};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -23,6 +23,7 @@ const LONGEST_NAP: Duration = Duration::from_millis(10);
 const LONGEST_CYCLE: usize = 8;
 /// A waiter renews its record at every look.
 const WAIT_KEPT_MS: u64 = 2000;
+const RELEASE_RETRIED_EVERY: Duration = Duration::from_millis(200);
 
 /// What an attempt remembers between its looks at the server.
 #[derive(Default)]
@@ -171,6 +172,10 @@ impl Claimant {
     }
 }
 
+fn is_unavailable<T>(outcome: &Result<T>) -> bool {
+    outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unavailable)
+}
+
 impl RemoteCache<'_> {
     fn wait_key(self, owner: u64) -> Vec<u8> {
         self.remote.key(Kind::Ledger, format!("wait:{owner:x}").as_bytes())
@@ -218,10 +223,40 @@ impl RemoteCache<'_> {
             ..me
         };
         record.lease = Some(tenancy);
-        Ok(standing.replace(Some(record))?.then(|| {
+        let claimed = standing.replace(Some(record));
+        // A claim that got no answer may have arrived.
+        if is_unavailable(&claimed) {
+            self.release_later(standing.key.into(), token);
+        }
+        Ok(claimed?.then(|| {
             self.remote.leases.fetch_add(1, Relaxed);
             Holding { tenancy, is_own: true }
         }))
+    }
+
+    fn release(self, key: &Vec<u8>, token: u64) -> Result<()> {
+        self.update(key, |standing| {
+            let is_ours = |record: &Record| record.lease.is_some_and(|lease| lease.token == token);
+            let Some(record) = standing.survey.record(key)?.filter(is_ours) else {
+                return Ok(Some(()));
+            };
+            let replaced = standing.replace(Some(Record { lease: None, ..record }));
+            Ok(replaced.map_err(|error| self.refuse(key, error))?.then_some(()))
+        })
+    }
+
+    /// Once the server is back, the lease of a living process would hold everybody up for `wait`.
+    fn release_later(self, key: Vec<u8>, token: u64) {
+        let (store, started) = (self.store.clone(), Instant::now());
+        let _ = unshared::spawn("larder-release", move || {
+            while started.elapsed() < store.settings().wait {
+                std::thread::sleep(RELEASE_RETRIED_EVERY);
+                let released = store.cache().remote().map(|cache| cache.release(&key, token));
+                if !released.is_some_and(|released| is_unavailable(&released)) {
+                    return;
+                }
+            }
+        });
     }
 }
 
@@ -266,14 +301,10 @@ impl Holding {
             return Ok(());
         }
         let key = cache.key(name)?;
-        cache.update(&key, |standing| {
-            let is_ours = |record: &Record| {
-                record.lease.is_some_and(|lease| lease.token == self.tenancy.token)
-            };
-            let Some(record) = standing.survey.record(&key)?.filter(is_ours) else {
-                return Ok(Some(()));
-            };
-            Ok(standing.replace(Some(Record { lease: None, ..record }))?.then_some(()))
-        })
+        let released = cache.release(&key, self.tenancy.token);
+        if is_unavailable(&released) {
+            cache.release_later(key, self.tenancy.token);
+        }
+        released
     }
 }
