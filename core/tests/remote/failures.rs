@@ -3,7 +3,9 @@
 use crate::support::servers::{Cluster, Port, Proxy, Server, host, host_settings};
 use crate::support::{Child, MB, get, set, wait_until};
 use crate::{pause_ms, try_set, wait_for_copy, wait_for_miss};
-use larder::{Begin, Buffer, ErrorKind, Expiry, Frame, Owner, Settings, Store, Tracking};
+use larder::{
+    Begin, Buffer, ErrorKind, Expiry, Frame, Owner, Settings, Store, Tracking, WriteOptions,
+};
 use std::time::Duration;
 
 /// It starts on a cluster's first primary.
@@ -227,4 +229,20 @@ fn a_computation_that_ended_during_an_outage_holds_nobody_up() {
         server.resume();
         lease_on(&second);
     }
+}
+
+#[test]
+fn tags_work_after_their_counter_has_lost_writes() {
+    let server = Server::redis();
+    let (store, counter) = (host(&server.url(), "shop"), "shop:g:invalidations");
+    store.cache().invalidate(b"t").unwrap();
+    server.call(&["COPY", counter, "as the replica has it"]);
+    (0..5).for_each(|_| store.cache().invalidate(b"t").unwrap());
+    server.call(&["RENAME", "as the replica has it", counter]);
+    for _ in 0..2 {
+        let (frame, tags) = (Frame::open(&store, Tracking::Reads, None).unwrap(), &["t".into()]);
+        let options = WriteOptions { computed_in: Some(&frame), tags, ..WriteOptions::default() };
+        store.cache().set(b"k", &b"v"[..], options).unwrap();
+    }
+    assert_eq!(get(&store, "k").unwrap(), b"v");
 }

@@ -23,6 +23,11 @@ impl Collector {
 
     /// The tags as this frame depends on them: broken, if one has been invalidated since it opened.
     fn judge_all(&self, taken: &Result<Vec<(Need, u64)>>) -> Vec<Need> {
+        let latest = taken.iter().flatten().map(|&(_, invalidation)| invalidation).max();
+        if let Some(latest) = latest.filter(|&latest| latest > self.opened.invalidation) {
+            let _ =
+                self.store.cache().remote().map(|cache| cache.count_invalidations_up_to(latest));
+        }
         let judge = |(need, invalidation): &(Need, u64)| {
             if *invalidation <= self.opened.invalidation { need.clone() } else { Need::BROKEN }
         };

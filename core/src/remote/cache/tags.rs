@@ -84,6 +84,15 @@ impl RemoteCache<'_> {
         Ok(counted?.unwrap_or(start) as u64)
     }
 
+    /// A failover may set the counter back, below the numbers that tags carry. Until it had caught
+    /// up, nothing that was computed with those tags would be served.
+    pub fn count_invalidations_up_to(self, number: u64) -> Result<()> {
+        match number.saturating_sub(self.invalidations(0)?) as i64 {
+            ..=0 => Ok(()),
+            missing => self.invalidations(missing).map(drop),
+        }
+    }
+
     pub fn invalidate(self, name: &[u8]) -> Result<()> {
         let key = self.remote.key(Kind::Tag, name);
         let outcome = self.invalidations(1).and_then(|number| {
