@@ -80,6 +80,9 @@ impl Connection {
         if refusal.details().is_some_and(|words| words.starts_with("max number of clients")) {
             return Err(io::Error::other("it has too many clients"));
         }
+        if matches!(refusal.code(), "BUSY" | "LOADING") {
+            return Err(io::Error::other("it is busy"));
+        }
         let message = format!("it refused the {what} ({})", refusal.code());
         Err(io::Error::new(io::ErrorKind::PermissionDenied, message))
     }

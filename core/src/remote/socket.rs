@@ -66,6 +66,10 @@ impl Socket {
         for (tried, address) in addresses.iter().enumerate() {
             match Self::connect_to(address, share_of(deadline, addresses.len() - tried)) {
                 Ok(socket) => return Ok(Self { deadline, ..socket }),
+                // A firewall says this of a service with no server ready, and it may pass.
+                Err(cause) if cause.raw_os_error() == Some(libc::EPERM) => {
+                    failure = io::Error::other(cause);
+                }
                 Err(cause) => failure = cause,
             }
         }

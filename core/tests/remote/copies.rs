@@ -11,14 +11,6 @@ fn on_redis_and_a_cluster(check: impl Fn(&str)) {
     check(&Cluster::start(0).url());
 }
 
-fn calls(server: &Server, command: &str) -> u64 {
-    let (statistics, label) =
-        (server.text(&["INFO", "commandstats"]), format!("cmdstat_{command}:calls="));
-    statistics
-        .split_once(&label)
-        .map_or(0, |(_, rest)| rest.split(',').next().unwrap().parse().unwrap())
-}
-
 /// The lease, or else the value that made it needless.
 fn settle(store: &Store, key: &str, owner: Owner) -> Result<Lease, Vec<u8>> {
     let mut attempt = store.cache().attempt(key.as_bytes(), owner);
@@ -69,13 +61,13 @@ fn a_copy_costs_no_command_and_a_counter_has_none() {
     store.cache().increment(b"n", i64::MAX - 1, Expiry::Never).unwrap();
     // A loaded machine may let the listener's lease lapse for a while.
     wait_until("a hundred reads have asked nothing", || {
-        let before = calls(&server, "get");
+        let before = server.calls("get");
         (0..100).for_each(|_| assert_eq!(get(&store, "k").unwrap(), b"v"));
-        calls(&server, "get") == before
+        server.calls("get") == before
     });
-    let before = calls(&server, "get");
+    let before = server.calls("get");
     (0..10).for_each(|_| assert_eq!(store.cache().get_integer(b"n").unwrap(), Some(i64::MAX - 1)));
-    assert_eq!(calls(&server, "get"), before + 10);
+    assert_eq!(server.calls("get"), before + 10);
     assert_eq!(store.cache().increment(b"n", 1, Expiry::Never).unwrap(), i64::MAX);
     let overflow = store.cache().increment(b"n", 1, Expiry::Never).unwrap_err();
     assert_eq!(overflow.kind(), larder::ErrorKind::Overflow);

@@ -88,6 +88,7 @@ fn a_value_that_does_not_fit_leaves_no_old_one() {
     }
     redis.call(&["CONFIG", "SET", "maxmemory", "1"]);
     for (store, len) in stores.iter().zip([10, 33 * MB]) {
+        assert!(!store.cache().add(b"k", &b"new"[..], Expiry::Never).unwrap());
         let error = store.cache().set(b"k", &vec![0; len], Expiry::Never).unwrap_err();
         assert_eq!((error.kind(), get(store, "k")), (ErrorKind::Full, None));
         store.cache().invalidate(b"t").unwrap();
@@ -245,4 +246,19 @@ fn tags_work_after_their_counter_has_lost_writes() {
         store.cache().set(b"k", &b"v"[..], options).unwrap();
     }
     assert_eq!(get(&store, "k").unwrap(), b"v");
+}
+
+#[test]
+fn a_replica_or_a_busy_server_is_unavailable_and_no_mistake() {
+    let (server, nobody) = (Server::redis_with(&["--lua-time-limit", "1"]), Port::hold());
+    let url = format!("{}/1", server.url());
+    server.call(&["REPLICAOF", "127.0.0.1", &nobody.number.to_string()]);
+    let refused = host(&url, "shop").cache().increment(b"n", 1, Expiry::Never).unwrap_err();
+    assert_eq!(refused.kind(), ErrorKind::Unavailable, "{refused}");
+
+    let (mut busy, mut other) = (server.connection(), server.connection());
+    let endless = redis::cmd("EVAL").arg("while true do end").arg(0).get_packed_command();
+    busy.send_packed_command(&endless).unwrap();
+    wait_until("it is busy", || redis::cmd("PING").exec(&mut other).is_err());
+    assert_eq!(get(&host(&url, "shop"), "k"), None);
 }

@@ -3,7 +3,7 @@
 use crate::support::servers::{Server, host, host_settings};
 use crate::support::{get, set};
 use crate::{try_set, wait_for_copy};
-use larder::{Buffer, ErrorKind, Store};
+use larder::{Begin, Buffer, ErrorKind, Owner, Store};
 use std::path::Path;
 use std::process::Command;
 
@@ -28,7 +28,8 @@ fn assert_works(url: &str) {
 #[test]
 fn a_password_is_sent_and_never_shown() {
     let users = "--requirepass hunter?2 --unixsocket redis.sock \
-                 --user ann on >hunter3 ~shop:* &shop:* +@all -@dangerous";
+                 --user ann on >hunter3 ~shop:* resetchannels &shop:* +@all -@dangerous \
+                 +client|tracking +cluster|slots";
     let server = Server::redis_with(&Vec::from_iter(users.split_whitespace()));
     let address = server.address();
     assert_works(&format!("redis://:hunter%3F2@{address}/2"));
@@ -40,6 +41,18 @@ fn a_password_is_sent_and_never_shown() {
     assert_denied(&format!("redis://{address}"));
     assert_denied(&format!("redis://:hunter4@{address}"));
     assert_denied(&format!("redis://ann:hunter3@{address}/99"));
+}
+
+#[test]
+fn a_user_that_may_not_subscribe_computes_on_one_connection() {
+    let user = "--user ann on >hunter2 ~* resetchannels +@all";
+    let server = Server::redis_with(&Vec::from_iter(user.split(' ')));
+    let store = host(&format!("redis://ann:hunter2@{}", server.address()), "shop");
+    for _ in 0..100 {
+        let mut attempt = store.cache().attempt(b"k", Owner::unique());
+        assert!(matches!(attempt.begin(&mut Buffer::new()).unwrap(), Begin::Yours(_)));
+    }
+    assert!(server.calls("auth") < 50);
 }
 
 fn make_certificate(directory: &Path, name: &str) -> String {

@@ -201,6 +201,15 @@ impl Server {
         redis::from_redis_value(self.call(words)).unwrap()
     }
 
+    /// How often it has run `command`.
+    pub fn calls(&self, command: &str) -> u64 {
+        let (statistics, label) =
+            (self.text(&["INFO", "commandstats"]), format!("cmdstat_{command}:calls="));
+        statistics
+            .split_once(&label)
+            .map_or(0, |(_, rest)| rest.split(',').next().unwrap().parse().unwrap())
+    }
+
     /// Waits until the reply to `words` holds `expected`.
     pub fn wait_for(&self, words: &[&str], expected: &str) {
         wait_until(&format!("{words:?} says {expected}"), || {

@@ -118,8 +118,12 @@ impl RemoteCache<'_> {
         let content = record
             .content(self.clock)
             .filter(|_| !must_be_live && self.remote.as_redis().is_some());
-        let is_added = content.is_some()
-            && self.remote.put_one(Put { key: &key, content, expect: Expect::Absent })?;
+        let add = |content| Put { key: &key, content: Some(content), expect: Expect::Absent };
+        let is_added = match content.map(|content| self.remote.put_one(add(content))) {
+            // A full server does not say whether the key has a value.
+            Some(Err(error)) if error.kind() == ErrorKind::Full => false,
+            added => added.transpose()?.unwrap_or(false),
+        };
         let is_stored = is_added
             || self.update(&key, |standing| {
                 if standing.survey.live(&key)?.is_some() != must_be_live {

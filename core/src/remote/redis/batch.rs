@@ -1,6 +1,6 @@
 //! Sending each command to its key's primary, in one round trip for each, and following redirections.
 
-use super::{Redis, refusal};
+use super::{Redis, code_of, refusal};
 use crate::Result;
 use crate::remote::address::Node;
 use crate::remote::breaker::unavailable;
@@ -42,7 +42,7 @@ pub(super) fn redirection(reply: &Value, code: &str, speaker: &Node) -> Option<N
 }
 
 pub(super) fn has_code(reply: &Value, code: &str) -> bool {
-    matches!(reply, Value::ServerError(error) if error.code() == code)
+    matches!(reply, Value::ServerError(error) if code_of(error) == code)
 }
 
 impl Redis<'_> {

@@ -71,11 +71,18 @@ pub fn words(error: &ServerError) -> String {
     format!("{} {}", error.code(), error.details().unwrap_or_default())
 }
 
+/// Before version 7, Redis wraps the error of a script's command in one of its own.
+fn code_of(error: &ServerError) -> &str {
+    let wrapper = error.details().filter(|details| details.starts_with("Error running script"));
+    let wrapped = wrapper.and_then(|details| details.split_once(": -")?.1.split(' ').next());
+    wrapped.unwrap_or(error.code())
+}
+
 /// The error, if the reply says that the server cannot work for us, whatever the command.
 fn refusal(node: &Node, reply: &Value) -> Option<Error> {
     let Value::ServerError(error) = reply else { return None };
     let details = error.details().unwrap_or_default();
-    match error.code() {
+    match code_of(error) {
         "NOAUTH" | "NOPERM" | "DENIED" => Some(denied(node, words(error))),
         "MOVED" | "ASK" => Some(denied(node, "it is part of a cluster; use redis+cluster://")),
         "LOADING" | "BUSY" | "CLUSTERDOWN" | "MASTERDOWN" | "MISCONF" | "NOREPLICAS"

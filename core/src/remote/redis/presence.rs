@@ -3,7 +3,7 @@
 //! A process keeps an idle connection subscribed to a channel of its own. The server ends the
 //! subscription when the kernel closes that connection, however the process has ended.
 
-use super::{Redis, refusal};
+use super::Redis;
 use crate::Result;
 use crate::remote::address::Node;
 use crate::remote::connection::Connection;
@@ -44,8 +44,7 @@ impl Redis<'_> {
                 (token, presence.subscriptions.iter().any(|(other, _)| *other == node), lost)
             });
             if !is_subscribed {
-                let connection = self.subscribe(&node, token, deadline);
-                let connection = connection.inspect_err(|_| self.doubt(&node))?;
+                let connection = self.subscribe(&node, token, deadline)?;
                 self.client.presence.with(|all| all.subscriptions.push((node, connection)));
             }
             Ok(token)
@@ -56,7 +55,11 @@ impl Redis<'_> {
         let mut connection = self.connection(node, self.client.greeting(), deadline)?;
         let command = cmd("SUBSCRIBE").arg(self.channel(token)).take();
         let reply = self.remote.settle(node, Instant::now(), connection.ask(&command, deadline))?;
-        refusal(node, &reply).map_or_else(|| self.checked(reply), Err)?;
+        // A user that may not subscribe must not pay for a new connection at each attempt.
+        if let Err(refusal) = self.checked(reply) {
+            self.client.pool.put(node, connection);
+            return Err(refusal);
+        }
         Ok(connection)
     }
 
