@@ -16,7 +16,7 @@ pub struct Topology {
 }
 
 /// The part of a key between its first braces decides, if there is one.
-fn slot_of(key: &[u8]) -> u16 {
+pub fn slot_of(key: &[u8]) -> u16 {
     let tag = memchr::memchr(b'{', key).and_then(|open| {
         let rest = &key[open + 1..];
         Some(&rest[..memchr::memchr(b'}', rest).filter(|&len| len > 0)?])

@@ -262,3 +262,14 @@ fn a_replica_or_a_busy_server_is_unavailable_and_no_mistake() {
     wait_until("it is busy", || redis::cmd("PING").exec(&mut other).is_err());
     assert_eq!(get(&host(&url, "shop"), "k"), None);
 }
+
+#[test]
+fn a_transaction_across_nodes_is_refused_for_its_keys() {
+    let cluster = Cluster::start(0);
+    let (store, mut transaction) = (host(&cluster.url(), "shop"), Transaction::new());
+    for key in [b"{a}", b"{b}"] {
+        transaction.queue_call(&[&b"incr"[..], key]).unwrap();
+    }
+    let refusal = store.structures().exec(&transaction, &mut Reply::new()).unwrap_err();
+    assert!(refusal.to_string().starts_with("CROSSSLOT"), "{refusal}");
+}

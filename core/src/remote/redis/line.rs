@@ -2,10 +2,11 @@
 
 use super::batch::{has_code, redirection};
 use super::{Redis, refusal};
-use crate::remote::address::{Layout, Node};
+use crate::remote::address::Node;
 use crate::remote::breaker::unavailable;
 use crate::remote::connection::Connection;
 use crate::remote::pool::Pooled;
+use crate::remote::topology::slot_of;
 use crate::{Error, ErrorKind, Result};
 use redis::{Cmd, Value};
 use std::time::{Duration, Instant};
@@ -14,12 +15,21 @@ use std::time::{Duration, Instant};
 pub struct Line<'a> {
     redis: Redis<'a>,
     node: Node,
+    /// That of the key for which it was made.
+    slot: u16,
     /// None after a failure, when replies may still be on their way.
     connection: Option<Connection>,
 }
 
 /// A line that is kept from one call to another.
-pub struct Parked(Node, Connection);
+pub struct Parked(Node, u16, Connection);
+
+/// The slot that a `MOVED` or an `ASK` is about.
+fn redirected_slot(reply: &Value) -> Option<u16> {
+    let Value::ServerError(error) = reply else { return None };
+    let details = error.details().filter(|_| matches!(error.code(), "MOVED" | "ASK"))?;
+    details.split(' ').next()?.parse().ok()
+}
 
 impl<'a> Redis<'a> {
     /// Runs commands in one round trip on a line to the primary of `key`, or on a parked one. The
@@ -32,11 +42,10 @@ impl<'a> Redis<'a> {
         extra_wait: Duration,
     ) -> Result<(Vec<Value>, Line<'a>)> {
         let (deadline, is_bound) = (self.remote.deadline()?, parked.is_some());
-        let is_cluster = self.client.address.layout == Layout::Cluster;
         let mut line = match parked {
-            Some(Parked(node, connection)) => {
+            Some(Parked(node, slot, connection)) => {
                 let connection = Some(connection).filter(|it| !it.socket().is_inherited());
-                Line { redis: self, node, connection }
+                Line { redis: self, node, slot, connection }
             }
             None => self.line(key)?,
         };
@@ -45,21 +54,20 @@ impl<'a> Redis<'a> {
             let has_any = |codes: &[&str]| {
                 replies.iter().any(|reply| codes.iter().any(|code| has_code(reply, code)))
             };
-            let is_elsewhere = is_cluster && has_any(&["MOVED", "ASK", "TRYAGAIN"]);
+            let is_elsewhere = self.is_cluster() && has_any(&["MOVED", "ASK", "TRYAGAIN"]);
             if !is_elsewhere && !has_any(&["READONLY"]) {
                 let refused = replies.iter().find_map(|reply| refusal(&line.node, reply));
                 return refused.map_or(Ok((replies, line)), Err);
             }
-            if is_bound && is_elsewhere {
-                let message = "CROSSSLOT A transaction's keys must be on the node of those that it watches; give them one hash tag";
+            if replies.iter().filter_map(redirected_slot).any(|slot| slot != line.slot) {
+                let message = "CROSSSLOT A transaction's keys, watched ones too, must be in one \
+                               slot; give them one hash tag";
                 return Err(Error::new(ErrorKind::Command, message));
             }
             if is_bound || Instant::now() >= deadline {
-                return Err(unavailable(
-                    &line.node,
-                    "it is not the primary of all these keys; on a cluster, give them one hash tag",
-                ));
+                return Err(unavailable(&line.node, "these keys are moving to another primary"));
             }
+            line.release();
             self.remote.blocking(|| std::thread::sleep(Duration::from_millis(2)));
             line = self.line(key)?;
         }
@@ -71,7 +79,7 @@ impl<'a> Redis<'a> {
             let node = self.topology(deadline)?.primary_for(key).clone();
             let connection = self.connection(&node, self.client.greeting(), deadline);
             let connection = Some(connection.inspect_err(|_| self.doubt(&node))?);
-            Ok(Line { redis: self, node, connection })
+            Ok(Line { redis: self, node, slot: slot_of(key), connection })
         })
     }
 }
@@ -106,7 +114,7 @@ impl Line<'_> {
 
     /// Keeps the connection, and whatever was begun on it, for [`Redis::converse`].
     pub fn park(self) -> Option<Parked> {
-        Some(Parked(self.node, self.connection?))
+        Some(Parked(self.node, self.slot, self.connection?))
     }
 
     /// Lets others use the connection, on which no `WATCH` or `MULTI` may be open.
