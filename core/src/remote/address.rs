@@ -92,6 +92,10 @@ impl FromStr for Address {
         let (scheme, rest) = text.trim().split_once("://").unwrap_or_default();
         let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         let (rest, options) = rest.split_once('?').unwrap_or((rest, ""));
+        // What follows would be shown as part of a name or a path.
+        if rest.contains("password=") {
+            return Err(bad("has an option with no `?` before it"));
+        }
         let (hosts, mut path) = rest.split_once('/').unwrap_or((rest, ""));
         let (layout, default_port) = match scheme {
             "redis" | "rediss" => (Layout::Single, 6379),
@@ -123,7 +127,8 @@ impl FromStr for Address {
         let mut address = Self {
             layout,
             nodes,
-            login: (!login.is_empty()).then(|| parse_login(login)).transpose()?,
+            // A template leaves the colon when there is no password to put in.
+            login: (!["", ":"].contains(&login)).then(|| parse_login(login)).transpose()?,
             sentinel_login: None,
             database: database.map_err(|_| bad("has a path that is not a database's number"))?,
             tls: scheme.starts_with("rediss").then(TlsFiles::default),

@@ -15,7 +15,7 @@ fn an_address_is_shown_without_its_passwords() {
         ("redis://:hunter2@/run/redis.sock", "redis:///run/redis.sock"),
         ("redis+cluster://b:2,a:1,b:2", "redis+cluster://a:1,b:2"),
         ("redis+sentinel://a/main/2?sentinel_password=hunter2", "redis+sentinel://a:26379/main/2"),
-        ("memcached://a,b:1", "memcached://a:11211,b:1"),
+        ("memcached://:@a,b:1", "memcached://a:11211,b:1"),
     ] {
         assert_eq!(Address::shown(text), shown);
         let mut settings = Settings::default();
@@ -39,6 +39,7 @@ fn a_bad_address_is_refused_without_being_repeated() {
         ("rediss://a?cert=/a.pem", "together"),
         ("redis+sentinel://:hunter2@a", "primary's name"),
         ("redis+sentinel://a/main?sentinel_password=x@hunter2/main", "%40"),
+        ("redis+sentinel://a/main&sentinel_password=hunter2", "no `?`"),
         ("redis+cluster://a/1", "database"),
         ("memcached://:hunter2@a", "password"),
     ] {
