@@ -6,6 +6,7 @@ mod copies;
 mod failures;
 mod lists;
 mod memcached;
+mod operations;
 mod security;
 mod structures;
 #[path = "../support/mod.rs"]
