@@ -3,6 +3,7 @@
 use crate::support::servers::{Cluster, Port, Proxy, Server, host, host_settings};
 use crate::support::{Child, MB, get, set, wait_until};
 use crate::{pause_ms, try_set, wait_for_copy, wait_for_miss};
+use larder::structures::{Reply, Transaction};
 use larder::{
     Begin, Buffer, ErrorKind, Expiry, Frame, Owner, Settings, Store, Tracking, WriteOptions,
 };
