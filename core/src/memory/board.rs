@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! lease    epoch:23 | freshness proved at, in ms:40
-//! scope    1 | epoch:23 | release:40                   of a local copy; no `release` has the top bit
+//! scope    1 | epoch:23 | release ^ epoch's hash:40    of a local copy; no `release` has the top bit
 //! ```
 //! The epoch is part of every copy's scope, so advancing it drops them all.
 
@@ -48,11 +48,21 @@ impl Board {
     pub fn fresh_scope(&self, release: u64, lease_ms: u64) -> Option<u64> {
         let lease = self.lease.get();
         let age_ms = clock::now_ms().wrapping_sub(lease) & TIME;
-        (age_ms < lease_ms).then_some(COPY | lease & !TIME | release & RELEASE_MASK)
+        (age_ms < lease_ms).then_some(Self::scope_in(lease, release))
     }
 
     pub fn scope(&self, release: u64) -> u64 {
-        COPY | self.lease.get() & !TIME | release & RELEASE_MASK
+        Self::scope_in(self.lease.get(), release)
+    }
+
+    /// The scope of `release`'s copies in the epoch of a lease, or of another scope.
+    ///
+    /// The index tells keys apart by the low bits. Were those the same in every epoch, a key's
+    /// dropped copies would pile up in its bucket, in front of the one that counts.
+    #[inline(always)]
+    pub fn scope_in(word: u64, release: u64) -> u64 {
+        let epoch = (word & !COPY) >> TIME_BITS;
+        COPY | word & !TIME | (release ^ epoch.wrapping_mul(0x9E37_79B9_7F4A_7C15)) & RELEASE_MASK
     }
 
     /// Records that no change made before `time_ms` is missing from the copies, unless the caller

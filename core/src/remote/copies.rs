@@ -113,7 +113,7 @@ impl Remote {
         if !is_heard || header.seed.get() != ticket.seed || name.len() > crate::MAX_KEY_LEN {
             return None;
         }
-        let scope = ticket.scope & !RELEASE_MASK | self.copy_mark(release) & RELEASE_MASK;
+        let scope = Board::scope_in(ticket.scope, self.copy_mark(release));
         let condition =
             Condition::Undisturbed { stripe: ticket.stripe, count: ticket.disturbances };
         let draft = draft(Key::new(region, Space::Cache, scope, name));

@@ -71,9 +71,18 @@ fn a_copy_costs_no_command_and_a_counter_has_none() {
     assert_eq!(store.cache().increment(b"n", 1, Expiry::Never).unwrap(), i64::MAX);
     let overflow = store.cache().increment(b"n", 1, Expiry::Never).unwrap_err();
     assert_eq!(overflow.kind(), larder::ErrorKind::Overflow);
+}
 
-    server.call(&["FLUSHALL"]);
-    wait_for_miss(&store, "k");
+#[test]
+fn copies_that_were_dropped_do_not_slow_their_successors() {
+    let server = Server::redis();
+    let store = host(&server.url(), "shop");
+    for _ in 0..3 {
+        set(&store, "k", "v");
+        wait_for_copy(&store, "k", "v");
+        server.call(&["FLUSHALL"]);
+        wait_for_miss(&store, "k");
+    }
 }
 
 #[test]
@@ -151,17 +160,18 @@ fn one_host_computes_and_another_takes_over_when_it_is_killed() {
         };
         let first = Child::spawn(|| {
             let _lease = settle(&hosts[0], "k", Owner::unique());
+            bump(&hosts[0], b"computations", 1);
             // Its child must not keep it present.
             let _heir = Child::spawn(|| {
                 wait_until("the end", || {
                     crate::pause_ms(20);
-                    bump(&hosts[0], b"computations", 0) > 1
+                    hosts[0].cache().get_integer(b"computations").unwrap() != Some(1)
                 })
             });
-            bump(&hosts[0], b"computations", 1);
+            bump(&hosts[0], b"forks", 1);
             std::thread::sleep(Duration::from_secs(600));
         });
-        wait_until("the first is computing", || bump(&hosts[1], b"computations", 0) == 1);
+        wait_until("the first is computing", || bump(&hosts[1], b"forks", 0) == 1);
         let waiters = [1, 1, 2, 2].map(|place| {
             let store = &hosts[place];
             Child::spawn(|| {
