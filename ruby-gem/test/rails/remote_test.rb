@@ -60,6 +60,21 @@ class RemoteTest < RailsTest
     assert_equal [nil, true, 1], threads.map(&:value)
   end
 
+  def test_a_thread_that_is_killed_as_it_waits_leaves_its_reply_to_nobody
+    cache = host
+    cache.increment("a", 1)
+    cache.increment("b", 2)
+    Process.kill(:STOP, @redis)
+    Process.wait(@redis, Process::WUNTRACED)
+    thread = Thread.new { cache.read("a") }
+    wait_until("it is waiting") { thread.status == "sleep" }
+    thread.kill
+    Process.kill(:CONT, @redis)
+    thread.join
+
+    assert_equal [2, 1], [cache.read("b"), cache.read("a")]
+  end
+
   def test_without_the_server_a_request_goes_on_and_no_password_shows
     ActiveSupport::Cache::Store.logger = Logger.new(log = StringIO.new)
     cache = host
