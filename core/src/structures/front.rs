@@ -4,7 +4,7 @@ use super::command::{Command, FREES};
 use super::commands::{Arguments, Call};
 use super::db::Db;
 use super::errors::too_long;
-use super::remote::RemoteStructures;
+use super::remote::{RemoteStructures, stays_on_host};
 use super::reply::{Reply, Value};
 use super::wait::Wait;
 use super::{LONGEST_STRING, upkeep};
@@ -55,7 +55,7 @@ impl Structures<'_> {
     ) -> Result<bool> {
         reply.clear();
         command.check_arity(args)?;
-        if let Some(remote) = self.store.remote().filter(|_| !command.is_connection_only()) {
+        if let Some(remote) = self.store.remote().filter(|_| !stays_on_host(command)) {
             return RemoteStructures::new(remote)?.step(command, args, wait, reply);
         }
         self.change(command.is_write(), |db| {

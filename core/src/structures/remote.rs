@@ -50,6 +50,11 @@ fn is_about_all_keys(command: &Command) -> bool {
     matches!(command.name, "keys" | "scan" | "dbsize" | "randomkey" | "flushdb" | "flushall")
 }
 
+/// Whether this host answers it. The server's own `INFO` would describe other stores' data too.
+pub fn stays_on_host(command: &Command) -> bool {
+    command.is_connection_only() || command.name == "info"
+}
+
 /// Whether it does nothing in a transaction, and so stays away from the server.
 fn is_idle(command: &Command) -> bool {
     matches!(command.name, "select" | "unwatch")
@@ -222,7 +227,7 @@ impl<'a> RemoteStructures<'a> {
     pub fn exec(self, transaction: &Transaction, watch: &Watch, reply: &mut Reply) -> Result<bool> {
         let (mut commands, mut first_key) = (vec![cmd("MULTI")], None);
         for (command, args) in transaction.commands().filter(|(command, _)| !is_idle(command)) {
-            if is_about_all_keys(command) || command.is_connection_only() {
+            if is_about_all_keys(command) || stays_on_host(command) {
                 let name = command.name;
                 return Err(refusal(format_args!(
                     "with `remote`, '{name}' cannot be part of a transaction"

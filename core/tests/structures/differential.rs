@@ -13,7 +13,7 @@ type Argv<'a> = &'a [&'a [u8]];
 const SCANS: [&str; 4] = ["scan", "hscan", "sscan", "zscan"];
 const SAMPLES: [&str; 5] = ["randomkey", "spop", "srandmember", "hrandfield", "zrandmember"];
 /// With a remote, a transaction refuses these.
-const ON_ALL_KEYS: [&[u8]; 3] = [b"keys", b"flushdb", b"flushall"];
+const ON_ALL_KEYS: [&[u8]; 4] = [b"info", b"keys", b"flushdb", b"flushall"];
 
 struct Pair {
     store: Store,

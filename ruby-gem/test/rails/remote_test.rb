@@ -89,6 +89,10 @@ class RemoteTest < RailsTest
     ActiveSupport::Cache::Store.logger = nil
   end
 
+  def test_a_remote_needs_a_name
+    assert_match(/set `name:`/, assert_raises(ArgumentError) { host(name: nil, private: false) }.message)
+  end
+
   def test_a_private_store_ignores_the_remote
     refute_predicate host(private: true).larder, :remote?
   end

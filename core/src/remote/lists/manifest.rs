@@ -1,17 +1,19 @@
 //! Which version of a list is current.
 //!
 //! ```text
-//! mark | length | root | expires at, in ms | stale for, in ms       64 bits each
+//! mark | length | root | expires at, in ms | stale for, in ms | format       64 bits each
 //! ```
 //! Every version ends with its *mark*, a random word. Bytes are only ever appended, so whoever has
 //! that word at that place has the whole version.
 
-use crate::Result;
 use crate::os::clock;
 use crate::table::NEVER;
 use crate::volumes::{Terms, Volume};
+use crate::{Result, value};
 
 pub const MARK_LEN: u64 = 8;
+/// The version of the manifest and of the volume's bytes, which hosts on different releases share.
+const FORMAT: u64 = 1 << 32 | value::VERSION as u64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Manifest {
@@ -24,14 +26,16 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let words: [[u8; 8]; 5] = bytemuck::try_pod_read_unaligned(bytes).ok()?;
-        let [_, len, root, expires_at_ms, stale_ms] = words.map(u64::from_le_bytes);
-        let is_sound = len >= 2 * MARK_LEN && len.is_multiple_of(8) && root < len;
+        let words: [[u8; 8]; 6] = bytemuck::try_pod_read_unaligned(bytes).ok()?;
+        let [_, len, root, expires_at_ms, stale_ms, format] = words.map(u64::from_le_bytes);
+        let is_sound =
+            format == FORMAT && len >= 2 * MARK_LEN && len.is_multiple_of(8) && root < len;
         is_sound.then_some(Self { mark: words[0], len, root, expires_at_ms, stale_ms })
     }
 
     pub fn encode(self) -> Vec<u8> {
-        let words = [self.len, self.root, self.expires_at_ms, self.stale_ms].map(u64::to_le_bytes);
+        let words =
+            [self.len, self.root, self.expires_at_ms, self.stale_ms, FORMAT].map(u64::to_le_bytes);
         [&self.mark, words.as_flattened()].concat()
     }
 

@@ -142,8 +142,10 @@ impl<'a> RemoteList<'a> {
         let upload = self.upload(&volume, manifest)?;
         // Until the list is there, a value in place of the lease keeps other loaders waiting.
         let briefly = Expiry::InMs(self.remote.timeout().as_millis() as i64);
-        if !lease.map_or(Ok(true), |lease| lease.commit(&[][..], briefly))? {
-            return Ok(false);
+        match lease.map(|lease| lease.commit(&[][..], briefly)).transpose()? {
+            Some(true) => {}
+            Some(false) => return Ok(false),
+            None => self.void_load()?,
         }
         if !self.install(upload, None)? {
             let message =

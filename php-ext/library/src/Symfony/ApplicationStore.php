@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Larder\Symfony;
 
+use Larder\SettingException;
 use Larder\Store;
 use Symfony\Component\HttpKernel\KernelInterface;
 
@@ -23,9 +24,7 @@ final class ApplicationStore
         ?string $name,
         private readonly array $options,
     ) {
-        $this->name = $name === null || $name === ''
-            ? Store::derivedName(get_debug_type($kernel), $kernel->getEnvironment(), $kernel->getProjectDir())
-            : $name;
+        $this->name = $name === null || $name === '' ? $this->defaultName() : $name;
     }
 
     public function open(): Store
@@ -35,5 +34,19 @@ final class ApplicationStore
         $owner = is_dir($folder) ? (int) fileowner($folder) : 0;
 
         return Store::openFor($owner, $this->name, $this->options);
+    }
+
+    private function defaultName(): string
+    {
+        if ((string) ($this->options['remote'] ?? \ini_get('larder.remote')) === '') {
+            $kernel = $this->kernel;
+
+            return Store::derivedName(get_debug_type($kernel), $kernel->getEnvironment(), $kernel->getProjectDir());
+        }
+
+        // A derived name would differ between hosts whose folders do, and they would share nothing.
+        return \ini_get('larder.store') ?: throw new SettingException(
+            '`remote` needs a store name that all hosts share; set `store` under `larder:`, or larder.store in php.ini',
+        );
     }
 }

@@ -30,11 +30,18 @@ final class RemoteTest extends BundleTestCase
         parent::tearDown();
     }
 
+    public function testARemoteNeedsAName(): void
+    {
+        $this->expectExceptionMessage('needs a store name that all hosts share');
+        $this->application(larder: ['remote' => $this->redis->url])->service('cache.app')->hasItem('k');
+    }
+
     public function testHostsShareEverything(): void
     {
         $host = fn (string $folder, Folder $stores) => $this->application(
             self::ON_LARDER + ['lock' => 'larder', 'http_cache' => true],
-            ['directory' => $stores->path, 'remote' => $this->redis->url, 'timeout' => '30s', 'http_cache' => true],
+            ['store' => 'shop', 'directory' => $stores->path, 'remote' => $this->redis->url]
+                + ['timeout' => '30s', 'http_cache' => true],
             ['lock.factory', 'larder.session_handler', 'larder.http_cache_store'],
             $folder,
         );

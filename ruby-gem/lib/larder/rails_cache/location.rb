@@ -9,9 +9,9 @@ module Larder
       def initialize(name: nil, private: environment == "test", **settings)
         raise ArgumentError, "give the store's name as `name:`, not `store:`" if settings.key?(:store)
 
-        @name = name.to_s.empty? ? Store.derived_name(application_name, environment, root) : name.to_s
         @private = private
         @settings = settings
+        @name = name.to_s.empty? ? derived_name : name.to_s
         @lock = Monitor.new
         Store.validate(store: @name, **settings)
       end
@@ -38,6 +38,13 @@ module Larder
       alias inspect to_s
 
       private
+
+      # It would differ between hosts whose folders do, and they would share nothing.
+      def derived_name
+        return Store.derived_name(application_name, environment, root) if @private || @settings[:remote].blank?
+
+        raise ArgumentError, "`remote` needs a store name that all hosts share; set `name:`"
+      end
 
       # Parallel test workers are forks, and each must start with an empty cache of its own.
       def open?
