@@ -23,9 +23,16 @@ class ValuesTest < LarderTest
   end
 
   def test_large_maps
-    map = (1..1000).to_h { |number| ["key #{number}", number] }
+    [*0..17, 128, 129, 1000].each do |size|
+      map = (1..size).to_h { |number| ["key #{number}", "value #{number}"] }
 
-    assert_identical [map, map], round_trip([map, map])
+      assert_identical [map, map], round_trip([map, map])
+    end
+  end
+
+  # In quadratic time this takes minutes, which is beyond the patience for a child.
+  def test_a_huge_map_is_read_in_linear_time
+    assert_equal 700_000, child { round_trip((1..700_000).to_h { |number| [number, nil] }).size }.result
   end
 
   def test_values_are_snapshots

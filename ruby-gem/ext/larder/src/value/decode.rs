@@ -12,7 +12,8 @@ use magnus::{Error, IntoValue, RArray, RString, Ruby, Value};
 use rb_sys::{VALUE, macros, rb_encoding};
 use std::mem::MaybeUninit;
 
-/// Ruby keeps a hash of up to this many pairs in a flat table, and fills it in one call.
+/// Ruby keeps a hash of up to this many pairs in a flat table, and fills it in one call. Later
+/// pairs go in one by one, since that call indexes a larger hash all over again.
 const BATCH_PAIRS: usize = 8;
 
 /// The value under `key`, or `None` for a miss. It takes `key` from the scratch buffers.
@@ -164,20 +165,25 @@ impl<'a> Decoder<'a, '_> {
             Some(shape) => Some(self.prepared_keys(shape, keys)?),
             None => None,
         };
-        let hash = self.ruby.hash_new();
+        let (hash, batched) = (self.ruby.hash_new(), len.min(BATCH_PAIRS));
         let mut batch: [VALUE; 2 * BATCH_PAIRS] = [0; _];
         for index in 0..len {
-            let slot = index % BATCH_PAIRS * 2;
-            batch[slot] = match prepared {
+            let key = match prepared {
                 // SAFETY: the slice is dropped at once.
                 Some((all, first)) => unsafe { all.as_slice() }.get(first + index)?.as_raw(),
                 None => self.key(&mut keys)?.as_raw(),
             };
-            batch[slot + 1] = self.value(inner)?.as_raw();
-            if slot + 2 == batch.len() || index + 1 == len {
-                // SAFETY: the pairs are live, and such keys are hashed without calling Ruby code.
+            let value = self.value(inner)?.as_raw();
+            if index >= BATCH_PAIRS {
+                // SAFETY: both are live, and such a key is hashed without calling Ruby code.
+                unsafe { rb_sys::rb_hash_aset(hash.as_raw(), key, value) };
+                continue;
+            }
+            (batch[2 * index], batch[2 * index + 1]) = (key, value);
+            if index + 1 == batched {
+                // SAFETY: the same holds for each pair.
                 unsafe {
-                    rb_sys::rb_hash_bulk_insert(slot as i64 + 2, batch.as_ptr(), hash.as_raw())
+                    rb_sys::rb_hash_bulk_insert(2 * batched as i64, batch.as_ptr(), hash.as_raw())
                 };
             }
         }
