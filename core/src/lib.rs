@@ -53,6 +53,7 @@ pub use leases::{Attempt, Begin, Lease, Owner};
 pub use locks::Lock;
 #[doc(hidden)]
 pub use os::prefetch;
+pub use os::interrupt::set_interrupt_check;
 pub use remote::{Address, BlockingHook, set_blocking_hook};
 pub use sessions::Session;
 pub use settings::Settings;

@@ -3,7 +3,7 @@
 //! The word holds the holder's [`ProcessId`], and a top bit while anybody sleeps on it.
 
 use super::{Member, ProcessId};
-use crate::os::{Word32, futex};
+use crate::os::{Word32, futex, interrupt};
 use std::time::{Duration, Instant};
 
 const SLEEPERS: u32 = 1 << 31;
@@ -24,7 +24,7 @@ pub fn try_acquire(word: &Word32, member: Member) -> bool {
     word.replace_if(0, member.id.bits())
 }
 
-/// Answers `None` if a living holder kept the lock for all of `patience`.
+/// Answers `None` if a living holder kept the lock for all of `patience`, or until an interrupt.
 #[inline(always)]
 pub fn acquire(word: &Word32, member: Member, patience: Duration) -> Option<Acquired> {
     if try_acquire(word, member) { Some(Acquired::Free) } else { contend(word, member, patience) }
@@ -50,6 +50,9 @@ fn contend(word: &Word32, member: Member, patience: Duration) -> Option<Acquired
             continue;
         }
         let left = patience.checked_sub(started.elapsed()).filter(|left| !left.is_zero())?;
+        if started.elapsed() >= LIVENESS_INTERVAL && interrupt::is_pending() {
+            return None;
+        }
         if word.replace_if(seen, seen | SLEEPERS) {
             futex::wait(word, seen | SLEEPERS, left.min(LIVENESS_INTERVAL));
         }

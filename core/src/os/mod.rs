@@ -15,6 +15,7 @@ mod current;
 pub mod file;
 pub mod fork;
 pub mod futex;
+pub mod interrupt;
 mod mapping;
 #[cfg(test)]
 pub mod model;

@@ -37,10 +37,41 @@ class ConcurrencyTest < LarderTest
     assert_equal [true, "mine"], [waiter.value, patient.get("contended")]
   end
 
+  def test_long_calls_are_interrupted_while_they_wait_for_a_stopped_writer
+    patient = Larder::Store.open("test", directory:, timeout: 600)
+    stopped_writer("test", directory:)
+    # One of these keys soon falls under the writer's lock.
+    claim = -> { 1.step { |number| patient.remember("key #{number}") { number } } }
+
+    [-> { patient.clear }, -> { patient.verify }, claim].each do |call|
+      assert_equal :interrupted, child { interrupted(call) }.result
+    end
+  end
+
+  def test_a_call_goes_on_after_a_signal_that_raises_nothing
+    patient = Larder::Store.open("test", directory:, timeout: 600)
+    writer = stopped_writer("test", directory:)
+    cleared = child do
+      trap(:USR1) { Process.kill(:KILL, writer.pid) }
+      Thread.new { wait_until("it waits") { Thread.main.status == "sleep" } && Process.kill(:USR1, Process.pid) }
+      patient.clear && patient.keys
+    end
+
+    assert_empty cleared.result
+  end
+
   def test_waiting_for_a_stopped_writer_ends_at_the_timeout
     stopped_writer("test", directory:)
     hasty = Larder::Store.open("test", directory:, timeout: "50ms")
 
     assert_match(/over 50ms/, assert_raises(Larder::TimeoutError) { hasty.set("contended", 1) }.message)
+  end
+
+  private
+
+  def interrupted(call)
+    Timeout.timeout(0.05) { call.call }
+  rescue Timeout::Error
+    :interrupted
   end
 end

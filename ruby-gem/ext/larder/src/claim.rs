@@ -1,9 +1,9 @@
 //! `Larder::Claim`: one fiber's effort to get the lease on a key. `lib/larder/waiting.rb` drives it.
 
 use crate::Result;
-use crate::error::{OrRaise, exception};
+use crate::error::exception;
 use crate::frame::{self, Frame};
-use crate::gvl::without_gvl;
+use crate::gvl::{interruptibly, without_gvl};
 use crate::store::{Name, Store, Ttl};
 use crate::value::{Payload, decode, with_scratch};
 use larder::{Attempt, Begin, Buffer, Expiry, Lease, WriteOptions};
@@ -22,6 +22,22 @@ enum State {
     Holding(Lease),
     #[default]
     Over,
+}
+
+impl State {
+    fn advance(&mut self) -> larder::Result<()> {
+        let Self::Trying(attempt) = self else { return Ok(()) };
+        let mut buffer = Buffer::new();
+        let begin = attempt.begin(&mut buffer)?;
+        *self = match (begin, std::mem::take(self)) {
+            (Begin::Yours(lease), _) => Self::Holding(lease),
+            (Begin::Hit(entry) | Begin::Stale(entry), Self::Trying(attempt)) => {
+                Self::Served(attempt, entry.value.to_vec(), entry.info.stamp)
+            }
+            (_, waiting) => waiting,
+        };
+        Ok(())
+    }
 }
 
 /// Its state, and the expiry and stale time of the value to commit.
@@ -52,20 +68,15 @@ impl Claim {
 
     /// Answers true once the key has a value, the lease is ours, or the store is too busy to say.
     fn settle(ruby: &Ruby, this: &Self) -> Result<bool> {
-        let State::Trying(mut attempt) = this.0.take() else { return Ok(true) };
-        let next = without_gvl(ruby, || match attempt.begin(&mut Buffer::new()) {
-            Ok(Begin::Wait) => Ok(State::Trying(attempt)),
-            Ok(Begin::Yours(lease)) => Ok(State::Holding(lease)),
-            Ok(Begin::Hit(entry) | Begin::Stale(entry)) => {
-                Ok(State::Served(attempt, entry.value.to_vec(), entry.info.stamp))
-            }
-            Err(error) if error.lies_with_caller() => Err(error),
-            Err(_) => Ok(State::Over),
-        });
-        let next = next?.or_raise(ruby)?;
-        let is_settled = !matches!(next, State::Trying(_));
-        this.0.replace(next);
-        Ok(is_settled)
+        let mut state = this.0.take();
+        let outcome = interruptibly(ruby, || state.advance());
+        let is_settled = !matches!(state, State::Trying(_));
+        this.0.replace(state);
+        match outcome? {
+            Ok(()) => Ok(is_settled),
+            Err(error) if error.lies_with_caller() => Err(exception(ruby, &error)),
+            Err(_) => Self::release(ruby, this).map(|()| true),
+        }
     }
 
     fn is_served(&self) -> bool {

@@ -2,14 +2,28 @@
 
 use crate::Result;
 use crate::error::guarded;
+use larder::ErrorKind;
 use magnus::Ruby;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::null_mut;
 
+/// Each try may wait anew, so endless signals must not be able to put `timeout` off for good.
+const INTERRUPTIBLE_TRIES: usize = 8;
+
+/// What an [`interruptibly`] call on this thread has come to.
+#[derive(Clone, Copy, PartialEq)]
+enum Watch {
+    Off,
+    /// With Ruby's object for the thread.
+    On(rb_sys::VALUE),
+    Interrupted,
+}
+
 thread_local! {
     static IS_RELEASED: Cell<bool> = const { Cell::new(false) };
+    static WATCH: Cell<Watch> = const { Cell::new(Watch::Off) };
 }
 
 /// Runs `work` without the global VM lock, unless an interrupt is pending. It answers any panic.
@@ -45,6 +59,39 @@ pub fn without_gvl<T>(ruby: &Ruby, work: impl FnOnce() -> T) -> Result<T> {
             None => ruby.thread_check_ints()?,
         }
     }
+}
+
+/// As [`without_gvl`], for work that may wait for a stopped writer. An interrupt ends that wait, and
+/// if it raises nothing, as a signal's handler need not, `work` runs again.
+pub fn interruptibly<T>(
+    ruby: &Ruby,
+    mut work: impl FnMut() -> larder::Result<T>,
+) -> Result<larder::Result<T>> {
+    for _ in 0..INTERRUPTIBLE_TRIES {
+        // SAFETY: this thread holds the lock. Being on the stack keeps its object from moving.
+        let thread = unsafe { rb_sys::rb_thread_current() };
+        let watched = || {
+            WATCH.set(Watch::On(thread));
+            let outcome = catch_unwind(AssertUnwindSafe(&mut work));
+            let was_interrupted = WATCH.replace(Watch::Off) == Watch::Interrupted;
+            (outcome.unwrap_or_else(|panic| resume_unwind(panic)), was_interrupted)
+        };
+        match without_gvl(ruby, watched)? {
+            (Err(error), true) if error.kind() == ErrorKind::Timeout => ruby.thread_check_ints()?,
+            (outcome, _) => return Ok(outcome),
+        }
+    }
+    without_gvl(ruby, work)
+}
+
+/// The engine asks this, from any thread, while another process keeps a lock.
+pub fn should_give_up() -> bool {
+    // SAFETY: Ruby allows this call without the lock, and the thread is the running one.
+    if matches!(WATCH.get(), Watch::On(thread) if unsafe { rb_sys::rb_thread_interrupted(thread) } != 0)
+    {
+        WATCH.set(Watch::Interrupted);
+    }
+    WATCH.get() == Watch::Interrupted
 }
 
 /// The engine calls this, from any thread, around each wait for a remote server. Nothing may be

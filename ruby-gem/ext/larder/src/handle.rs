@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::{OrRaise, exception, guarded};
-use crate::gvl::without_gvl;
+use crate::gvl::interruptibly;
 use larder::{ErrorKind, PrivateStores, Settings, Store};
 use magnus::Ruby;
 use std::time::{Duration, Instant};
@@ -86,8 +86,8 @@ impl Handle {
     pub fn at_length<T>(
         &self,
         ruby: &Ruby,
-        work: impl FnOnce(&Store) -> larder::Result<T>,
+        mut work: impl FnMut(&Store) -> larder::Result<T>,
     ) -> Result<T> {
-        without_gvl(ruby, || work(&self.store))?.or_raise(ruby)
+        interruptibly(ruby, || work(&self.store))?.or_raise(ruby)
     }
 }

@@ -25,6 +25,7 @@ type Result<T> = std::result::Result<T, Error>;
 #[magnus::init(name = "larder_ruby")]
 fn init(ruby: &Ruby) -> Result<()> {
     larder::set_blocking_hook(gvl::around_network);
+    larder::set_interrupt_check(gvl::should_give_up);
     let larder = ruby.define_module("Larder")?;
     store::define(ruby, larder)?;
     claim::define(ruby, larder)?;

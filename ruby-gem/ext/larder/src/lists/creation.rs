@@ -5,7 +5,7 @@ use super::list::{List, lists_of};
 use crate::Result;
 use crate::claim::Owner;
 use crate::error::OrRaise;
-use crate::gvl::without_gvl;
+use crate::gvl::{interruptibly, without_gvl};
 use crate::store::{Name, Store, Ttl, names};
 use crate::value::{encode_record, with_scratch};
 use larder::lists::{self, ListBuilder, ListOptions, Load, Loader};
@@ -94,7 +94,7 @@ impl Creation {
     fn settle(ruby: &Ruby, this: &Self) -> Result<bool> {
         let next = match this.0.take() {
             State::Waiting(mut loader) => {
-                match without_gvl(ruby, || loader.begin())?.or_raise(ruby)? {
+                match interruptibly(ruby, || loader.begin())?.or_raise(ruby)? {
                     Load::Wait => State::Waiting(loader),
                     Load::Yours(builder) => State::building(builder),
                     Load::Ready(list) => State::Ready(list),

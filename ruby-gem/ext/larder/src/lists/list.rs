@@ -5,7 +5,7 @@ use super::{answer, encoded};
 use crate::Result;
 use crate::error::{OrRaise, guarded};
 use crate::frame;
-use crate::gvl::without_gvl;
+use crate::gvl::{interruptibly, without_gvl};
 use crate::store::{Name, Store, Ttl, names};
 use crate::value::text;
 use larder::lists::{self, ListInfo, Lists};
@@ -87,26 +87,27 @@ impl List {
     fn push(ruby: &Ruby, this: &Self, record: Value) -> Result<Option<Value>> {
         let record = encoded(ruby, record)?;
         answer(ruby, |out| {
-            without_gvl(ruby, || this.0.push(&record, out).map(Some))?.or_raise(ruby)
+            interruptibly(ruby, || this.0.push(&record, out).map(drop))?.or_raise(ruby)?;
+            out.finish().map(Some).or_raise(ruby)
         })
     }
 
     fn update(ruby: &Ruby, this: &Self, id: Value, changes: Value) -> Result<bool> {
         let (id, changes) = (encoded(ruby, id)?, encoded(ruby, changes)?);
-        without_gvl(ruby, || this.0.update(&id, &changes))?.or_raise(ruby)
+        interruptibly(ruby, || this.0.update(&id, &changes))?.or_raise(ruby)
     }
 
     fn remove(ruby: &Ruby, this: &Self, id: Value) -> Result<bool> {
         let id = encoded(ruby, id)?;
-        without_gvl(ruby, || this.0.remove(&id))?.or_raise(ruby)
+        interruptibly(ruby, || this.0.remove(&id))?.or_raise(ruby)
     }
 
     fn expire(ruby: &Ruby, this: &Self, ttl: Ttl) -> Result<bool> {
-        without_gvl(ruby, || this.0.expire(ttl.0))?.or_raise(ruby)
+        interruptibly(ruby, || this.0.expire(ttl.0))?.or_raise(ruby)
     }
 
     fn delete(ruby: &Ruby, this: &Self) -> Result<bool> {
-        without_gvl(ruby, || this.0.delete())?.or_raise(ruby)
+        interruptibly(ruby, || this.0.delete())?.or_raise(ruby)
     }
 
     fn rows(ruby: &Ruby, this: &Self, plan: &Plan) -> Result<Option<Value>> {
