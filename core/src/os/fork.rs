@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 use std::fs::File;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError, Weak};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError, Weak};
 
 /// This process's identity in one store. A forked child finds it empty.
 #[derive(Default)]
@@ -51,16 +51,24 @@ thread_local! {
 
 impl Unforked {
     pub fn enter() -> Self {
-        static HANDLERS: Once = Once::new();
-        // SAFETY: the handlers take no arguments and do not unwind.
-        HANDLERS.call_once(|| unsafe {
-            libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
-        });
+        // Registering waits for a fork in progress, whose child would find a `Once` running for
+        // good. So threads may race here instead, and each handler can bear to run twice.
+        static HAS_HANDLERS: AtomicBool = AtomicBool::new(false);
+        if !HAS_HANDLERS.load(Ordering::Acquire) {
+            // SAFETY: the handlers take no arguments and do not unwind.
+            unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
+            HAS_HANDLERS.store(true, Ordering::Release);
+        }
         Self::lock()
     }
 
     fn lock() -> Self {
         Self(PRESENCES.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// The hold that an earlier handler of this fork took, or else a new one.
+    fn for_fork() -> Self {
+        FORKING.try_with(Cell::take).ok().flatten().unwrap_or_else(Self::lock)
     }
 
     /// Has forked children forget the presence that `holder` contains.
@@ -71,7 +79,7 @@ impl Unforked {
 }
 
 extern "C" fn before_fork() {
-    let unforked = Unforked::lock();
+    let unforked = Unforked::for_fork();
     unforked.0.iter().filter_map(Weak::upgrade).for_each(|holder| holder.before_fork(&unforked));
     let _ = FORKING.try_with(|forking| forking.set(Some(unforked)));
 }
@@ -89,7 +97,8 @@ pub fn generation() -> u32 {
 
 extern "C" fn in_child() {
     GENERATION.fetch_add(1, Ordering::Relaxed);
-    let unforked = FORKING.try_with(Cell::take).ok().flatten().unwrap_or_else(Unforked::lock);
+    let unforked = Unforked::for_fork();
+    super::unshared::disconnect_inherited(&unforked);
     for holder in unforked.0.iter().filter_map(Weak::upgrade) {
         holder.presence().replace(0, None);
     }

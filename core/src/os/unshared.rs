@@ -1,14 +1,12 @@
 //! What a process needs in order to keep sockets and a thread inside somebody else's program.
 
-use super::fork::Unforked;
+use super::fork::{self, Unforked};
 use nix::sys::signal::{SigSet, SigmaskHow};
 use std::os::fd::{AsRawFd, RawFd};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Locked only while [`Unforked`], so a child finds it unlocked.
 static SOCKETS: Mutex<Vec<RawFd>> = Mutex::new(Vec::new());
-static FORKS: AtomicU32 = AtomicU32::new(0);
 
 fn sockets() -> MutexGuard<'static, Vec<RawFd>> {
     SOCKETS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -18,24 +16,19 @@ fn sockets() -> MutexGuard<'static, Vec<RawFd>> {
 /// replies nor keep its dead parent's connections open. Do not drop one while [`Unforked`].
 pub struct Unshared<S: AsRawFd> {
     pub socket: S,
-    forks: u32,
+    generation: u32,
 }
 
 impl<S: AsRawFd> Unshared<S> {
     pub fn new(open: impl FnOnce() -> std::io::Result<S>) -> std::io::Result<Self> {
-        static HANDLER: Once = Once::new();
-        // SAFETY: the handler takes no arguments and does not unwind.
-        HANDLER.call_once(|| unsafe {
-            libc::pthread_atfork(None, None, Some(disconnect_in_child));
-        });
         let _unforked = Unforked::enter();
         let socket = open()?;
         sockets().push(socket.as_raw_fd());
-        Ok(Self { socket, forks: FORKS.load(Relaxed) })
+        Ok(Self { socket, generation: fork::generation() })
     }
 
     pub fn is_inherited(&self) -> bool {
-        self.forks != FORKS.load(Relaxed)
+        self.generation != fork::generation()
     }
 }
 
@@ -47,8 +40,7 @@ impl<S: AsRawFd> Drop for Unshared<S> {
 }
 
 /// The descriptors stay open, on a socket that leads nowhere, for their owners to close.
-extern "C" fn disconnect_in_child() {
-    FORKS.fetch_add(1, Relaxed);
+pub(super) fn disconnect_inherited(_: &Unforked) {
     let inherited = std::mem::take(&mut *sockets());
     if inherited.is_empty() {
         return;
@@ -78,7 +70,7 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Resul
     // these flags `dlopen` loads nothing and runs nothing.
     unsafe {
         let mut place: libc::Dl_info = std::mem::zeroed();
-        if libc::dladdr(disconnect_in_child as *const _, &raw mut place) != 0 {
+        if libc::dladdr(disconnect_inherited as *const _, &raw mut place) != 0 {
             libc::dlopen(
                 place.dli_fname,
                 libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE,
