@@ -1,6 +1,7 @@
 //! Changing the cache.
 
 use crate::arguments::{Bytes, Len, Text, give, required};
+use crate::frames;
 use crate::status::{Status, guard};
 use crate::store::{StoreHandle, cache, tracked};
 use larder::value::{self, Head, StringKind};
@@ -31,10 +32,19 @@ pub fn with_string<T>(bytes: &[u8], using: impl FnOnce(Encoded) -> Result<T>) ->
 /// Keeps the usual case inside the export, which spares it a second call.
 #[inline(always)]
 fn set(store: Option<&StoreHandle>, key: &[u8], value: Encoded, ttl_ms: i64) -> Result<()> {
-    if cache(store)?.set_at_once(key, value, expiry(ttl_ms)) {
+    if frames::current().is_none() && cache(store)?.set_at_once(key, value, expiry(ttl_ms)) {
         return Ok(());
     }
     tracked(store, |cache| cache.set(key, value, expiry(ttl_ms)))
+}
+
+#[inline(always)]
+fn add(store: Option<&StoreHandle>, key: &[u8], value: Encoded, ttl_ms: i64) -> Result<Status> {
+    tracked(store, |cache| cache.add(key, value, expiry(ttl_ms))).map(Status::changed)
+}
+
+fn replace(store: Option<&StoreHandle>, key: &[u8], value: Encoded, ttl_ms: i64) -> Result<Status> {
+    tracked(store, |cache| cache.replace(key, value, expiry(ttl_ms))).map(Status::changed)
 }
 
 /// Stores a string.
@@ -94,9 +104,8 @@ pub unsafe extern "C" fn larder_add(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        with_string(value.read("value", value_len)?, |value| cache.add(key, value, expiry(ttl_ms)))
-            .map(Status::changed)
+        let key = key.read("key", key_len)?;
+        with_string(value.read("value", value_len)?, |value| add(store, key, value, ttl_ms))
     })
 }
 
@@ -110,8 +119,8 @@ pub unsafe extern "C" fn larder_add_integer(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        cache.add(key, Head::integer(value).as_bytes(), expiry(ttl_ms)).map(Status::changed)
+        let key = key.read("key", key_len)?;
+        add(store, key, Head::integer(value).as_bytes().into(), ttl_ms)
     })
 }
 
@@ -125,9 +134,8 @@ pub unsafe extern "C" fn larder_add_json(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        json.with_encoded("json", |value| cache.add(key, value, expiry(ttl_ms)))
-            .map(Status::changed)
+        let key = key.read("key", key_len)?;
+        json.with_encoded("json", |value| add(store, key, value.into(), ttl_ms))
     })
 }
 
@@ -142,11 +150,8 @@ pub unsafe extern "C" fn larder_replace(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        with_string(value.read("value", value_len)?, |value| {
-            cache.replace(key, value, expiry(ttl_ms))
-        })
-        .map(Status::changed)
+        let key = key.read("key", key_len)?;
+        with_string(value.read("value", value_len)?, |value| replace(store, key, value, ttl_ms))
     })
 }
 
@@ -160,8 +165,8 @@ pub unsafe extern "C" fn larder_replace_integer(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        cache.replace(key, Head::integer(value).as_bytes(), expiry(ttl_ms)).map(Status::changed)
+        let key = key.read("key", key_len)?;
+        replace(store, key, Head::integer(value).as_bytes().into(), ttl_ms)
     })
 }
 
@@ -175,9 +180,8 @@ pub unsafe extern "C" fn larder_replace_json(
     ttl_ms: i64,
 ) -> Status {
     guard(|| {
-        let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        json.with_encoded("json", |value| cache.replace(key, value, expiry(ttl_ms)))
-            .map(Status::changed)
+        let key = key.read("key", key_len)?;
+        json.with_encoded("json", |value| replace(store, key, value.into(), ttl_ms))
     })
 }
 

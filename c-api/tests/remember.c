@@ -50,6 +50,20 @@ TEST(a_change_reaches_the_outer_value) {
     MISS(larder_has(store, TEXT("page")));
 }
 
+TEST(a_computation_may_fill_the_keys_that_it_missed) {
+    larder_computation *page;
+    OK(larder_set(store, TEXT("warm"), TEXT("x"), LARDER_FOREVER));
+    MISS(larder_remember(store, TEXT("page"), 0, NULL, &result, &page));
+    MISS(larder_get(store, TEXT("set"), &result));
+    OK(larder_set(store, TEXT("set"), TEXT("x"), LARDER_FOREVER));
+    MISS(larder_get(store, TEXT("added"), &result));
+    OK(larder_add_integer(store, TEXT("added"), 1, LARDER_FOREVER));
+    OK(larder_commit(page, TEXT("html"), LARDER_FOREVER));
+    OK(larder_has(store, TEXT("page")));
+    OK(larder_replace_integer(store, TEXT("added"), 2, LARDER_FOREVER));
+    MISS(larder_has(store, TEXT("page")));
+}
+
 TEST(a_computation_always_ends) {
     larder_computation *computation;
     MISS(larder_remember(store, TEXT("k"), 0, NULL, &result, &computation));
