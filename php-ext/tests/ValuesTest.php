@@ -119,6 +119,26 @@ final class ValuesTest extends TestCase
         }
     }
 
+    public function testAValueTooDeepForAFibersStackIsRefused(): void
+    {
+        $code = <<<'PHP'
+            $nested = static fn (int $levels) => array_reduce(range(1, $levels), static fn ($inner) => [$inner], 1);
+            $fiber = new Fiber(static function () use ($nested) {
+                try {
+                    apcu_store('k', $nested(1000)) && apcu_store('k', $nested(3000));
+                } catch (Larder\ValueException $error) {
+                    return [apcu_fetch('k') === $nested(1000), $error->getMessage()];
+                }
+            });
+            $fiber->start();
+
+            return [...$fiber->getReturn(), apcu_store('k', $nested(3000))];
+            PHP;
+        $message = 'the value is nested more than 1024 levels deep; flatten it, or raise fiber.stack_size';
+
+        self::assertSame([true, $message, true], $this->evaluate($code, ['fiber.stack_size' => '2M']));
+    }
+
     public function testValuesAreSnapshots(): void
     {
         $original = (object) ['list' => [1], 'text' => str_repeat('a', 10_000)];

@@ -4,18 +4,24 @@
 use larder::{Error, ErrorKind, Result};
 use rapidhash::{RapidHashMap, RapidHashSet};
 
-use crate::zend::{View, Zval};
+use crate::zend::{View, Zval, runtime};
 
 /// PHP's default `unserialize_max_depth`. A deeper value could be stored, but never fetched.
 const MAX_DEPTH: usize = 4096;
+/// A little above the stack that the serializer takes for each level.
+const STACK_PER_LEVEL: usize = 2048;
 /// The serializer's text for an element's key and value, at its shortest: `i:0;N;`.
 const LEAST_ELEMENT_LEN: usize = 6;
 
 /// Refuses a value that is too deep, or whose text is certain to pass `limit` bytes.
 pub fn check(value: &Zval, limit: usize) -> Result<()> {
     let mut walk = Walk::default();
-    let Some(extent) = walk.measure(value, MAX_DEPTH) else {
-        let message = format!("the value is nested more than {MAX_DEPTH} levels deep; flatten it");
+    let stack_size = runtime::fiber_stack_size().unwrap_or(usize::MAX);
+    let levels = MAX_DEPTH.min(stack_size / STACK_PER_LEVEL);
+    let Some(extent) = walk.measure(value, levels) else {
+        let way_out = if levels < MAX_DEPTH { ", or raise fiber.stack_size" } else { "" };
+        let message =
+            format!("the value is nested more than {levels} levels deep; flatten it{way_out}");
         return Err(Error::new(ErrorKind::Value, message));
     };
     if extent.len.saturating_add(walk.len_written_once) > limit {

@@ -43,6 +43,12 @@ pub fn current_fiber() -> usize {
     unsafe { (*sys::ext_php_rs_executor_globals()).current_fiber_context.addr() }
 }
 
+/// The bytes of the running fiber's stack. None outside a fiber.
+pub fn fiber_stack_size() -> Option<usize> {
+    // SAFETY: a request is running.
+    Some(unsafe { sys::larder_fiber_stack_size() }).filter(|&size| size > 0)
+}
+
 pub fn request_time_ms() -> u64 {
     // SAFETY: a request is running.
     (unsafe { sys::sapi_get_request_time() } * 1000.0) as u64

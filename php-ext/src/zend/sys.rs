@@ -78,6 +78,7 @@ unsafe extern "C" {
     pub fn larder_assign_bool(reference: *const Zval, value: bool);
     pub fn larder_call(callable: *const Zval, argument: Option<&Zval>, result: *const Zval);
     pub fn larder_handle_interrupts();
+    pub fn larder_fiber_stack_size() -> usize;
     pub fn larder_set_ini(name: *mut zend_string, value: *mut zend_string);
     pub fn larder_replace_ini(
         name: *const u8,

@@ -64,6 +64,11 @@ void larder_handle_interrupts(void)
 	}
 }
 
+size_t larder_fiber_stack_size(void)
+{
+	return EG(active_fiber) ? (size_t) EG(fiber_stack_size) : 0;
+}
+
 /* Also changes a setting that php_admin_value has closed to scripts. */
 void larder_set_ini(zend_string *name, zend_string *value)
 {
