@@ -82,9 +82,7 @@ module Larder
       end
 
       def root
-        application&.root || ENV["BUNDLE_GEMFILE"]&.then do |gemfile|
-          File.dirname(File.expand_path(gemfile))
-        end || Dir.pwd
+        application&.root || File.dirname(File.expand_path(ENV.fetch("BUNDLE_GEMFILE", "Gemfile")))
       end
     end
   end

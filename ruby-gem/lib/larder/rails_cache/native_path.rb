@@ -19,12 +19,8 @@ module Larder
 
       def fetch(name, options = nil, &)
         native = block_given? && !(options && options[:force]) && shortcut or return super
-        value = if heard?(READ)
-                  announced_read(native, name, options,
-                                 :fetch)
-                else
-                  native.read(name, @options, options, MISSING)
-                end
+        value =
+          heard?(READ) ? announced_read(native, name, options, :fetch) : native.read(name, @options, options, MISSING)
         return super if DECLINED == value
         return race_condition_ttl(options) ? super : generate(name, merged_options(options), &) if MISSING == value
 
@@ -40,12 +36,8 @@ module Larder
 
       def write(name, value, options = nil)
         native = shortcut or return super
-        written = if heard?(WRITE)
-                    announced_write(native, name, value,
-                                    options)
-                  else
-                    native.write(name, value, @options, options)
-                  end
+        written =
+          heard?(WRITE) ? announced_write(native, name, value, options) : native.write(name, value, @options, options)
         DECLINED == written ? super : written
       end
 
