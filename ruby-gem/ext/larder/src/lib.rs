@@ -4,18 +4,25 @@
 //! the collector finds them. And a string's bytes are borrowed only while no Ruby code can run and
 //! no Ruby object is allocated. The engine has copied them before it waits for a remote server.
 
+#![deny(unsafe_code)]
 #![expect(missing_docs, reason = "the only public item is the entry point that magnus generates")]
 
 mod claim;
 mod error;
+#[allow(unsafe_code)]
 mod frame;
+#[allow(unsafe_code)]
 mod gvl;
 mod handle;
 mod lists;
 mod rails;
+#[allow(unsafe_code)]
+mod raw;
 mod session;
 mod store;
+#[allow(unsafe_code)]
 mod structures;
+#[allow(unsafe_code)]
 mod value;
 
 use magnus::{Error, Ruby};

@@ -5,7 +5,8 @@ use crate::error::{OrRaise, guarded};
 use crate::frame;
 use crate::gvl::without_gvl;
 use crate::handle::Handle;
-use crate::value::{self, Payload, bytes, text, with_scratch};
+use crate::raw;
+use crate::value::{self, Payload, text, with_scratch};
 use larder::{Cache, Encoded, Expiry, Scan, Settings, WriteOptions};
 use magnus::prelude::*;
 use magnus::{
@@ -39,8 +40,7 @@ impl Name {
     /// Lends the bytes to `use_them`, which must not call Ruby.
     #[inline(always)]
     pub fn lend<T>(self, use_them: impl FnOnce(&[u8]) -> T) -> T {
-        // SAFETY: `use_them` does not call Ruby.
-        use_them(unsafe { bytes(self.0) })
+        raw::lend(self.0, use_them)
     }
 
     /// Reads an operator's name, or the like.

@@ -5,10 +5,10 @@
 
 use super::options::Options;
 use crate::Result;
-use crate::value::{Plain, bytes};
-use magnus::rb_sys::{AsRawId, AsRawValue};
+use crate::raw::{items, lend, responds_to};
+use crate::value::Plain;
 use magnus::value::{LazyId, ReprValue};
-use magnus::{RArray, RString, Ruby, Value};
+use magnus::{RArray, RString, Value};
 use std::io::Write;
 
 /// Rails reports deeper arrays, which may contain themselves, in its own way.
@@ -111,23 +111,6 @@ impl Expander {
     }
 }
 
-/// An array's items, which Ruby code may change between any two.
-pub fn items(array: RArray) -> impl Iterator<Item = Value> {
-    // SAFETY: each slice is dropped at once.
-    (0..).map_while(move |index: usize| unsafe { array.as_slice() }.get(index).copied())
-}
-
-fn responds_to(object: Value, method: &LazyId) -> Result<bool> {
-    let (mut answer, method) =
-        (0, LazyId::get_inner_with(method, &Ruby::get_with(object)).as_raw());
-    magnus::rb_sys::protect(|| {
-        // SAFETY: the object is live, and `protect` catches what its `respond_to?` may raise.
-        answer = unsafe { rb_sys::rb_respond_to(object.as_raw(), method) };
-        object.as_raw()
-    })?;
-    Ok(answer != 0)
-}
-
 fn namespace_prefix(mut namespace: Value, out: &mut Vec<u8>) -> Result<()> {
     if !matches!(Plain::of(namespace), Plain::String(..)) && responds_to(namespace, &CALL)? {
         namespace = namespace.funcall(*CALL, ())?;
@@ -142,8 +125,7 @@ fn namespace_prefix(mut namespace: Value, out: &mut Vec<u8>) -> Result<()> {
 #[inline(always)]
 fn append_scalar(plain: Plain, out: &mut Vec<u8>) -> bool {
     match plain {
-        // SAFETY: the bytes are copied at once.
-        Plain::String(_, string) => out.extend_from_slice(unsafe { bytes(string) }),
+        Plain::String(_, string) => append(string, out),
         Plain::Integer(n) => return write!(out, "{n}").is_ok(),
         _ => return false,
     }
@@ -151,13 +133,17 @@ fn append_scalar(plain: Plain, out: &mut Vec<u8>) -> bool {
 }
 
 fn append_string(value: Value, out: &mut Vec<u8>) -> bool {
-    // SAFETY: the bytes are copied at once.
-    RString::from_value(value).map(|text| out.extend_from_slice(unsafe { bytes(text) })).is_some()
+    RString::from_value(value).map(|text| append(text, out)).is_some()
+}
+
+#[inline(always)]
+fn append(string: RString, out: &mut Vec<u8>) {
+    lend(string, |bytes| out.extend_from_slice(bytes));
 }
 
 fn append_text(value: Value, out: &mut Vec<u8>) -> Result<()> {
     if !append_scalar(Plain::of(value), out) {
-        append_string(value.funcall::<_, _, RString>(*TO_S, ())?.as_value(), out);
+        append(value.funcall(*TO_S, ())?, out);
     }
     Ok(())
 }

@@ -8,11 +8,11 @@ mod shortcut;
 use crate::Result;
 use crate::frame;
 use crate::handle::Handle;
+use crate::raw::lookup_class;
 use crate::value::Payload;
 use larder::{Cache, WriteOptions};
 use magnus::prelude::*;
-use magnus::rb_sys::{AsRawValue, FromRawValue};
-use magnus::{RModule, Ruby, Value, function};
+use magnus::{RModule, Ruby, function};
 
 /// One write, however Rails asked for it.
 struct Write<'a> {
@@ -40,18 +40,6 @@ impl Write<'_> {
                 }
             })
         })
-    }
-}
-
-/// The class at which method lookup starts. Unlike `singleton_class` it never makes one, which
-/// would keep YJIT from compiling calls on the object.
-fn lookup_class(object: Value) -> Value {
-    // SAFETY: a heap object starts with an `RBasic`, whose class is a live value.
-    unsafe {
-        match rb_sys::macros::SPECIAL_CONST_P(object.as_raw()) {
-            true => object.class().as_value(),
-            false => Value::from_raw((*(object.as_raw() as *const rb_sys::RBasic)).klass),
-        }
     }
 }
 

@@ -2,12 +2,12 @@
 //! its versions does about it.
 
 use crate::Result;
+use crate::raw::lookup;
 use crate::value::Plain;
 use larder::Expiry;
-use magnus::rb_sys::{AsRawValue, FromRawValue};
-use magnus::value::{Lazy, LazyId, ReprValue};
-use magnus::{Module, RClass, RHash, RModule, Ruby, Value};
-use rb_sys::VALUE;
+use magnus::rb_sys::AsRawValue;
+use magnus::value::{Lazy, LazyId, Opaque, ReprValue};
+use magnus::{Module, RClass, RHash, RModule, Ruby, StaticSymbol, Value};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
@@ -73,7 +73,7 @@ impl Options {
             if unread == 0 {
                 break;
             }
-            let Some(value) = lookup(hash, *symbol) else { continue };
+            let Some(value) = lookup(hash, ruby.get_inner(*symbol)) else { continue };
             let truthy = Some(value).filter(|value| value.to_bool());
             unread -= 1;
             match name {
@@ -115,24 +115,14 @@ fn milliseconds(seconds: f64) -> f64 {
 }
 
 #[inline(always)]
-fn symbols(ruby: &Ruby) -> &'static [(VALUE, Name)] {
-    static SYMBOLS: OnceLock<[(VALUE, Name); NAMES.len()]> = OnceLock::new();
+fn symbols(ruby: &Ruby) -> &'static [(Opaque<StaticSymbol>, Name)] {
+    static SYMBOLS: OnceLock<[(Opaque<StaticSymbol>, Name); NAMES.len()]> = OnceLock::new();
     let pinned = |text| {
-        let symbol = ruby.to_symbol(text);
+        let symbol = ruby.sym_new(text);
         magnus::gc::register_mark_object(symbol);
-        symbol.as_raw()
+        symbol.into()
     };
     SYMBOLS.get_or_init(|| NAMES.map(|(text, name)| (pinned(text), name)))
-}
-
-#[inline(always)]
-fn lookup(hash: RHash, symbol: VALUE) -> Option<Value> {
-    let absent = rb_sys::Qundef as VALUE;
-    // SAFETY: looking up a symbol runs no Ruby code, and whatever it finds is a live value.
-    unsafe {
-        let found = rb_sys::rb_hash_lookup2(hash.as_raw(), symbol, absent);
-        (found != absent).then(|| Value::from_raw(found))
-    }
 }
 
 #[inline(always)]

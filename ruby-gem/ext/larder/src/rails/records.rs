@@ -7,7 +7,7 @@ use crate::error::OrRaise;
 use crate::frame;
 use crate::handle::Handle;
 use crate::store::{Name, Store, Ttl, names};
-use crate::value::{Payload, Scratch, bytes, decode, with_scratch};
+use crate::value::{Payload, Scratch, decode, with_scratch};
 use larder::{Expiry, WriteOptions};
 use magnus::prelude::*;
 use magnus::{RArray, RModule, RString, Ruby, Value, function, method};
@@ -16,7 +16,7 @@ use magnus::{RArray, RModule, RString, Ruby, Value, function, method};
 struct Records(Handle);
 
 /// An encoded value, its version, and when it expires in milliseconds.
-type Record = (RString, Option<RString>, Option<u64>);
+type Record = (RString, Option<Name>, Option<u64>);
 
 impl Records {
     fn encode(ruby: &Ruby, this: &Self, value: Value) -> Result<RString> {
@@ -64,8 +64,7 @@ impl Records {
         unless_exist: bool,
         now_ms: u64,
     ) -> Result<bool> {
-        // SAFETY: the bytes are copied at once.
-        let version = version.map(|version| unsafe { bytes(version) }.to_vec());
+        let version = version.map(Name::to_vec);
         let expiry = expires_at_ms.map_or(Expiry::Never, Expiry::AtMs);
         let tags = &names(tags)?;
         let options = WriteOptions { stale_ms, tags, version: version.as_deref(), ..expiry.into() };

@@ -4,12 +4,13 @@
 //! The store's faults go to the owner's `report`, and give the answer for a miss.
 
 use super::Write;
-use super::key::{Expander, Version, items};
+use super::key::{Expander, Version};
 use super::options::Options;
 use crate::Result;
 use crate::error::{OrRaise, as_fault};
 use crate::frame;
 use crate::handle::Handle;
+use crate::raw::items;
 use crate::store::{self, Name, Store};
 use crate::value::{self, Payload, Scratch, with_scratch};
 use larder::{OwnedEntry, WriteOptions};
