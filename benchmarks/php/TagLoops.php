@@ -17,8 +17,10 @@ final class TagLoops
     public static function benchmarks(): array
     {
         $text = Values::text(100);
+        /** @param \Closure(): Loop $prepare */
         $read = static fn (string $name, \Closure $prepare, ?float $target = null): Benchmark
             => new Benchmark($name, $prepare, $target, Peer::Untagged, preparePeer: fn () => Loops::storeGet($text));
+        /** @param \Closure(): Loop $prepare */
         $write = static fn (string $name, \Closure $prepare): Benchmark
             => new Benchmark($name, $prepare, null, Peer::Untagged, preparePeer: fn () => Loops::storeSet($text));
 
@@ -77,7 +79,10 @@ final class TagLoops
         };
     }
 
-    /** @return Loop */
+    /**
+     * @param positive-int $entries
+     * @return Loop
+     */
     private static function invalidate(int $entries): \Closure
     {
         $store = Store::default();

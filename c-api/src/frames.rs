@@ -1,6 +1,6 @@
 //! The computations under way in each thread, whose frames collect what is read inside them.
 
-use larder::Frame;
+use larder::{Frame, Owner};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -11,6 +11,12 @@ static IS_USED: AtomicBool = AtomicBool::new(false);
 thread_local! {
     /// The innermost last. A frame ends with its computation, on whichever thread that is freed.
     static FRAMES: RefCell<Vec<Weak<Frame>>> = const { RefCell::new(Vec::new()) };
+    static OWNER: Owner = Owner::unique();
+}
+
+/// Who holds this thread's leases, so that a nested call does not wait for itself.
+pub fn owner() -> Owner {
+    OWNER.try_with(|owner| *owner).unwrap_or_else(|_| Owner::unique())
 }
 
 /// This thread's innermost frame.

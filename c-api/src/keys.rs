@@ -11,7 +11,6 @@ use std::mem::MaybeUninit;
 pub struct Keys {
     store: Store,
     scan: Scan,
-    prefix: Vec<u8>,
 }
 
 /// Starts on the keys with a prefix, in no order. The walk holds up no writer, and gives once each
@@ -26,7 +25,7 @@ pub unsafe extern "C" fn larder_keys_open(
     guard(|| {
         let keys = handle("keys", keys)?;
         let (store, prefix) = (required("store", store)?, prefix.read("prefix", prefix_len)?);
-        let walk = Keys { store: store.0.clone(), scan: Scan::default(), prefix: prefix.into() };
+        let walk = Keys { store: store.0.clone(), scan: Scan::with_prefix(prefix) };
         *keys = Some(Box::new(walk));
         Ok(())
     })
@@ -39,15 +38,9 @@ pub unsafe extern "C" fn larder_keys_next(
     key: Option<&mut Buffer>,
 ) -> Status {
     guard(|| {
-        let Keys { store, scan, prefix } = required("keys", keys)?;
+        let Keys { store, scan } = required("keys", keys)?;
         required("key", key)?.fill_text(|Scratch { text, .. }| {
-            while let Some((key, _)) = scan.next(&store.cache())? {
-                if key.starts_with(prefix) {
-                    text.extend_from_slice(key);
-                    return Ok(true);
-                }
-            }
-            Ok(false)
+            Ok(scan.next(&store.cache())?.map(|(key, _)| text.extend_from_slice(key)).is_some())
         })
     })
 }

@@ -6,7 +6,7 @@ use crate::status::{Status, guard};
 use crate::store::{StoreHandle, close};
 use crate::write::expiry;
 use larder::lists::{ListBuilder, ListOptions, Load};
-use larder::{Owner, Result, value};
+use larder::{Result, value};
 use std::mem::MaybeUninit;
 
 /// How to create a list. Pass NULL, or leave a member 0, for the default.
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn larder_list_remember(
         let (ready, yours) = (handle("list", list), handle("builder", builder));
         let (ready, yours, lists) = (ready?, yours?, required("store", store)?.0.lists());
         let options = converted(options, ttl_ms)?;
-        let mut loader = lists.remember(name.bytes("name")?, &options, Owner::unique());
+        let mut loader = lists.remember(name.bytes("name")?, &options, crate::frames::owner());
         while ready.is_none() && yours.is_none() {
             match loader.begin()? {
                 Load::Ready(list) => *ready = Some(Box::new(ListHandle(list))),

@@ -7,7 +7,7 @@ use crate::read::{json_of, string_of};
 use crate::status::{Status, guard};
 use crate::store::{StoreHandle, cache, close};
 use crate::write::{expiry, with_string};
-use larder::{Begin, Encoded, Frame, Lease, Owner, Result, Store, Tracking, WriteOptions, value};
+use larder::{Begin, Encoded, Frame, Lease, Result, Store, Tracking, WriteOptions, value};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
@@ -82,11 +82,8 @@ fn begin(
     (stale_ms, tags): (i64, Texts),
     computation: &mut Option<Box<Computation>>,
 ) -> Result<Option<Vec<u8>>> {
-    thread_local! {
-        static OWNER: Owner = Owner::unique();
-    }
     let (outer, stale_ms) = (frames::current(), stale_ms.max(0) as u64);
-    let attempt = store.cache().within(outer.as_deref()).attempt(key, OWNER.with(|owner| *owner));
+    let attempt = store.cache().within(outer.as_deref()).attempt(key, frames::owner());
     let attempt = attempt.accept_stale(stale_ms);
     let mut attempt = if outer.is_none() { attempt.uncounted() } else { attempt };
     let lease = loop {

@@ -198,9 +198,8 @@ pub unsafe extern "C" fn larder_compare_and_swap(
 ) -> Status {
     guard(|| {
         let (cache, key) = (cache(store)?, key.read("key", key_len)?);
-        let expected = with_string(expected.read("expected", expected_len)?, |parts| {
-            Ok([parts.head, parts.tail].concat())
-        })?;
+        let expected =
+            with_string(expected.read("expected", expected_len)?, |parts| Ok(parts.to_vec()))?;
         with_string(value.read("value", value_len)?, |value| {
             cache.compare_and_swap(key, &expected, value)
         })

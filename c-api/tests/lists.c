@@ -87,6 +87,18 @@ TEST(a_bad_record_leaves_the_old_list) {
     larder_list_close(list);
 }
 
+TEST(a_loader_does_not_wait_for_its_own_thread) {
+    larder_store *patient;
+    larder_list *list;
+    larder_builder *outer, *nested;
+    OK(larder_temporary((const char *[]){"size=8M", "wait=1h", NULL}, &patient));
+    MISS(larder_list_remember(patient, "n", NULL, LARDER_FOREVER, &list, &outer));
+    MISS(larder_list_remember(patient, "n", NULL, LARDER_FOREVER, &list, &nested));
+    larder_builder_abandon(nested);
+    OK(larder_builder_finish(outer));
+    larder_close(patient);
+}
+
 TEST(a_walk_sees_one_version) {
     larder_list *list;
     larder_builder *builder;

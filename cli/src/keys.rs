@@ -51,15 +51,13 @@ impl Keys {
         if self.null && output.is_terminal {
             return Err(Failure::Usage("--null prints raw bytes; send them to a pipe".into()));
         }
-        let prefix = self.prefix.unwrap_or_default();
-        let (mut scan, mut all_keys, mut infos) = (Scan::default(), Vec::new(), Vec::<Info>::new());
+        let mut scan = Scan::with_prefix(self.prefix.unwrap_or_default().as_bytes());
+        let (mut all_keys, mut infos) = (Vec::new(), Vec::<Info>::new());
         let mut places = Vec::<Range<usize>>::new();
         while let Some((key, info)) = scan.next(&store.cache())? {
-            if key.starts_with(prefix.as_bytes()) {
-                places.push(all_keys.len()..all_keys.len() + key.len());
-                all_keys.extend_from_slice(key);
-                infos.extend(self.long.then_some(info));
-            }
+            places.push(all_keys.len()..all_keys.len() + key.len());
+            all_keys.extend_from_slice(key);
+            infos.extend(self.long.then_some(info));
         }
         let mut keys: Vec<_> = places.into_iter().map(|place| &all_keys[place]).zip(0..).collect();
         keys.sort_unstable_by_key(|&(key, _)| key);

@@ -51,9 +51,9 @@ pub use error::{Error, ErrorKind, Result};
 pub use images::{ImageOrder, ImageSet, Imaged};
 pub use leases::{Attempt, Begin, Lease, Owner};
 pub use locks::Lock;
+pub use os::interrupt::set_interrupt_check;
 #[doc(hidden)]
 pub use os::prefetch;
-pub use os::interrupt::set_interrupt_check;
 pub use remote::{Address, BlockingHook, set_blocking_hook};
 pub use sessions::Session;
 pub use settings::Settings;

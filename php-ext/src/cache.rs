@@ -129,8 +129,7 @@ impl<'a> PhpCache<'a> {
 
     /// Encodes a value that is to be stored under `key` later.
     pub fn encode_for(&self, key: &[u8], value: &Zval) -> Outcome<Vec<u8>> {
-        let encoded =
-            codec::encode(value, self.limit(), |encoded| [encoded.head, encoded.tail].concat())?;
+        let encoded = codec::encode(value, self.limit(), |encoded| encoded.to_vec())?;
         Ok(encoded.or_else(|error| self.refuse(key, Condition::Always, error).map(|_| Vec::new())))
     }
 
@@ -182,9 +181,7 @@ impl<'a> PhpCache<'a> {
     }
 
     pub fn compare_and_swap(&self, key: &[u8], expected: &Zval, value: &Zval) -> Outcome<bool> {
-        let expected = match codec::encode(expected, self.limit(), |encoded| {
-            [encoded.head, encoded.tail].concat()
-        })? {
+        let expected = match codec::encode(expected, self.limit(), |encoded| encoded.to_vec())? {
             Ok(bytes) => Held::new(bytes),
             Err(error) if error.kind() == ErrorKind::Full => return Ok(Ok(false)),
             Err(error) => return Ok(Err(error)),

@@ -36,6 +36,7 @@ final class Workloads
         return new Workload("$size keys", $count, $fill, [
             'GET' => static function (Structures|\Redis $db, int $calls) use ($last): mixed {
                 for ($reply = null; $calls > 0; --$calls) {
+                    // @mago-expect analysis:mixed-assignment phpredis declares no narrower type
                     $reply = $db->get('m:' . mt_rand(0, $last)) ?: self::fail();
                 }
 
@@ -66,6 +67,7 @@ final class Workloads
         return new Workload("a hash of $size", $count, $fill, [
             'HGET' => static function (Structures|\Redis $db, int $calls) use ($last): mixed {
                 for ($reply = null; $calls > 0; --$calls) {
+                    // @mago-expect analysis:mixed-assignment phpredis declares no narrower type
                     $reply = $db->hget('h', 'm:' . mt_rand(0, $last)) ?: self::fail();
                 }
 

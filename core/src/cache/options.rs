@@ -75,6 +75,13 @@ pub struct Encoded<'a> {
     pub tail: &'a [u8],
 }
 
+impl Encoded<'_> {
+    /// Both parts, joined.
+    pub fn to_vec(self) -> Vec<u8> {
+        [self.head, self.tail].concat()
+    }
+}
+
 impl<'a> From<&'a [u8]> for Encoded<'a> {
     #[inline(always)]
     fn from(bytes: &'a [u8]) -> Self {

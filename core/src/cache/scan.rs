@@ -10,16 +10,22 @@ use crate::table::{Batch, Info, Item, Space, Table, Walk};
 /// returns once each key that is present throughout.
 #[derive(Default)]
 pub struct Scan {
+    prefix: Vec<u8>,
     walk: Walk,
     batch: Batch,
     remote: RemoteScan,
 }
 
 impl Scan {
+    /// Only the keys that start with `prefix`.
+    pub fn with_prefix(prefix: &[u8]) -> Self {
+        Self { prefix: prefix.into(), ..Self::default() }
+    }
+
     /// The next key that has a value.
     pub fn next(&mut self, cache: &Cache) -> Result<Option<(&[u8], Info)>> {
         if let Some(remote) = cache.remote() {
-            return self.remote.next(remote, &[]);
+            return self.remote.next(remote, &self.prefix);
         }
         self.next_where(cache, |table, item| {
             item.is_in(Space::Cache) && table.is_live(item).unwrap_or(false)
@@ -33,7 +39,7 @@ impl Scan {
     ) -> Result<Option<(&[u8], Info)>> {
         if self.batch.is_empty() {
             let table = cache.store.table(cache.clock)?;
-            self.walk.fill(&table, &mut self.batch, |item| {
+            self.walk.fill(&table, &mut self.batch, &self.prefix, |item| {
                 item.scope() == cache.store.scope && wanted(&table, item)
             })?;
         }
@@ -52,9 +58,9 @@ impl Cache<'_> {
         if let Some(remote) = self.remote() {
             return remote.keys(prefix);
         }
-        let (mut scan, mut keys) = (Scan::default(), Vec::new());
+        let (mut scan, mut keys) = (Scan::with_prefix(prefix), Vec::new());
         while let Some((key, _)) = scan.next(self)? {
-            keys.extend(key.starts_with(prefix).then(|| key.to_vec()));
+            keys.push(key.to_vec());
         }
         Ok(keys)
     }

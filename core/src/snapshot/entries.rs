@@ -74,7 +74,7 @@ impl Keeper for CacheKeeper {
         let (mut walk, mut batch) = (Walk::default(), Batch::default());
         let (mut buffer, mut record, mut count) = (Buffer::new(), Vec::new(), 0);
         loop {
-            walk.fill(&from, &mut batch, |item| {
+            walk.fill(&from, &mut batch, &[], |item| {
                 item.is_in(Space::Cache) && !crate::memory::is_copy(item.scope())
             })?;
             if batch.is_empty() {

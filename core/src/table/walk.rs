@@ -49,11 +49,13 @@ pub struct Walk {
 }
 
 impl Walk {
-    /// Refills `batch` with the next bucket that has `wanted` items, or empties it at the end.
+    /// Refills `batch` with the next bucket that has `wanted` items with keys that start with
+    /// `prefix`, or empties it at the end.
     pub fn fill(
         &mut self,
         table: &Table,
         batch: &mut Batch,
+        prefix: &[u8],
         wanted: impl Fn(Item) -> bool,
     ) -> Result<()> {
         let region = table.member.region;
@@ -63,6 +65,9 @@ impl Walk {
             let mask = self
                 .read_bucket(table, index, batch, &wanted)
                 .map_err(|_| index.report_damage())?;
+            if !prefix.is_empty() {
+                batch.rows.retain(|(key, ..)| batch.keys[key.clone()].starts_with(prefix));
+            }
             self.cursor = advanced(self.cursor, mask, 1);
             self.shard += u32::from(self.cursor == 0);
         }

@@ -37,14 +37,6 @@ impl Serialize for Json<'_> {
     }
 }
 
-struct Started<'r, 'a, 't>(Token<'a>, RefCell<&'r mut Reader<'a, 't>>);
-
-impl Serialize for Started<'_, '_, '_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Next(&self.1, Depth::TOP).write(self.0, serializer)
-    }
-}
-
 struct Next<'c, 'r, 'a, 't>(&'c RefCell<&'r mut Reader<'a, 't>>, Depth);
 
 impl Serialize for Next<'_, '_, '_, '_> {

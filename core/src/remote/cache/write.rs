@@ -139,8 +139,7 @@ impl RemoteCache<'_> {
     }
 
     pub fn compare_and_swap(self, name: &[u8], expected: &[u8], new: Encoded) -> Result<bool> {
-        let (key, expected, new) =
-            (self.key(name)?, expected.to_vec(), [new.head, new.tail].concat());
+        let (key, expected, new) = (self.key(name)?, expected.to_vec(), new.to_vec());
         self.update(&key, |standing| {
             let old = standing.survey.live(&key)?;
             let Some(old) = old.filter(|old| value::equal(old.body.parts().1, &expected)) else {

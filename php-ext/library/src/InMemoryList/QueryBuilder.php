@@ -181,6 +181,7 @@ final class QueryBuilder
 
     private static function with(mixed $element, string $name, mixed $value): mixed
     {
+        // @mago-expect analysis:invalid-type-cast only the public properties are queried
         $fields = \is_array($element) || \is_object($element) ? (array) $element : [];
         $fields[$name] = $value;
 

@@ -267,14 +267,10 @@ impl Store {
     }
 
     fn each_key(ruby: &Ruby, this: &Self, prefix: Name) -> Result<()> {
-        let (prefix, cache, mut scan) = (prefix.to_vec(), this.0.store.cache(), Scan::default());
+        let (cache, mut scan) = (this.0.store.cache(), Scan::with_prefix(&prefix.to_vec()));
         guarded(ruby, || {
             while let Some((key, _)) = scan.next(&cache).or_raise(ruby)? {
-                if key.starts_with(&prefix) {
-                    ruby.yield_value::<_, Value>(text(ruby, key))?;
-                } else {
-                    ruby.thread_check_ints()?;
-                }
+                ruby.yield_value::<_, Value>(text(ruby, key))?;
             }
             Ok(())
         })

@@ -58,7 +58,7 @@ impl<'w> Payload<'w> {
     }
 
     pub fn to_vec(self) -> Vec<u8> {
-        self.lend(|encoded| [encoded.head, encoded.tail].concat())
+        self.lend(|encoded| encoded.to_vec())
     }
 }
 
