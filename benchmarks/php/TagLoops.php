@@ -17,12 +17,7 @@ final class TagLoops
     public static function benchmarks(): array
     {
         $text = Values::text(100);
-        /** @param \Closure(): Loop $prepare */
-        $read = static fn (string $name, \Closure $prepare, ?float $target = null): Benchmark
-            => new Benchmark($name, $prepare, $target, Peer::Untagged, preparePeer: fn () => Loops::storeGet($text));
-        /** @param \Closure(): Loop $prepare */
-        $write = static fn (string $name, \Closure $prepare): Benchmark
-            => new Benchmark($name, $prepare, null, Peer::Untagged, preparePeer: fn () => Loops::storeSet($text));
+        [$read, $write] = [self::read(...), self::write(...)];
 
         return [
             $read('get with 1 tag', fn () => Loops::storeGet($text, self::tags(1)), 0.667),
@@ -77,6 +72,22 @@ final class TagLoops
                 Loops::fail();
             }
         };
+    }
+
+    /** @param \Closure(): Loop $prepare */
+    private static function read(string $name, \Closure $prepare, ?float $target = null): Benchmark
+    {
+        $peer = fn () => Loops::storeGet(Values::text(100));
+
+        return new Benchmark($name, $prepare, $target, Peer::Untagged, preparePeer: $peer);
+    }
+
+    /** @param \Closure(): Loop $prepare */
+    private static function write(string $name, \Closure $prepare): Benchmark
+    {
+        $peer = fn () => Loops::storeSet(Values::text(100));
+
+        return new Benchmark($name, $prepare, null, Peer::Untagged, preparePeer: $peer);
     }
 
     /**
