@@ -224,6 +224,61 @@ fn deep_trees_agree_with_a_model_as_they_grow_and_shrink() {
     }
 }
 
+/// Emptying a branch's first child leaves it a first key that later entries may come before.
+#[test]
+fn urgent_jobs_overtake_a_queue_that_is_partly_drained() {
+    let store = temporary(64 * MB);
+    let db = store.structures();
+    let job = |number: usize| format!("{number:0>56}");
+    // Enough for one level of branches, and for two.
+    for len in [1000, 40_000] {
+        fill(&store, "zadd z", 0..len, |number| format!("5 {}", job(number)));
+        call(&store, &format!("zpopmin z {}", len / 2));
+        fill(&store, "zadd z", 0..len / 2, |number| format!("1 {}", job(number)));
+        assert!(db.zrange::<String>("z", 0, -1).unwrap().into_iter().eq((0..len).map(job)));
+        assert!((0..len).all(|number| db.zrem("z", job(number)).unwrap()));
+    }
+}
+
+#[test]
+fn keys_may_expire_sooner_than_those_that_were_deleted() {
+    let store = temporary(8 * MB);
+    let db = store.structures();
+    (0..2000).for_each(|number| db.setex(number, 100_000 + number, "late").unwrap());
+    assert!((0..400).all(|number| db.del(number).unwrap()));
+    (2000..4000).for_each(|number| drop(call(&store, &format!("set {number} soon ex 50000"))));
+    assert_clean(&store);
+    assert!((400..4000).all(|number| db.del(number).unwrap()));
+}
+
+/// Members come and go in runs, as they do in queues and windows of time, which empties whole nodes.
+#[test]
+fn runs_of_members_agree_with_a_model() {
+    let (store, mut random) = (temporary(64 * MB), fastrand::Rng::with_seed(1));
+    let (db, mut model, mut made) = (store.structures(), BTreeSet::new(), 0);
+    for round in 1..=200 {
+        let len = random.usize(1..3000);
+        if random.u8(..5) < 3 {
+            let (first, step) = (random.i64(-30..30) * 100, random.i64(-1..=1));
+            let entry = |at: usize| (first + step * at as i64, format!("{:0>50}", made + at));
+            fill(&store, "zadd z", 0..len, |at| format!("{} {}", entry(at).0, entry(at).1));
+            model.extend((0..len).map(entry));
+            made += len;
+        } else {
+            let start = if random.bool() { 0 } else { random.usize(..=model.len()) };
+            call(&store, &format!("zremrangebyrank z {start} {}", start + len - 1));
+            let gone = Vec::from_iter(model.iter().skip(start).take(len).cloned());
+            assert!(gone.iter().all(|entry| model.remove(entry)));
+        }
+        if round % 25 == 0 {
+            for (rank, (_, member)) in (0..).zip(&model).step_by(7) {
+                assert_eq!(db.zrank("z", member).unwrap(), Some(rank), "round {round}");
+            }
+            assert_clean(&store);
+        }
+    }
+}
+
 #[test]
 fn a_string_of_many_megabytes_grows_and_reads_back() {
     let store = temporary(64 * MB);

@@ -162,7 +162,8 @@ impl<'v> Node<'v> {
         u64::from_le_bytes(field(self.bytes, self.slot(index)))
     }
 
-    /// How many keys are less than `key`.
+    /// How many keys are less than `key`. A branch's first always is: its child takes whatever
+    /// comes before the second, so the key that is written there goes stale.
     #[inline(always)]
     pub fn count_below(self, key: u64) -> usize {
         #[inline(always)]
@@ -176,7 +177,7 @@ impl<'v> Node<'v> {
         if self.is_leaf() {
             search::<LEAF_SLOT>(slots, key)
         } else {
-            search::<BRANCH_SLOT>(slots, key)
+            1 + search::<BRANCH_SLOT>(&slots[BRANCH_SLOT..], key)
         }
     }
 
