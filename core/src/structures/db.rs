@@ -105,8 +105,8 @@ impl Key<'_> {
 }
 
 impl Supply for Table<'_> {
-    fn permit(&self, allowance: u32) -> Result<()> {
-        self.check_quota(0, 1, allowance)
+    fn permit(&self, pages: u32, allowance: u32) -> Result<()> {
+        self.check_quota(0, pages, allowance)
     }
 
     fn spare_pages(&self) -> usize {

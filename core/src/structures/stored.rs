@@ -157,6 +157,7 @@ impl Stored {
             heap.fill(address_of(block), bytes.len())?.copy_from_slice(bytes);
             return Ok(Self::blob(block, bytes.len()));
         }
+        heap.foresee(bytes.len() / CHUNK, CHUNK)?;
         let mut links = Vec::new();
         for chunk in bytes.chunks(CHUNK) {
             links.extend(Self::create(heap, chunk)?.block().to_le_bytes());
@@ -185,6 +186,7 @@ impl Stored {
             return self.grow_chunk(heap, len);
         }
         let (last, chunks) = ((self.len() - 1) / CHUNK, len.div_ceil(CHUNK));
+        heap.foresee((len - self.len()).saturating_sub(CHUNK) / CHUNK, CHUNK)?;
         let len_of = |index: usize| CHUNK.min(len - index * CHUNK);
         let lengthened = self.chunk(heap, last)?.grow(heap, len_of(last))?;
         let mut links =

@@ -55,6 +55,31 @@ fn a_full_store_refuses_the_write_and_drops_no_member() {
 }
 
 #[test]
+fn a_string_that_cannot_fit_evicts_nothing() {
+    let store = temporary(4 * MB);
+    (0..3000).for_each(|number| set(&store, number.to_string(), [1; 1000]));
+    call(&store, "set text short");
+    let (before, vast) = (store.stats().unwrap().entries, "x".repeat(3 * MB));
+    for line in [
+        "setbit bits 4000000000 1".into(),
+        "setrange text 500000000 x".into(),
+        format!("set text {vast}"),
+        format!("rpush list {vast}"),
+    ] {
+        assert_eq!(try_call(&store, &line).unwrap_err().kind(), ErrorKind::Full);
+        assert_eq!(store.stats().unwrap().entries, before, "{line:.20}");
+    }
+}
+
+#[test]
+fn a_long_string_fits_in_the_gaps_of_a_full_store() {
+    let store = temporary(2 * MB);
+    let count = fill_up(&store, |number| format!("set {number} {number:0>2000}"));
+    assert!((0..count).step_by(2).all(|number| store.structures().del(number).unwrap()));
+    store.structures().set("long", vec![7; count / 3 * 2000]).unwrap();
+}
+
+#[test]
 fn a_full_queue_can_be_drained_through_another() {
     let store = temporary(MB);
     let (db, pushed) =

@@ -19,6 +19,8 @@ const PREVIOUS: usize = 20;
 const NEXT: usize = 24;
 pub(super) const SAVED_IN: usize = 28;
 const HEADER_LEN: usize = 64;
+/// Too few to be worth checking ahead.
+const FEW_PAGES: u32 = 8;
 pub const LARGEST_BLOCK: usize = PAGE_SIZE - HEADER_LEN;
 pub(super) const CLASSES: usize = 16;
 const SIZES: [usize; CLASSES] =
@@ -60,6 +62,18 @@ impl Heap<'_> {
         }
         let offset = HEADER_LEN + free.trailing_zeros() as usize * SIZES[class];
         Ok(((start_of(page) + offset) / UNIT) as Block)
+    }
+
+    /// Refuses `count` blocks of `len` bytes if they cannot fit, before any of the cache is evicted
+    /// for them.
+    pub fn foresee(&self, count: usize, len: usize) -> Result<()> {
+        let class = class_for(len);
+        let pages = (count / (LARGEST_BLOCK / SIZES[class])) as u32;
+        if pages < FEW_PAGES || self.supply.permit(pages, self.allowance).is_ok() {
+            return Ok(());
+        }
+        let at_hand = self.pages_with_room(class)?.len() as u32;
+        self.supply.permit(pages.saturating_sub(at_hand), self.allowance)
     }
 
     /// Frees a block at the commit.

@@ -67,10 +67,10 @@ impl Region {
     }
 }
 
-/// Where pages come from. Both calls are made with the heap locked.
+/// Where pages come from. The calls are made with the heap locked.
 pub trait Supply {
-    /// Checks that the heap may have another page, when it may pass its share by `allowance`.
-    fn permit(&self, allowance: u32) -> Result<()>;
+    /// Checks that the heap may have more pages, when it may pass its share by `allowance`.
+    fn permit(&self, pages: u32, allowance: u32) -> Result<()>;
     /// The pages that the log and a save may borrow from the cache.
     fn spare_pages(&self) -> usize;
     /// Frees pages, by eviction if need be.

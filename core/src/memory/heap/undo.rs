@@ -163,7 +163,7 @@ impl Heap<'_> {
     /// Takes a page into use. Nothing written to it from now on needs undoing.
     pub(super) fn adopt_page(&mut self) -> Result<PageId> {
         self.make_log_room()?;
-        self.supply.permit(self.allowance)?;
+        self.supply.permit(1, self.allowance)?;
         let page = self.claim(LOOSE)?;
         self.loose.push(page);
         self.seal(ADOPTED, page as usize, 0)?;
