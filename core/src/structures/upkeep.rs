@@ -12,33 +12,38 @@ const NODES_PER_CALL: usize = 16;
 /// Whoever deletes something large frees it too, and lets others in after each millisecond or so.
 const NODES_PER_TURN: usize = 1024;
 const PAUSE: Duration = Duration::from_micros(50);
+/// A write that finds no room frees ever more until it fits. Freeing a million keys that expired
+/// together, when a few would do, could keep everybody else waiting past `timeout`.
+const FIRST_DRAIN: usize = 1024;
+const DRAIN_GROWTH: usize = 8;
 
 impl Db<'_> {
     /// Runs `work` and commits it.
     #[inline(always)]
     pub fn attempt<T>(&mut self, work: &mut impl FnMut(&mut Db) -> Result<T>) -> Result<T> {
-        let mut has_drained = false;
+        let mut most = FIRST_DRAIN;
         loop {
             match work(self).and_then(|result| self.heap.commit().map(|()| result)) {
                 Err(error) if error.kind() == ErrorKind::Full => {
                     self.heap.roll_back();
-                    if std::mem::replace(&mut has_drained, true) || !self.drain()? {
+                    if !self.drain(most)? {
                         return Err(out_of_memory(&error));
                     }
+                    most = most.saturating_mul(DRAIN_GROWTH);
                 }
                 outcome => return outcome,
             }
         }
     }
 
-    /// Frees all that can be freed, and answers whether that was anything.
+    /// Frees up to `most` nodes and expired keys, and answers whether there was anything to free.
     #[cold]
-    pub fn drain(&mut self) -> Result<bool> {
-        let mut has_freed = false;
-        while self.free_one()? || self.expire_one()? {
-            has_freed = true;
+    pub fn drain(&mut self, most: usize) -> Result<bool> {
+        let mut freed = 0;
+        while freed < most && (self.free_one()? || self.expire_one()?) {
+            freed += 1;
         }
-        Ok(self.heap.shrink()? || has_freed)
+        Ok(self.heap.shrink()? || freed > 0)
     }
 
     #[inline(always)]
@@ -78,7 +83,7 @@ pub fn do_chores(db: &mut Db, patience: Duration) {
 pub fn drain(table: Table) {
     if table.member.region.structure_pages() > 0 {
         let mut db = Db::unlocked(&table);
-        let _ = db.acquire(Duration::ZERO).and_then(|()| db.drain());
+        let _ = db.acquire(Duration::ZERO).and_then(|()| db.drain(usize::MAX));
     }
 }
 

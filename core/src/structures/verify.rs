@@ -85,7 +85,7 @@ fn check_object(heap: &Heap, object: Object, blocks: &mut Blocks) -> Checked<()>
 impl Db<'_> {
     fn check(&mut self) -> Result<()> {
         self.heap.forget_dead_saver();
-        self.drain()?;
+        self.drain(usize::MAX)?;
         let (heap, expiries, mut blocks, mut expiring) =
             (&self.heap, self.tree(EXPIRIES)?, Blocks::new(), 0);
         expiries.check(heap, &mut blocks)?;

@@ -139,7 +139,7 @@ fn a_stored_result_may_take_all_the_room_that_is_left() {
 
 #[test]
 fn expired_keys_go_before_a_write_is_refused() {
-    let store = temporary(2 * MB);
+    let store = temporary(8 * MB);
     let (db, value) = (store.structures(), "v".repeat(1000));
     let count = fill_up(&store, |number| format!("set {number} {value} ex 1000"));
     // One transaction, so that no call in between removes any.
@@ -147,8 +147,10 @@ fn expired_keys_go_before_a_write_is_refused() {
         transaction(&Vec::from_iter((1..count).map(|number| format!("pexpire {number} 1"))));
     assert!(db.exec(&expire_all, &mut Reply::new()).unwrap());
     std::thread::sleep(Duration::from_millis(30));
-    db.set("big", vec![7; MB]).unwrap();
-    assert_eq!(store.stats().unwrap().structure_keys, 2);
+    db.set("small", vec![7; 20_000]).unwrap();
+    assert!(store.stats().unwrap().structure_keys as usize > count / 2, "it freed all at once");
+    db.set("big", vec![7; 5 * MB]).unwrap();
+    assert_eq!(store.stats().unwrap().structure_keys, 3);
 }
 
 #[test]
