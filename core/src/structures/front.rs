@@ -8,7 +8,7 @@ use super::remote::{RemoteStructures, stays_on_host};
 use super::reply::{Reply, Value};
 use super::wait::Wait;
 use super::{LONGEST_STRING, upkeep};
-use crate::{Result, Store};
+use crate::{ErrorKind, Result, Store};
 
 /// A store's structures. No call holds a lock once it returns.
 ///
@@ -58,7 +58,7 @@ impl Structures<'_> {
         if let Some(remote) = self.store.remote().filter(|_| !stays_on_host(command)) {
             return RemoteStructures::new(remote)?.step(command, args, wait, reply);
         }
-        self.change(command.is_write(), |db| {
+        let outcome = self.change(command.is_write(), |db| {
             reply.rewind(0);
             db.is_lone_command = true;
             db.execute(command, args, reply)?;
@@ -68,7 +68,16 @@ impl Structures<'_> {
             reply.clear();
             reply.push_nil_array();
             wait.prepare(db, command, args).map(|will_wait| !will_wait)
-        })
+        });
+        match outcome {
+            // Somebody else's long command is no reason for an idle consumer to fail.
+            Err(error) if error.kind() == ErrorKind::Timeout && wait.has_begun() => {
+                reply.clear();
+                reply.push_nil_array();
+                Ok(wait.time_left().is_zero())
+            }
+            outcome => outcome,
+        }
     }
 
     /// Locks the structures and runs `work` as one change. It may be undone and run again.

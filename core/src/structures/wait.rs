@@ -63,6 +63,10 @@ impl Wait {
         Ok(self.time_left())
     }
 
+    pub(super) fn has_begun(&self) -> bool {
+        self.started.is_some()
+    }
+
     pub(super) fn time_left(&self) -> Duration {
         self.timeout
             .zip(self.started)

@@ -1,8 +1,8 @@
 //! Several processes, some of them killed or stopped, and stores that are replaced.
 
 use crate::support::*;
-use crate::{call, contents_of, fill, transaction, try_call};
-use larder::structures::Reply;
+use crate::{call, contents_of, fill, transaction, try_call, words};
+use larder::structures::{Command, Reply, Wait};
 use larder::{ErrorKind, SaveOptions, Settings, Store};
 use std::time::Duration;
 
@@ -63,22 +63,30 @@ fn a_queue_loses_and_duplicates_nothing_while_its_users_are_killed() {
 }
 
 #[test]
-fn a_stopped_process_makes_others_time_out_and_change_nothing() {
+fn a_stopped_process_makes_others_time_out_unless_they_are_blocked() {
     let (settings, _directory) = named(8 * MB);
     let store = Store::open(&settings).unwrap();
     let impatient =
         Store::open(&Settings { timeout: Duration::from_millis(20), ..settings }).unwrap();
     fill(&store, "sadd s", 0..20_000, |number| number.to_string());
+    let (pop, mut wait) = (Command::find(b"blpop").unwrap(), Wait::new());
+    let mut has_popped = || {
+        impatient.structures().step(pop, &words("jobs 0"), &mut wait, &mut Reply::new()).unwrap()
+    };
+    assert!(!has_popped());
     let busy = Child::spawn(|| while try_call(&store, "sunionstore t s").is_ok() {});
     let mut increments = 0;
     wait_until("it is stopped with the lock", || {
         busy.stop();
         let outcome = impatient.structures().incr("n");
+        assert!(!has_popped());
         busy.resume();
         increments += u64::from(outcome.is_ok());
         outcome.is_err_and(|error| error.kind() == ErrorKind::Timeout)
     });
     busy.kill();
+    call(&store, "rpush jobs one");
+    assert!(has_popped());
     assert_eq!(store.structures().get("n").unwrap().unwrap_or(0_u64), increments);
     assert_clean(&store);
 }
