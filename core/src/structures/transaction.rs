@@ -6,26 +6,47 @@ use super::errors::with_code;
 use super::front::Structures;
 use super::remote::{RemoteStructures, Watch};
 use super::reply::Reply;
+use crate::memory::heap::Absence;
 use crate::{ErrorKind, Result};
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// Changes whenever a key does. A missing key's may also change when some other key is created.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Version {
+/// A key as it was when it was watched.
+#[derive(Debug)]
+struct Watched {
+    name: Vec<u8>,
     /// Tells a store from its successor.
     seed: u64,
-    stamp: Option<u64>,
-    creations: u32,
+    state: State,
 }
 
-impl Version {
-    fn of(db: &Db, name: &[u8]) -> Result<Self> {
+#[derive(Clone, Copy, Debug)]
+enum State {
+    Stamped(u64),
+    Missing(Absence),
+}
+
+fn seed_of(db: &Db) -> u64 {
+    db.heap.member.region.header().seed.get()
+}
+
+impl Watched {
+    fn new(db: &Db, name: &[u8]) -> Result<Self> {
         let key = db.find(name)?;
-        Ok(Self {
-            seed: db.heap.member.region.header().seed.get(),
-            stamp: key.record().map(|record| record.stamp),
-            creations: if key.exists() { 0 } else { db.heap.creations(key.spot.hash) },
+        let state = match key.record() {
+            Some(record) => State::Stamped(record.stamp),
+            None => State::Missing(db.heap.watch_missing(key.spot.hash)),
+        };
+        Ok(Self { name: name.to_vec(), seed: seed_of(db), state })
+    }
+
+    fn has_changed(&self, db: &Db) -> Result<bool> {
+        let key = db.find(&self.name)?;
+        Ok(match (self.state, key.record()) {
+            _ if self.seed != seed_of(db) => true,
+            (State::Stamped(stamp), Some(record)) => stamp != record.stamp,
+            (State::Missing(since), None) => !db.heap.has_stayed_missing(key.spot.hash, since),
+            _ => true,
         })
     }
 }
@@ -37,7 +58,7 @@ pub struct Transaction {
     queued: Vec<(&'static Command, Range<usize>)>,
     arguments: Vec<Range<usize>>,
     bytes: Vec<u8>,
-    watched: Vec<(Vec<u8>, Version)>,
+    watched: Vec<Watched>,
     /// In place of `watched`, on a remote.
     watch: Watch,
     is_spoiled: bool,
@@ -101,12 +122,9 @@ impl Structures<'_> {
         if let Some(remote) = self.store.remote() {
             return RemoteStructures::new(remote)?.watch(&mut transaction.watch, keys);
         }
-        let versions = |db: &mut Db| {
-            keys.iter()
-                .map(|key| Ok((key.to_vec(), Version::of(db, key)?)))
-                .collect::<Result<Vec<_>>>()
-        };
-        transaction.watched.extend(self.change(false, versions)?);
+        let look =
+            |db: &mut Db| keys.iter().map(|key| Watched::new(db, key)).collect::<Result<Vec<_>>>();
+        transaction.watched.extend(self.change(false, look)?);
         Ok(())
     }
 
@@ -124,8 +142,8 @@ impl Structures<'_> {
         }
         self.change(transaction.queued.iter().any(|(command, _)| command.is_write()), |db| {
             reply.clear();
-            for (key, version) in &transaction.watched {
-                if Version::of(db, key)? != *version {
+            for key in &transaction.watched {
+                if key.has_changed(db)? {
                     reply.push_nil_array();
                     return Ok(false);
                 }

@@ -128,6 +128,29 @@ fn watching_notices_a_key_that_came_and_went() {
 }
 
 #[test]
+fn watching_a_missing_key_ignores_other_keys_and_other_watchers() {
+    let store = temporary(4 * MB);
+    let (db, mut reply) = (store.structures(), Reply::new());
+    let watching = |key: &str| {
+        let mut watcher = transaction(&["ping"]);
+        db.watch(&mut watcher, &[key.as_bytes()]).map(|()| watcher).unwrap()
+    };
+    let watch_others = || (0..3000).for_each(|number| drop(watching(&format!("other{number}"))));
+
+    let first = watching("a");
+    fill(&store, "mset", 0..3000, |number| format!("{number} 1"));
+    let second = watching("a");
+    assert!(db.exec(&first, &mut reply).unwrap());
+    watch_others();
+    assert!(db.exec(&second, &mut reply).unwrap());
+
+    ["set a 1", "del a"].into_iter().for_each(|line| drop(call(&store, line)));
+    let third = watching("a");
+    let outcomes = [first, second, third].map(|watcher| db.exec(&watcher, &mut reply).unwrap());
+    assert_eq!(outcomes, [false, false, true]);
+}
+
+#[test]
 fn a_wait_can_be_interrupted_and_times_out() {
     let store = temporary(MB);
     let (db, mut reply, mut wait) = (store.structures(), Reply::new(), Wait::new());

@@ -245,7 +245,7 @@ impl Pair {
         self.both(&words("multi"));
         queued.retain(|argv| self.both(&slices(argv)) == Resp::Status("QUEUED".into()));
         let ours = self.ask_larder(&words("exec"));
-        // A missing key's version is shared with a few others.
+        // Once in a while, missing keys displace each other's claims.
         if ours == Resp::NilArray && watches_missing_key {
             return drop(self.redis.call(&words("discard")));
         }

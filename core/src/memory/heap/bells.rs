@@ -1,12 +1,20 @@
 //! Words that count the keys created, by hash. Blocking pops sleep on them, since they only ever
-//! wait for a key that does not exist; `WATCH` reads them to notice a key that came and went.
+//! wait for a key that does not exist.
+//!
+//! `WATCH` must notice a key that came and went. It lays a *claim* to the key's hash, which creating
+//! the key wipes out. Only if another watcher's claim has displaced it does it go by the bell, which
+//! other keys ring too.
 
 use super::Heap;
 use crate::memory::Region;
-use crate::os::{Word32, futex, shared_struct};
+use crate::os::{Word32, Word64, futex, shared_struct};
 use std::time::Duration;
 
-const BELLS: usize = 256;
+const BELLS: usize = 128;
+const CLAIMS: usize = 64;
+/// A claim is `hash:42 | creations:22`, so that one laid after a creation differs from one before.
+const CREATIONS_BITS: u32 = 22;
+const CLAIMED_HASH_SHIFT: u32 = 11;
 /// Somebody sleeps on this bell.
 const SLEEPERS: u32 = 1;
 /// Somebody who waits for several keys sleeps on the common bell, which is the last.
@@ -15,8 +23,20 @@ const RING: u32 = 4;
 
 shared_struct! {
     pub struct Bells {
+        claims: [Word64; CLAIMS],
         words: [Word32; BELLS + 1],
     }
+}
+
+/// What shows later that a key has stayed missing.
+#[derive(Clone, Copy, Debug)]
+pub struct Absence {
+    claim: u64,
+    creations: u32,
+}
+
+fn is_claim_to(claim: u64, hash: u64) -> bool {
+    claim >> CREATIONS_BITS == hash >> CLAIMED_HASH_SHIFT
 }
 
 /// A bell, and how it stood when the sleeper last looked at its keys.
@@ -51,14 +71,33 @@ impl Heap<'_> {
     }
 
     /// Changes whenever a key with this hash is created.
-    pub fn creations(&self, hash: u64) -> u32 {
+    fn creations(&self, hash: u64) -> u32 {
         self.bell(hash as usize % BELLS).get() % DISTURBANCE / RING
+    }
+
+    fn claim_for(&self, hash: u64) -> &Word64 {
+        &self.state.bells.claims[hash as usize % CLAIMS]
+    }
+
+    pub fn watch_missing(&self, hash: u64) -> Absence {
+        let (claim, creations) = (self.claim_for(hash), self.creations(hash));
+        if !is_claim_to(claim.get(), hash) {
+            claim.set(hash >> CLAIMED_HASH_SHIFT << CREATIONS_BITS | u64::from(creations));
+        }
+        Absence { claim: claim.get(), creations }
+    }
+
+    pub fn has_stayed_missing(&self, hash: u64, since: Absence) -> bool {
+        self.claim_for(hash).get() == since.claim || self.creations(hash) == since.creations
     }
 
     /// Tells of a new key. This comes before the commit, so that no death can leave a key there
     /// and its waiters asleep.
     #[inline]
     pub fn ring(&self, hash: u64) {
+        if is_claim_to(self.claim_for(hash).get(), hash) {
+            self.claim_for(hash).set(0);
+        }
         if self.ring_bell(hash as usize % BELLS) & RELAY != 0 {
             self.ring_bell(BELLS);
             self.bell(hash as usize % BELLS).update(|word| word & !RELAY);

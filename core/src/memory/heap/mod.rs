@@ -8,7 +8,7 @@ mod blocks;
 mod image;
 mod undo;
 
-pub use bells::Bell;
+pub use bells::{Absence, Bell};
 pub use blocks::{Block, LARGEST_BLOCK, address_of, capacity_for};
 pub use image::Image;
 
