@@ -26,6 +26,14 @@ const ELEMENTS_PER_CHANGE: usize = 32;
 
 pub struct StructureKeeper;
 
+/// Under another store's hashes the same keys fill their nodes differently. So that a full store
+/// can still be moved, they may pass their share by this part of the store.
+const LEEWAY_DIVISOR: u32 = 10;
+
+fn leeway(to: &Table) -> u32 {
+    to.member.region.geometry.page_count / LEEWAY_DIVISOR
+}
+
 /// The heap as it is now, the time, and a number that stands for this store.
 fn take_image(table: &Table) -> Result<(Image, u64, u64)> {
     let (mut image, started) = (Image::new(table.member.region.geometry.size)?, Instant::now());
@@ -104,7 +112,14 @@ impl Keeper for StructureKeeper {
     }
 
     fn restore<'r>(&self, to: Table<'r>) -> Result<Box<dyn Restore + 'r>> {
-        Ok(Box::new(Restoration { table: to, text: Vec::new(), is_wanted: None }))
+        Ok(Box::new(Restoration::new(to, leeway(&to))))
+    }
+
+    fn copy(&self, from: Table, to: Table) -> Result<()> {
+        let shrinks = to.member.region.geometry.size < from.member.region.geometry.size;
+        let mut restoration = Box::new(Restoration::new(to, if shrinks { 0 } else { leeway(&to) }));
+        self.dump(from, &mut |record| restoration.push(record))?;
+        restoration.finish()
     }
 
     fn merge(&self, from: Table, to: Table) -> Result<()> {
@@ -182,6 +197,8 @@ fn for_each_piece(record: &[u8], mut visit: impl FnMut(Piece) -> Result<()>) -> 
 /// producer reached the new store first. Otherwise the newer key wins.
 fn join(table: &Table, whole: &Piece) -> Result<()> {
     Db::lock(table)?.attempt(&mut |db| {
+        // There is no other copy, so it may take whatever memory there is.
+        db.heap.allowance = table.member.region.geometry.page_count;
         let key = db.find(whole.name)?;
         match key.object() {
             _ if whole.expires_at_ms <= db.now_ms => {}
@@ -202,10 +219,17 @@ fn join(table: &Table, whole: &Piece) -> Result<()> {
 /// Fills a store that nobody else sees, so a collection can grow piece by piece.
 struct Restoration<'r> {
     table: Table<'r>,
+    allowance: u32,
     /// The earlier pieces of a string.
     text: Vec<u8>,
     /// Within a collection: whether its first piece was stored.
     is_wanted: Option<bool>,
+}
+
+impl<'r> Restoration<'r> {
+    fn new(table: Table<'r>, allowance: u32) -> Self {
+        Self { table, allowance, text: Vec::new(), is_wanted: None }
+    }
 }
 
 /// Answers whether it stored the piece, which is a key's first unless `goes_on`.
@@ -227,8 +251,9 @@ fn add(db: &mut Db, piece: &Piece, goes_on: bool) -> Result<bool> {
 
 impl Restore for Restoration<'_> {
     fn push(&mut self, record: &[u8]) -> Result<()> {
-        let Self { table, text, is_wanted } = self;
+        let Self { table, allowance, text, is_wanted } = self;
         let mut db = Db::lock(table)?;
+        db.heap.allowance = *allowance;
         for_each_piece(record, |piece| {
             if piece.empty.tree().is_some() {
                 for run in piece.runs() {

@@ -5,7 +5,7 @@ use crate::support::*;
 use crate::wire::Resp;
 use crate::{call, contents_of, fill, transaction, try_call};
 use larder::structures::{Command, Reply};
-use larder::{ErrorKind, Settings, Store};
+use larder::{ErrorKind, SaveOptions, Settings, Store};
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
@@ -91,6 +91,29 @@ fn a_full_queue_can_be_drained_through_another() {
     }
     assert!(share(&store) < 0.05, "{}", share(&store));
     assert_nothing_leaked(&store);
+}
+
+#[test]
+fn a_full_store_can_be_loaded_and_survives_an_unlink() {
+    let (settings, _directory) = named(2 * MB);
+    let store = Store::open(&settings).unwrap();
+    let count = fill_up(&store, |number| format!("sadd k{} {number:0>30}", number % 3));
+    // Moves take it past its share.
+    fill_up(&store, |number| format!("smove k0 moved{number} {:0>30}", number * 3));
+    let (expected, mut file) = (contents_of(&store), Vec::new());
+    assert!(count > 10_000 && share(&store) > 0.70, "{}", share(&store));
+
+    store.save(&mut file, SaveOptions::default()).unwrap();
+    let (elsewhere, _other_directory) = named(2 * MB);
+    let copy = Store::open(&elsewhere).unwrap();
+    Store::load(&elsewhere, &mut &file[..]).unwrap();
+    assert!(contents_of(&copy) == expected);
+
+    std::fs::remove_file(store.path().unwrap()).unwrap();
+    wait_until("it has a successor", || {
+        store.structures().dbsize().is_ok() && store.path().unwrap().exists()
+    });
+    assert!(contents_of(&store) == expected);
 }
 
 #[test]
