@@ -13,8 +13,8 @@ namespace Larder;
 /**
  * Redis's commands, with their arguments in Redis's order. Any of them may throw a subclass of `Larder\Exception`.
  *
- * An array stands for its values. In `hset()`, `hmset()`, `mset()` and `msetnx()` it stands for its keys and values,
- * and in `zadd()` it maps members to scores.
+ * Where a command takes several arguments of one kind, an array stands for its values. In `hset()`, `hmset()`,
+ * `mset()` and `msetnx()` it stands for its keys and values, and in `zadd()` it maps members to scores.
  */
 final class Structures
 {

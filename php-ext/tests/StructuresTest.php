@@ -67,6 +67,7 @@ final class StructuresTest extends TestCase
         self::assertSame([['x', 'y'], ['1', '2']], [$db->hgetall('h'), $db->mget(['a', 5])]);
         self::assertSame([9 => 1.5, 'ann' => 3.0], $db->zrange('z', 0, -1, 'WITHSCORES'));
         self::assertSame(['l', 'a'], $db->blpop(['no', 'l'], 1));
+        self::assertSame(['9', 'ann'], $db->zunion(2, ['no', 'z']));
     }
 
     public function testBadCallsThrowAndChangeNothing(): void
@@ -85,6 +86,8 @@ final class StructuresTest extends TestCase
         self::assertThrows(\TypeError::class, 'not a boolean', fn () => $db->rpush('l', ['b', false]));
         self::assertThrows(\TypeError::class, 'not an array', fn () => $db->rpush('l', [['b']]));
         self::assertThrows(\TypeError::class, 'not an array', fn () => $db->get(['l']));
+        self::assertThrows(\TypeError::class, 'not an array', fn () => $db->set('k', ['v', 'EX', 1]));
+        self::assertThrows(\TypeError::class, 'not an array', fn () => $db->rpush(['l', 'b'], 'c'));
         self::assertThrows(\TypeError::class, "'EX', 60", fn () => $db->set('k', 'v', ['EX' => 60]));
         self::assertThrows(\Error::class, 'stdClass', fn () => $db->rpush('l', new \stdClass()));
         self::assertThrows(FullException::class, 'size', fn () => $db->rpush('l', str_repeat('x', 15 << 20)));

@@ -61,10 +61,12 @@ fn usage(method: &Method) -> String {
 }
 
 fn php_method(method: &Method, returns: &str, documented: &str) -> String {
-    let kind = if method.takes_more { "string|int|float|array" } else { "string|int|float" };
-    let required = method.required.iter().map(|name| format!("{kind} ${name}"));
-    let parameters: Vec<_> =
-        required.chain(method.takes_more.then(|| format!("{kind} ...$more"))).collect();
+    let kind =
+        |at| if method.takes_list(at) { "string|int|float|array" } else { "string|int|float" };
+    let required =
+        method.required.iter().zip(0..).map(|(name, at)| format!("{} ${name}", kind(at)));
+    let more = method.takes_more.then(|| format!("{} ...$more", kind(method.required.len())));
+    let parameters: Vec<_> = required.chain(more).collect();
     let (name, parameters, usage) = (method.command.name, parameters.join(", "), usage(method));
     let comment = match returns == documented {
         true => format!("/** `{usage}` */"),
@@ -102,10 +104,10 @@ fn rbs_type(returned: Returned) -> String {
 }
 
 fn rbs_method(method: &Method, returns: &str) -> String {
-    let kind = if method.takes_more { "words" } else { "word" };
-    let required = method.required.iter().map(|name| format!("{kind} {name}"));
-    let parameters: Vec<_> =
-        required.chain(method.takes_more.then(|| "*words more".into())).collect();
+    let kind = |at| if method.takes_list(at) { "words" } else { "word" };
+    let required = method.required.iter().zip(0..).map(|(name, at)| format!("{} {name}", kind(at)));
+    let more = method.takes_more.then(|| format!("*{} more", kind(method.required.len())));
+    let parameters: Vec<_> = required.chain(more).collect();
     let (name, parameters) = (method.command.name, parameters.join(", "));
     format!("    # {}\n    def {name}: ({parameters}) -> {returns}\n", usage(method))
 }

@@ -249,6 +249,15 @@ impl Command {
         })
     }
 
+    /// How many of its first arguments are each one word, so that a list there is a mistake.
+    pub(super) fn single_arguments(&self) -> usize {
+        let Some(rest) = self.parameters().find(|it| it.is_variadic) else { return usize::MAX };
+        let required = || self.parameters().filter(|it| !it.is_optional);
+        let last_repeats = matches!(self.key_positions, Keys::Counted(_) | Keys::StoreCounted)
+            || required().last().is_some_and(|last| rest.name.starts_with(last.name));
+        required().count() - usize::from(last_repeats)
+    }
+
     /// The shape of its reply to these arguments.
     #[inline]
     pub fn shape_for(&self, args: &[&[u8]]) -> Shape {

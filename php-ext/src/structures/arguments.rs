@@ -21,7 +21,7 @@ pub fn gather(call: &Call, named: Option<&'static Command>, exchange: &mut Excha
 #[inline(never)]
 fn push_any(argument: &Zval, named: Option<&Command>, arguments: &mut Arguments) -> Result<()> {
     match argument.view() {
-        View::Array(array) if named.is_none_or(|command| command.arity < 0) => {
+        View::Array(array) if arguments.takes_list(named) => {
             spread(array, named.and_then(Pairing::of), arguments)
         }
         _ => push(argument, arguments),
@@ -57,7 +57,7 @@ pub fn spread(array: Array, pairing: Option<Pairing>, arguments: &mut Arguments)
 
 fn push(argument: &Zval, arguments: &mut Arguments) -> Result<()> {
     let refuse = |kind| {
-        let message = format_args!("a command's argument must be a string or a number, not {kind}");
+        let message = format_args!("this argument must be a string or a number, not {kind}");
         Err(throw(Class::type_error(), message))
     };
     match argument.view() {

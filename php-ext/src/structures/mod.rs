@@ -83,10 +83,15 @@ fn declare(
 ) -> Function {
     // PHP points at the names for as long as it runs.
     let name = |name: &str| &*Box::leak(CString::new(name).expect("no NUL").into_boxed_c_str());
-    let kind = argument_type(method.takes_more);
+    let kind = |index| argument_type(method.takes_list(index));
     let function = Function::new(name(method.command.name), body, returns);
-    let function = method.required.iter().fold(function, |it, each| it.takes(name(each), kind));
-    if method.takes_more { function.variadic(c"more", kind) } else { function }
+    let required = method.required.iter().enumerate();
+    let function = required.fold(function, |it, (index, each)| it.takes(name(each), kind(index)));
+    if method.takes_more {
+        function.variadic(c"more", kind(method.required.len()))
+    } else {
+        function
+    }
 }
 
 fn declare_call(body: impl Fn(&Call) -> Result<Value> + Copy, returns: Type) -> Function {

@@ -44,6 +44,14 @@ class StructuresTest < LarderTest
     assert_equal [["l"], ["a"]], [db.keys("*"), db.lrange("l", 0, -1)]
   end
 
+  def test_a_list_cannot_pass_for_a_key_or_a_value
+    [["v"], ["v", "EX", 1], { admin: true }].each do |value|
+      %i[set setnx].each { |name| assert_raises(TypeError) { db.public_send(name, "k", value) } }
+    end
+    assert_raises(TypeError) { db.rpush(%w[l a], "b") }
+    assert_equal 0, db.dbsize
+  end
+
   def test_replies_survive_the_collector
     fields = (1..20).to_h { |number| ["field #{number}", "value" * number] }
     db.hset("h", fields)

@@ -1,6 +1,7 @@
 //! A command's arguments, copied out of a language's values so that those may move or change.
 
-use crate::structures::float_text;
+use super::method::first_list;
+use crate::structures::{Command, float_text};
 
 /// More than this is given back after a call.
 const KEPT_BYTES: usize = 64 << 10;
@@ -31,6 +32,11 @@ impl Arguments {
     /// Adds the shortest text that reads back as this float. A whole one will do as an integer.
     pub fn push_float(&mut self, float: f64) {
         self.push(float_text(float).as_bytes());
+    }
+
+    /// Whether a list or a map may come next, in a named method or else in `call`.
+    pub fn takes_list(&self, named: Option<&Command>) -> bool {
+        named.is_none_or(|command| self.ends.len() >= first_list(command))
     }
 
     /// Lends them in the form that commands take.

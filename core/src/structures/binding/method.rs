@@ -9,7 +9,7 @@ pub struct Method {
     pub command: &'static Command,
     /// The names of the arguments that every call passes.
     pub required: Vec<&'static str>,
-    /// Whether more may follow. Any argument may then be a list, which stands for its items.
+    /// Whether more may follow.
     pub takes_more: bool,
     /// What it can return.
     pub returns: Vec<Returned>,
@@ -47,12 +47,17 @@ impl Method {
         commands().filter(|command| !command.is_connection_only()).map(Self::of)
     }
 
+    /// Whether the argument at `index` may be a list, which stands for its items.
+    pub fn takes_list(&self, index: usize) -> bool {
+        index >= first_list(self.command)
+    }
+
     fn of(command: &'static Command) -> Self {
         let required = command.parameters().take_while(|it| !it.is_optional && !it.is_variadic);
         let mut required: Vec<_> = required.map(|parameter| parameter.name).collect();
         if Pairing::of(command).is_some() {
             // One map may stand for the first pair.
-            required.truncate(command.arity.unsigned_abs() as usize - 3);
+            required.truncate(first_list(command));
         }
         let results = command.shapes().map(|shape| Returned::of(command, shape));
         let mut returns: Vec<_> =
@@ -63,6 +68,15 @@ impl Method {
             returns = vec![Returned::Any];
         }
         Self { command, required, takes_more: command.arity < 0, returns }
+    }
+}
+
+/// Before this argument, a list is a value that was not serialized. Spread out, its first item would
+/// pass for the value, and the others for options.
+pub(super) fn first_list(command: &Command) -> usize {
+    match Pairing::of(command) {
+        Some(_) => command.arity.unsigned_abs() as usize - 3,
+        None => command.single_arguments(),
     }
 }
 

@@ -50,11 +50,12 @@ impl Gatherer<'_> {
 
     #[inline(never)]
     fn push_other(&mut self, value: Value, levels: u8) -> Result<()> {
-        if let Some(array) = RArray::from_value(value).filter(|_| levels > 0) {
+        let takes_list = || levels > 0 && self.arguments.takes_list(self.named);
+        if let Some(array) = RArray::from_value(value).filter(|_| takes_list()) {
             return array.into_iter().try_for_each(|item| self.push(item, levels - 1));
         }
-        if let Some(hash) =
-            RHash::from_value(value).filter(|_| levels == ARRAY_LEVELS && self.takes_hash())
+        if let Some(hash) = RHash::from_value(value)
+            .filter(|_| levels == ARRAY_LEVELS && takes_list() && self.takes_hash())
         {
             return hash
                 .foreach(|key, value| self.push_pair(key, value).map(|()| ForEach::Continue));
@@ -67,7 +68,7 @@ impl Gatherer<'_> {
         if !has_text {
             let class = value.class();
             let message =
-                format!("a command's argument must be a String, a Symbol or a number, not {class}");
+                format!("this argument must be a String, Symbol, Integer or Float, not {class}");
             return Err(Error::new(self.ruby.exception_type_error(), message));
         }
         value.to_r_string().map(|text| self.push_text(text))
