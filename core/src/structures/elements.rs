@@ -66,7 +66,7 @@ pub fn gather(view: &View, object: Object) -> Result<Vec<u8>> {
     write(view, object, &mut elements, is_possible).map(|()| elements)
 }
 
-fn read(mut elements: &[u8]) -> impl Iterator<Item = Checked<(&[u8], &[u8])>> {
+pub fn read(mut elements: &[u8]) -> impl Iterator<Item = Checked<(&[u8], &[u8])>> {
     std::iter::from_fn(move || {
         (!elements.is_empty())
             .then(|| take_part(&mut elements).zip(take_part(&mut elements)).ok_or(Damaged))
@@ -121,29 +121,34 @@ impl Db<'_> {
         first: usize,
         elements: &[u8],
     ) -> Result<()> {
+        (first..)
+            .zip(read(elements))
+            .try_for_each(|(rank, element)| self.add_element(object, rank, element?))
+    }
+
+    pub fn add_element(
+        &mut self,
+        object: &mut Object,
+        rank: usize,
+        (name, value): (&[u8], &[u8]),
+    ) -> Result<()> {
         let heap = &mut self.heap;
-        for (rank, element) in (first..).zip(read(elements)) {
-            let (name, value) = element?;
-            match object {
-                Object::List(list) => insert_at(list, heap, rank, name)?,
-                Object::Hash(hash) if hash.find(heap, name)?.entry.is_none() => {
-                    hash.set_field(heap, name, value)?;
-                }
-                Object::Set(set) => {
-                    set.add_member(heap, name)?;
-                }
-                Object::Sorted(sorted) => {
-                    let score = value
-                        .try_into()
-                        .map(f64::from_le_bytes)
-                        .ok()
-                        .filter(|score| !score.is_nan());
-                    if let (spot, None) = sorted.find(heap, name)? {
-                        sorted.set(heap, &spot, name, score.ok_or(Damaged)?)?;
-                    }
-                }
-                _ => {}
+        match object {
+            Object::List(list) => insert_at(list, heap, rank, name)?,
+            Object::Hash(hash) if hash.find(heap, name)?.entry.is_none() => {
+                hash.set_field(heap, name, value)?;
             }
+            Object::Set(set) => {
+                set.add_member(heap, name)?;
+            }
+            Object::Sorted(sorted) => {
+                let score =
+                    value.try_into().map(f64::from_le_bytes).ok().filter(|score| !score.is_nan());
+                if let (spot, None) = sorted.find(heap, name)? {
+                    sorted.set(heap, &spot, name, score.ok_or(Damaged)?)?;
+                }
+            }
+            _ => {}
         }
         Ok(())
     }

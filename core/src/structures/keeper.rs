@@ -7,7 +7,7 @@
 //! `source` tells one store from another, and keys come in the order of `place`. A merge notes both
 //! with each key, so that it can be run again after a death and add nothing twice.
 
-use super::db::{Db, KEYS, RESTORED_PLACE, RESTORED_SOURCE};
+use super::db::{Db, KEYS, Old, RESTORED_PLACE, RESTORED_SOURCE};
 use super::elements::{self, append_part, take_part};
 use super::map::hash_of;
 use super::record::{Object, Record};
@@ -21,18 +21,8 @@ use std::time::{Duration, Instant};
 const RECORD_LEN: usize = 256 << 10;
 const SOURCE_LEN: usize = 8;
 const HEAD_LEN: usize = 18;
-/// Each element may land on another page, and the undo log of many would need a copy of them all.
-const ELEMENTS_PER_CHANGE: usize = 32;
 
 pub struct StructureKeeper;
-
-/// Under another store's hashes the same keys fill their nodes differently. So that a full store
-/// can still be moved, they may pass their share by this part of the store.
-const LEEWAY_DIVISOR: u32 = 10;
-
-fn leeway(to: &Table) -> u32 {
-    to.member.region.geometry.page_count / LEEWAY_DIVISOR
-}
 
 /// The heap as it is now, the time, and a number that stands for this store.
 fn take_image(table: &Table) -> Result<(Image, u64, u64)> {
@@ -112,14 +102,7 @@ impl Keeper for StructureKeeper {
     }
 
     fn restore<'r>(&self, to: Table<'r>) -> Result<Box<dyn Restore + 'r>> {
-        Ok(Box::new(Restoration::new(to, leeway(&to))))
-    }
-
-    fn copy(&self, from: Table, to: Table) -> Result<()> {
-        let shrinks = to.member.region.geometry.size < from.member.region.geometry.size;
-        let mut restoration = Box::new(Restoration::new(to, if shrinks { 0 } else { leeway(&to) }));
-        self.dump(from, &mut |record| restoration.push(record))?;
-        restoration.finish()
+        Ok(Box::new(Restoration { table: to, text: Vec::new(), is_wanted: None }))
     }
 
     fn merge(&self, from: Table, to: Table) -> Result<()> {
@@ -151,21 +134,6 @@ struct Piece<'a> {
     is_last: bool,
     /// The source and the place.
     progress: [u64; 2],
-}
-
-impl<'a> Piece<'a> {
-    /// The same elements, a few at a time. The last run has whatever is malformed.
-    fn runs(self) -> impl Iterator<Item = Piece<'a>> {
-        let mut left = Some(self.elements);
-        std::iter::from_fn(move || {
-            let all = left?;
-            let mut rest = all;
-            let is_full = (0..2 * ELEMENTS_PER_CHANGE).all(|_| take_part(&mut rest).is_some());
-            left = Some(rest).filter(|rest| is_full && !rest.is_empty());
-            let elements = &all[..all.len() - left.map_or(0, <[u8]>::len)];
-            Some(Piece { elements, is_last: self.is_last && left.is_none(), ..self })
-        })
-    }
 }
 
 fn malformed() -> Error {
@@ -219,53 +187,54 @@ fn join(table: &Table, whole: &Piece) -> Result<()> {
 /// Fills a store that nobody else sees, so a collection can grow piece by piece.
 struct Restoration<'r> {
     table: Table<'r>,
-    allowance: u32,
     /// The earlier pieces of a string.
     text: Vec<u8>,
     /// Within a collection: whether its first piece was stored.
     is_wanted: Option<bool>,
 }
 
-impl<'r> Restoration<'r> {
-    fn new(table: Table<'r>, allowance: u32) -> Self {
-        Self { table, allowance, text: Vec::new(), is_wanted: None }
-    }
-}
-
-/// Answers whether it stored the piece, which is a key's first unless `goes_on`.
+/// Answers whether it stored a collection's piece, which is its first unless `goes_on`.
+///
+/// Each element is committed by itself, since undoing a whole piece could take as much room as the
+/// collection does. The key is wrong meanwhile, but a failure discards the store.
 fn add(db: &mut Db, piece: &Piece, goes_on: bool) -> Result<bool> {
     let key = db.find(piece.name)?;
-    match key.object() {
-        None if !goes_on && piece.expires_at_ms > db.now_ms => {
-            db.put_elements(&key, piece.empty, piece.elements, piece.expires_at_ms)?;
-        }
-        Some(mut object) if goes_on => {
-            let len = object.tree().ok_or_else(malformed)?.len();
-            db.add_elements(&mut object, len, piece.elements)?;
-            db.update(&key, object)?;
-        }
+    let mut object = match key.object() {
+        None if !goes_on && piece.expires_at_ms > db.now_ms => piece.empty,
+        Some(object) if goes_on => object,
         _ => return Ok(false),
+    };
+    let len = object.tree().ok_or_else(malformed)?.len();
+    for (rank, element) in (len..).zip(elements::read(piece.elements)) {
+        db.add_element(&mut object, rank, element?)?;
+        db.heap.commit()?;
     }
-    Ok(true)
+    db.put(&key, object, piece.expires_at_ms, Old::Reused)?;
+    db.heap.commit().map(|()| true)
+}
+
+fn add_text(db: &mut Db, whole: &Piece) -> Result<()> {
+    let key = db.find(whole.name)?;
+    if !key.exists() && whole.expires_at_ms > db.now_ms {
+        db.put_elements(&key, whole.empty, whole.elements, whole.expires_at_ms)?;
+    }
+    db.heap.commit()
 }
 
 impl Restore for Restoration<'_> {
     fn push(&mut self, record: &[u8]) -> Result<()> {
-        let Self { table, allowance, text, is_wanted } = self;
+        let Self { table, text, is_wanted } = self;
         let mut db = Db::lock(table)?;
-        db.heap.allowance = *allowance;
         for_each_piece(record, |piece| {
             if piece.empty.tree().is_some() {
-                for run in piece.runs() {
-                    let is_stored = *is_wanted != Some(false)
-                        && db.attempt(&mut |db| add(db, &run, is_wanted.is_some()))?;
-                    *is_wanted = (!run.is_last).then_some(is_stored);
-                }
+                let is_stored =
+                    *is_wanted != Some(false) && add(&mut db, &piece, is_wanted.is_some())?;
+                *is_wanted = (!piece.is_last).then_some(is_stored);
                 return Ok(());
             }
             text.extend_from_slice(piece.elements);
             if piece.is_last {
-                db.attempt(&mut |db| add(db, &Piece { elements: text, ..piece }, false))?;
+                add_text(&mut db, &Piece { elements: text, ..piece })?;
                 text.clear();
             }
             Ok(())

@@ -75,7 +75,9 @@ fn a_string_that_cannot_fit_evicts_nothing() {
 fn a_long_string_fits_in_the_gaps_of_a_full_store() {
     let store = temporary(2 * MB);
     let count = fill_up(&store, |number| format!("set {number} {number:0>2000}"));
-    assert!((0..count).step_by(2).all(|number| store.structures().del(number).unwrap()));
+    // One of the two in each page, and a few whole pages for the string's directory.
+    let mut gone = (0..10).chain((10..count).step_by(2));
+    assert!(gone.all(|number| store.structures().del(number).unwrap()));
     store.structures().set("long", vec![7; count / 3 * 2000]).unwrap();
 }
 
@@ -163,17 +165,18 @@ fn a_stored_result_may_take_all_the_room_that_is_left() {
 #[test]
 fn expired_keys_go_before_a_write_is_refused() {
     let store = temporary(8 * MB);
-    let (db, value) = (store.structures(), "v".repeat(1000));
+    let (db, value) = (store.structures(), "v".repeat(2000));
     let count = fill_up(&store, |number| format!("set {number} {value} ex 1000"));
-    // One transaction, so that no call in between removes any.
-    let expire_all =
-        transaction(&Vec::from_iter((1..count).map(|number| format!("pexpire {number} 1"))));
-    assert!(db.exec(&expire_all, &mut Reply::new()).unwrap());
+    // In few calls, since each removes some.
+    for lines in Vec::from_iter((1..count).map(|number| format!("pexpire {number} 1"))).chunks(500)
+    {
+        assert!(db.exec(&transaction(lines), &mut Reply::new()).unwrap());
+    }
     std::thread::sleep(Duration::from_millis(30));
-    db.set("small", vec![7; 20_000]).unwrap();
+    db.set("small", vec![7; 100_000]).unwrap();
     assert!(store.stats().unwrap().structure_keys as usize > count / 2, "it freed all at once");
     db.set("big", vec![7; 5 * MB]).unwrap();
-    assert_eq!(store.stats().unwrap().structure_keys, 3);
+    assert_eq!(db.dbsize().unwrap(), 3);
 }
 
 #[test]
