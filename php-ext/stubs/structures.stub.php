@@ -46,7 +46,7 @@ final class Structures
 
     // begin Structures
     /** `COPY source destination [options...]` */
-    public function copy(string|int|float|array $source, string|int|float|array $destination, string|int|float|array ...$more): bool
+    public function copy(string|int|float $source, string|int|float $destination, string|int|float|array ...$more): bool
     {
     }
 
@@ -61,12 +61,12 @@ final class Structures
     }
 
     /** `EXPIRE key seconds [options...]` */
-    public function expire(string|int|float|array $key, string|int|float|array $seconds, string|int|float|array ...$more): bool
+    public function expire(string|int|float $key, string|int|float $seconds, string|int|float|array ...$more): bool
     {
     }
 
     /** `EXPIREAT key time [options...]` */
-    public function expireat(string|int|float|array $key, string|int|float|array $time, string|int|float|array ...$more): bool
+    public function expireat(string|int|float $key, string|int|float $time, string|int|float|array ...$more): bool
     {
     }
 
@@ -90,12 +90,12 @@ final class Structures
     }
 
     /** `PEXPIRE key milliseconds [options...]` */
-    public function pexpire(string|int|float|array $key, string|int|float|array $milliseconds, string|int|float|array ...$more): bool
+    public function pexpire(string|int|float $key, string|int|float $milliseconds, string|int|float|array ...$more): bool
     {
     }
 
     /** `PEXPIREAT key time_ms [options...]` */
-    public function pexpireat(string|int|float|array $key, string|int|float|array $time_ms, string|int|float|array ...$more): bool
+    public function pexpireat(string|int|float $key, string|int|float $time_ms, string|int|float|array ...$more): bool
     {
     }
 
@@ -129,7 +129,7 @@ final class Structures
      *
      * @return array{string, list<string>}
      */
-    public function scan(string|int|float|array $cursor, string|int|float|array ...$more): array
+    public function scan(string|int|float $cursor, string|int|float|array ...$more): array
     {
     }
 
@@ -179,7 +179,7 @@ final class Structures
     }
 
     /** `GETEX key [options...]` */
-    public function getex(string|int|float|array $key, string|int|float|array ...$more): string|null
+    public function getex(string|int|float $key, string|int|float|array ...$more): string|null
     {
     }
 
@@ -233,7 +233,7 @@ final class Structures
     }
 
     /** `SET key value [options...]` */
-    public function set(string|int|float|array $key, string|int|float|array $value, string|int|float|array ...$more): bool|string|null
+    public function set(string|int|float $key, string|int|float $value, string|int|float|array ...$more): bool|string|null
     {
     }
 
@@ -263,7 +263,7 @@ final class Structures
     }
 
     /** `BITCOUNT key [range...]` */
-    public function bitcount(string|int|float|array $key, string|int|float|array ...$more): int
+    public function bitcount(string|int|float $key, string|int|float|array ...$more): int
     {
     }
 
@@ -272,7 +272,7 @@ final class Structures
      *
      * @return list<int|null>
      */
-    public function bitfield(string|int|float|array $key, string|int|float|array ...$more): array
+    public function bitfield(string|int|float $key, string|int|float|array ...$more): array
     {
     }
 
@@ -281,17 +281,17 @@ final class Structures
      *
      * @return list<int|null>
      */
-    public function bitfield_ro(string|int|float|array $key, string|int|float|array ...$more): array
+    public function bitfield_ro(string|int|float $key, string|int|float|array ...$more): array
     {
     }
 
     /** `BITOP operation destination key [keys...]` */
-    public function bitop(string|int|float|array $operation, string|int|float|array $destination, string|int|float|array $key, string|int|float|array ...$more): int
+    public function bitop(string|int|float $operation, string|int|float $destination, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
     /** `BITPOS key bit [range...]` */
-    public function bitpos(string|int|float|array $key, string|int|float|array $bit, string|int|float|array ...$more): int
+    public function bitpos(string|int|float $key, string|int|float $bit, string|int|float|array ...$more): int
     {
     }
 
@@ -311,7 +311,7 @@ final class Structures
     }
 
     /** `BLMPOP timeout key_count key [options...]` */
-    public function blmpop(string|int|float|array $timeout, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): mixed
+    public function blmpop(string|int|float $timeout, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): mixed
     {
     }
 
@@ -359,7 +359,7 @@ final class Structures
     }
 
     /** `LMPOP key_count key [options...]` */
-    public function lmpop(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): mixed
+    public function lmpop(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): mixed
     {
     }
 
@@ -368,7 +368,7 @@ final class Structures
      *
      * @return string|list<string>|null
      */
-    public function lpop(string|int|float|array $key, string|int|float|array ...$more): string|array|null
+    public function lpop(string|int|float $key, string|int|float ...$more): string|array|null
     {
     }
 
@@ -377,17 +377,17 @@ final class Structures
      *
      * @return int|list<int>|null
      */
-    public function lpos(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): int|array|null
+    public function lpos(string|int|float $key, string|int|float $element, string|int|float|array ...$more): int|array|null
     {
     }
 
     /** `LPUSH key element [elements...]` */
-    public function lpush(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): int
+    public function lpush(string|int|float $key, string|int|float|array $element, string|int|float|array ...$more): int
     {
     }
 
     /** `LPUSHX key element [elements...]` */
-    public function lpushx(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): int
+    public function lpushx(string|int|float $key, string|int|float|array $element, string|int|float|array ...$more): int
     {
     }
 
@@ -420,7 +420,7 @@ final class Structures
      *
      * @return string|list<string>|null
      */
-    public function rpop(string|int|float|array $key, string|int|float|array ...$more): string|array|null
+    public function rpop(string|int|float $key, string|int|float ...$more): string|array|null
     {
     }
 
@@ -430,17 +430,17 @@ final class Structures
     }
 
     /** `RPUSH key element [elements...]` */
-    public function rpush(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): int
+    public function rpush(string|int|float $key, string|int|float|array $element, string|int|float|array ...$more): int
     {
     }
 
     /** `RPUSHX key element [elements...]` */
-    public function rpushx(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): int
+    public function rpushx(string|int|float $key, string|int|float|array $element, string|int|float|array ...$more): int
     {
     }
 
     /** `HDEL key field [fields...]` */
-    public function hdel(string|int|float|array $key, string|int|float|array $field, string|int|float|array ...$more): int
+    public function hdel(string|int|float $key, string|int|float|array $field, string|int|float|array ...$more): int
     {
     }
 
@@ -492,12 +492,12 @@ final class Structures
      *
      * @return list<string|null>
      */
-    public function hmget(string|int|float|array $key, string|int|float|array $field, string|int|float|array ...$more): array
+    public function hmget(string|int|float $key, string|int|float|array $field, string|int|float|array ...$more): array
     {
     }
 
     /** `HMSET key field value [pairs...]` */
-    public function hmset(string|int|float|array $key, string|int|float|array ...$more): bool
+    public function hmset(string|int|float $key, string|int|float|array ...$more): bool
     {
     }
 
@@ -506,7 +506,7 @@ final class Structures
      *
      * @return string|list<string>|list<array{string, string}>|null
      */
-    public function hrandfield(string|int|float|array $key, string|int|float|array ...$more): string|array|null
+    public function hrandfield(string|int|float $key, string|int|float|array ...$more): string|array|null
     {
     }
 
@@ -515,12 +515,12 @@ final class Structures
      *
      * @return array{string, array<array-key, string>}
      */
-    public function hscan(string|int|float|array $key, string|int|float|array $cursor, string|int|float|array ...$more): array
+    public function hscan(string|int|float $key, string|int|float $cursor, string|int|float|array ...$more): array
     {
     }
 
     /** `HSET key field value [pairs...]` */
-    public function hset(string|int|float|array $key, string|int|float|array ...$more): int
+    public function hset(string|int|float $key, string|int|float|array ...$more): int
     {
     }
 
@@ -544,7 +544,7 @@ final class Structures
     }
 
     /** `SADD key member [members...]` */
-    public function sadd(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): int
+    public function sadd(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): int
     {
     }
 
@@ -563,7 +563,7 @@ final class Structures
     }
 
     /** `SDIFFSTORE destination key [keys...]` */
-    public function sdiffstore(string|int|float|array $destination, string|int|float|array $key, string|int|float|array ...$more): int
+    public function sdiffstore(string|int|float $destination, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
@@ -577,12 +577,12 @@ final class Structures
     }
 
     /** `SINTERCARD key_count key [options...]` */
-    public function sintercard(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): int
+    public function sintercard(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
     /** `SINTERSTORE destination key [keys...]` */
-    public function sinterstore(string|int|float|array $destination, string|int|float|array $key, string|int|float|array ...$more): int
+    public function sinterstore(string|int|float $destination, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
@@ -605,7 +605,7 @@ final class Structures
      *
      * @return list<bool>
      */
-    public function smismember(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): array
+    public function smismember(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): array
     {
     }
 
@@ -619,7 +619,7 @@ final class Structures
      *
      * @return string|list<string>|null
      */
-    public function spop(string|int|float|array $key, string|int|float|array ...$more): string|array|null
+    public function spop(string|int|float $key, string|int|float ...$more): string|array|null
     {
     }
 
@@ -628,12 +628,12 @@ final class Structures
      *
      * @return string|list<string>|null
      */
-    public function srandmember(string|int|float|array $key, string|int|float|array ...$more): string|array|null
+    public function srandmember(string|int|float $key, string|int|float ...$more): string|array|null
     {
     }
 
     /** `SREM key member [members...]` */
-    public function srem(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): int
+    public function srem(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): int
     {
     }
 
@@ -642,7 +642,7 @@ final class Structures
      *
      * @return array{string, list<string>}
      */
-    public function sscan(string|int|float|array $key, string|int|float|array $cursor, string|int|float|array ...$more): array
+    public function sscan(string|int|float $key, string|int|float $cursor, string|int|float|array ...$more): array
     {
     }
 
@@ -656,12 +656,12 @@ final class Structures
     }
 
     /** `SUNIONSTORE destination key [keys...]` */
-    public function sunionstore(string|int|float|array $destination, string|int|float|array $key, string|int|float|array ...$more): int
+    public function sunionstore(string|int|float $destination, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
     /** `BZMPOP timeout key_count key [options...]` */
-    public function bzmpop(string|int|float|array $timeout, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): mixed
+    public function bzmpop(string|int|float $timeout, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): mixed
     {
     }
 
@@ -676,7 +676,7 @@ final class Structures
     }
 
     /** `ZADD key score member [more...]` */
-    public function zadd(string|int|float|array $key, string|int|float|array ...$more): int|float|null
+    public function zadd(string|int|float $key, string|int|float|array ...$more): int|float|null
     {
     }
 
@@ -695,12 +695,12 @@ final class Structures
      *
      * @return list<string>|array<array-key, float>
      */
-    public function zdiff(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): array
+    public function zdiff(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): array
     {
     }
 
     /** `ZDIFFSTORE destination key_count key [keys...]` */
-    public function zdiffstore(string|int|float|array $destination, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): int
+    public function zdiffstore(string|int|float $destination, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
@@ -714,17 +714,17 @@ final class Structures
      *
      * @return list<string>|array<array-key, float>
      */
-    public function zinter(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): array
+    public function zinter(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): array
     {
     }
 
     /** `ZINTERCARD key_count key [options...]` */
-    public function zintercard(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): int
+    public function zintercard(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
     /** `ZINTERSTORE destination key_count key [options...]` */
-    public function zinterstore(string|int|float|array $destination, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): int
+    public function zinterstore(string|int|float $destination, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
@@ -734,7 +734,7 @@ final class Structures
     }
 
     /** `ZMPOP key_count key [options...]` */
-    public function zmpop(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): mixed
+    public function zmpop(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): mixed
     {
     }
 
@@ -743,7 +743,7 @@ final class Structures
      *
      * @return list<float|null>
      */
-    public function zmscore(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): array
+    public function zmscore(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): array
     {
     }
 
@@ -752,7 +752,7 @@ final class Structures
      *
      * @return array<array-key, float>
      */
-    public function zpopmax(string|int|float|array $key, string|int|float|array ...$more): array
+    public function zpopmax(string|int|float $key, string|int|float ...$more): array
     {
     }
 
@@ -761,7 +761,7 @@ final class Structures
      *
      * @return array<array-key, float>
      */
-    public function zpopmin(string|int|float|array $key, string|int|float|array ...$more): array
+    public function zpopmin(string|int|float $key, string|int|float ...$more): array
     {
     }
 
@@ -770,7 +770,7 @@ final class Structures
      *
      * @return string|list<string>|list<array{string, float}>|null
      */
-    public function zrandmember(string|int|float|array $key, string|int|float|array ...$more): string|array|null
+    public function zrandmember(string|int|float $key, string|int|float|array ...$more): string|array|null
     {
     }
 
@@ -779,7 +779,7 @@ final class Structures
      *
      * @return list<string>|array<array-key, float>
      */
-    public function zrange(string|int|float|array $key, string|int|float|array $start, string|int|float|array $stop, string|int|float|array ...$more): array
+    public function zrange(string|int|float $key, string|int|float $start, string|int|float $stop, string|int|float|array ...$more): array
     {
     }
 
@@ -788,7 +788,7 @@ final class Structures
      *
      * @return list<string>
      */
-    public function zrangebylex(string|int|float|array $key, string|int|float|array $min, string|int|float|array $max, string|int|float|array ...$more): array
+    public function zrangebylex(string|int|float $key, string|int|float $min, string|int|float $max, string|int|float|array ...$more): array
     {
     }
 
@@ -797,12 +797,12 @@ final class Structures
      *
      * @return list<string>|array<array-key, float>
      */
-    public function zrangebyscore(string|int|float|array $key, string|int|float|array $min, string|int|float|array $max, string|int|float|array ...$more): array
+    public function zrangebyscore(string|int|float $key, string|int|float $min, string|int|float $max, string|int|float|array ...$more): array
     {
     }
 
     /** `ZRANGESTORE destination source start stop [options...]` */
-    public function zrangestore(string|int|float|array $destination, string|int|float|array $source, string|int|float|array $start, string|int|float|array $stop, string|int|float|array ...$more): int
+    public function zrangestore(string|int|float $destination, string|int|float $source, string|int|float $start, string|int|float $stop, string|int|float|array ...$more): int
     {
     }
 
@@ -812,7 +812,7 @@ final class Structures
     }
 
     /** `ZREM key member [members...]` */
-    public function zrem(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): int
+    public function zrem(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): int
     {
     }
 
@@ -836,7 +836,7 @@ final class Structures
      *
      * @return list<string>|array<array-key, float>
      */
-    public function zrevrange(string|int|float|array $key, string|int|float|array $start, string|int|float|array $stop, string|int|float|array ...$more): array
+    public function zrevrange(string|int|float $key, string|int|float $start, string|int|float $stop, string|int|float|array ...$more): array
     {
     }
 
@@ -845,7 +845,7 @@ final class Structures
      *
      * @return list<string>
      */
-    public function zrevrangebylex(string|int|float|array $key, string|int|float|array $max, string|int|float|array $min, string|int|float|array ...$more): array
+    public function zrevrangebylex(string|int|float $key, string|int|float $max, string|int|float $min, string|int|float|array ...$more): array
     {
     }
 
@@ -854,7 +854,7 @@ final class Structures
      *
      * @return list<string>|array<array-key, float>
      */
-    public function zrevrangebyscore(string|int|float|array $key, string|int|float|array $max, string|int|float|array $min, string|int|float|array ...$more): array
+    public function zrevrangebyscore(string|int|float $key, string|int|float $max, string|int|float $min, string|int|float|array ...$more): array
     {
     }
 
@@ -868,7 +868,7 @@ final class Structures
      *
      * @return array{string, array<array-key, float>}
      */
-    public function zscan(string|int|float|array $key, string|int|float|array $cursor, string|int|float|array ...$more): array
+    public function zscan(string|int|float $key, string|int|float $cursor, string|int|float|array ...$more): array
     {
     }
 
@@ -882,17 +882,17 @@ final class Structures
      *
      * @return list<string>|array<array-key, float>
      */
-    public function zunion(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): array
+    public function zunion(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): array
     {
     }
 
     /** `ZUNIONSTORE destination key_count key [options...]` */
-    public function zunionstore(string|int|float|array $destination, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): int
+    public function zunionstore(string|int|float $destination, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): int
     {
     }
 
     /** `PFADD key [elements...]` */
-    public function pfadd(string|int|float|array $key, string|int|float|array ...$more): bool
+    public function pfadd(string|int|float $key, string|int|float|array ...$more): bool
     {
     }
 
@@ -902,7 +902,7 @@ final class Structures
     }
 
     /** `PFMERGE destination [sources...]` */
-    public function pfmerge(string|int|float|array $destination, string|int|float|array ...$more): bool
+    public function pfmerge(string|int|float $destination, string|int|float|array ...$more): bool
     {
     }
 
@@ -917,12 +917,12 @@ final class Structures
     }
 
     /** `FLUSHALL [mode]` */
-    public function flushall(string|int|float|array ...$more): bool
+    public function flushall(string|int|float ...$more): bool
     {
     }
 
     /** `FLUSHDB [mode]` */
-    public function flushdb(string|int|float|array ...$more): bool
+    public function flushdb(string|int|float ...$more): bool
     {
     }
 
@@ -932,7 +932,7 @@ final class Structures
     }
 
     /** `PING [message]` */
-    public function ping(string|int|float|array ...$more): string
+    public function ping(string|int|float ...$more): string
     {
     }
 
@@ -961,7 +961,7 @@ final class Transaction
 
     // begin Transaction
     /** `COPY source destination [options...]` */
-    public function copy(string|int|float|array $source, string|int|float|array $destination, string|int|float|array ...$more): void
+    public function copy(string|int|float $source, string|int|float $destination, string|int|float|array ...$more): void
     {
     }
 
@@ -976,12 +976,12 @@ final class Transaction
     }
 
     /** `EXPIRE key seconds [options...]` */
-    public function expire(string|int|float|array $key, string|int|float|array $seconds, string|int|float|array ...$more): void
+    public function expire(string|int|float $key, string|int|float $seconds, string|int|float|array ...$more): void
     {
     }
 
     /** `EXPIREAT key time [options...]` */
-    public function expireat(string|int|float|array $key, string|int|float|array $time, string|int|float|array ...$more): void
+    public function expireat(string|int|float $key, string|int|float $time, string|int|float|array ...$more): void
     {
     }
 
@@ -1001,12 +1001,12 @@ final class Transaction
     }
 
     /** `PEXPIRE key milliseconds [options...]` */
-    public function pexpire(string|int|float|array $key, string|int|float|array $milliseconds, string|int|float|array ...$more): void
+    public function pexpire(string|int|float $key, string|int|float $milliseconds, string|int|float|array ...$more): void
     {
     }
 
     /** `PEXPIREAT key time_ms [options...]` */
-    public function pexpireat(string|int|float|array $key, string|int|float|array $time_ms, string|int|float|array ...$more): void
+    public function pexpireat(string|int|float $key, string|int|float $time_ms, string|int|float|array ...$more): void
     {
     }
 
@@ -1036,7 +1036,7 @@ final class Transaction
     }
 
     /** `SCAN cursor [options...]` */
-    public function scan(string|int|float|array $cursor, string|int|float|array ...$more): void
+    public function scan(string|int|float $cursor, string|int|float|array ...$more): void
     {
     }
 
@@ -1086,7 +1086,7 @@ final class Transaction
     }
 
     /** `GETEX key [options...]` */
-    public function getex(string|int|float|array $key, string|int|float|array ...$more): void
+    public function getex(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1136,7 +1136,7 @@ final class Transaction
     }
 
     /** `SET key value [options...]` */
-    public function set(string|int|float|array $key, string|int|float|array $value, string|int|float|array ...$more): void
+    public function set(string|int|float $key, string|int|float $value, string|int|float|array ...$more): void
     {
     }
 
@@ -1166,27 +1166,27 @@ final class Transaction
     }
 
     /** `BITCOUNT key [range...]` */
-    public function bitcount(string|int|float|array $key, string|int|float|array ...$more): void
+    public function bitcount(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
     /** `BITFIELD key [operations...]` */
-    public function bitfield(string|int|float|array $key, string|int|float|array ...$more): void
+    public function bitfield(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
     /** `BITFIELD_RO key [operations...]` */
-    public function bitfield_ro(string|int|float|array $key, string|int|float|array ...$more): void
+    public function bitfield_ro(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
     /** `BITOP operation destination key [keys...]` */
-    public function bitop(string|int|float|array $operation, string|int|float|array $destination, string|int|float|array $key, string|int|float|array ...$more): void
+    public function bitop(string|int|float $operation, string|int|float $destination, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `BITPOS key bit [range...]` */
-    public function bitpos(string|int|float|array $key, string|int|float|array $bit, string|int|float|array ...$more): void
+    public function bitpos(string|int|float $key, string|int|float $bit, string|int|float|array ...$more): void
     {
     }
 
@@ -1206,7 +1206,7 @@ final class Transaction
     }
 
     /** `BLMPOP timeout key_count key [options...]` */
-    public function blmpop(string|int|float|array $timeout, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function blmpop(string|int|float $timeout, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1246,27 +1246,27 @@ final class Transaction
     }
 
     /** `LMPOP key_count key [options...]` */
-    public function lmpop(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function lmpop(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `LPOP key [count]` */
-    public function lpop(string|int|float|array $key, string|int|float|array ...$more): void
+    public function lpop(string|int|float $key, string|int|float ...$more): void
     {
     }
 
     /** `LPOS key element [options...]` */
-    public function lpos(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): void
+    public function lpos(string|int|float $key, string|int|float $element, string|int|float|array ...$more): void
     {
     }
 
     /** `LPUSH key element [elements...]` */
-    public function lpush(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): void
+    public function lpush(string|int|float $key, string|int|float|array $element, string|int|float|array ...$more): void
     {
     }
 
     /** `LPUSHX key element [elements...]` */
-    public function lpushx(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): void
+    public function lpushx(string|int|float $key, string|int|float|array $element, string|int|float|array ...$more): void
     {
     }
 
@@ -1291,7 +1291,7 @@ final class Transaction
     }
 
     /** `RPOP key [count]` */
-    public function rpop(string|int|float|array $key, string|int|float|array ...$more): void
+    public function rpop(string|int|float $key, string|int|float ...$more): void
     {
     }
 
@@ -1301,17 +1301,17 @@ final class Transaction
     }
 
     /** `RPUSH key element [elements...]` */
-    public function rpush(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): void
+    public function rpush(string|int|float $key, string|int|float|array $element, string|int|float|array ...$more): void
     {
     }
 
     /** `RPUSHX key element [elements...]` */
-    public function rpushx(string|int|float|array $key, string|int|float|array $element, string|int|float|array ...$more): void
+    public function rpushx(string|int|float $key, string|int|float|array $element, string|int|float|array ...$more): void
     {
     }
 
     /** `HDEL key field [fields...]` */
-    public function hdel(string|int|float|array $key, string|int|float|array $field, string|int|float|array ...$more): void
+    public function hdel(string|int|float $key, string|int|float|array $field, string|int|float|array ...$more): void
     {
     }
 
@@ -1351,27 +1351,27 @@ final class Transaction
     }
 
     /** `HMGET key field [fields...]` */
-    public function hmget(string|int|float|array $key, string|int|float|array $field, string|int|float|array ...$more): void
+    public function hmget(string|int|float $key, string|int|float|array $field, string|int|float|array ...$more): void
     {
     }
 
     /** `HMSET key field value [pairs...]` */
-    public function hmset(string|int|float|array $key, string|int|float|array ...$more): void
+    public function hmset(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
     /** `HRANDFIELD key [count] [options...]` */
-    public function hrandfield(string|int|float|array $key, string|int|float|array ...$more): void
+    public function hrandfield(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
     /** `HSCAN key cursor [options...]` */
-    public function hscan(string|int|float|array $key, string|int|float|array $cursor, string|int|float|array ...$more): void
+    public function hscan(string|int|float $key, string|int|float $cursor, string|int|float|array ...$more): void
     {
     }
 
     /** `HSET key field value [pairs...]` */
-    public function hset(string|int|float|array $key, string|int|float|array ...$more): void
+    public function hset(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1391,7 +1391,7 @@ final class Transaction
     }
 
     /** `SADD key member [members...]` */
-    public function sadd(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): void
+    public function sadd(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): void
     {
     }
 
@@ -1406,7 +1406,7 @@ final class Transaction
     }
 
     /** `SDIFFSTORE destination key [keys...]` */
-    public function sdiffstore(string|int|float|array $destination, string|int|float|array $key, string|int|float|array ...$more): void
+    public function sdiffstore(string|int|float $destination, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1416,12 +1416,12 @@ final class Transaction
     }
 
     /** `SINTERCARD key_count key [options...]` */
-    public function sintercard(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function sintercard(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `SINTERSTORE destination key [keys...]` */
-    public function sinterstore(string|int|float|array $destination, string|int|float|array $key, string|int|float|array ...$more): void
+    public function sinterstore(string|int|float $destination, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1436,7 +1436,7 @@ final class Transaction
     }
 
     /** `SMISMEMBER key member [members...]` */
-    public function smismember(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): void
+    public function smismember(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): void
     {
     }
 
@@ -1446,22 +1446,22 @@ final class Transaction
     }
 
     /** `SPOP key [count]` */
-    public function spop(string|int|float|array $key, string|int|float|array ...$more): void
+    public function spop(string|int|float $key, string|int|float ...$more): void
     {
     }
 
     /** `SRANDMEMBER key [count]` */
-    public function srandmember(string|int|float|array $key, string|int|float|array ...$more): void
+    public function srandmember(string|int|float $key, string|int|float ...$more): void
     {
     }
 
     /** `SREM key member [members...]` */
-    public function srem(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): void
+    public function srem(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): void
     {
     }
 
     /** `SSCAN key cursor [options...]` */
-    public function sscan(string|int|float|array $key, string|int|float|array $cursor, string|int|float|array ...$more): void
+    public function sscan(string|int|float $key, string|int|float $cursor, string|int|float|array ...$more): void
     {
     }
 
@@ -1471,12 +1471,12 @@ final class Transaction
     }
 
     /** `SUNIONSTORE destination key [keys...]` */
-    public function sunionstore(string|int|float|array $destination, string|int|float|array $key, string|int|float|array ...$more): void
+    public function sunionstore(string|int|float $destination, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `BZMPOP timeout key_count key [options...]` */
-    public function bzmpop(string|int|float|array $timeout, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function bzmpop(string|int|float $timeout, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1491,7 +1491,7 @@ final class Transaction
     }
 
     /** `ZADD key score member [more...]` */
-    public function zadd(string|int|float|array $key, string|int|float|array ...$more): void
+    public function zadd(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1506,12 +1506,12 @@ final class Transaction
     }
 
     /** `ZDIFF key_count key [options...]` */
-    public function zdiff(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function zdiff(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `ZDIFFSTORE destination key_count key [keys...]` */
-    public function zdiffstore(string|int|float|array $destination, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function zdiffstore(string|int|float $destination, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1521,17 +1521,17 @@ final class Transaction
     }
 
     /** `ZINTER key_count key [options...]` */
-    public function zinter(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function zinter(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `ZINTERCARD key_count key [options...]` */
-    public function zintercard(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function zintercard(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `ZINTERSTORE destination key_count key [options...]` */
-    public function zinterstore(string|int|float|array $destination, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function zinterstore(string|int|float $destination, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1541,47 +1541,47 @@ final class Transaction
     }
 
     /** `ZMPOP key_count key [options...]` */
-    public function zmpop(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function zmpop(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `ZMSCORE key member [members...]` */
-    public function zmscore(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): void
+    public function zmscore(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): void
     {
     }
 
     /** `ZPOPMAX key [count]` */
-    public function zpopmax(string|int|float|array $key, string|int|float|array ...$more): void
+    public function zpopmax(string|int|float $key, string|int|float ...$more): void
     {
     }
 
     /** `ZPOPMIN key [count]` */
-    public function zpopmin(string|int|float|array $key, string|int|float|array ...$more): void
+    public function zpopmin(string|int|float $key, string|int|float ...$more): void
     {
     }
 
     /** `ZRANDMEMBER key [count] [options...]` */
-    public function zrandmember(string|int|float|array $key, string|int|float|array ...$more): void
+    public function zrandmember(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
     /** `ZRANGE key start stop [options...]` */
-    public function zrange(string|int|float|array $key, string|int|float|array $start, string|int|float|array $stop, string|int|float|array ...$more): void
+    public function zrange(string|int|float $key, string|int|float $start, string|int|float $stop, string|int|float|array ...$more): void
     {
     }
 
     /** `ZRANGEBYLEX key min max [options...]` */
-    public function zrangebylex(string|int|float|array $key, string|int|float|array $min, string|int|float|array $max, string|int|float|array ...$more): void
+    public function zrangebylex(string|int|float $key, string|int|float $min, string|int|float $max, string|int|float|array ...$more): void
     {
     }
 
     /** `ZRANGEBYSCORE key min max [options...]` */
-    public function zrangebyscore(string|int|float|array $key, string|int|float|array $min, string|int|float|array $max, string|int|float|array ...$more): void
+    public function zrangebyscore(string|int|float $key, string|int|float $min, string|int|float $max, string|int|float|array ...$more): void
     {
     }
 
     /** `ZRANGESTORE destination source start stop [options...]` */
-    public function zrangestore(string|int|float|array $destination, string|int|float|array $source, string|int|float|array $start, string|int|float|array $stop, string|int|float|array ...$more): void
+    public function zrangestore(string|int|float $destination, string|int|float $source, string|int|float $start, string|int|float $stop, string|int|float|array ...$more): void
     {
     }
 
@@ -1591,7 +1591,7 @@ final class Transaction
     }
 
     /** `ZREM key member [members...]` */
-    public function zrem(string|int|float|array $key, string|int|float|array $member, string|int|float|array ...$more): void
+    public function zrem(string|int|float $key, string|int|float|array $member, string|int|float|array ...$more): void
     {
     }
 
@@ -1611,17 +1611,17 @@ final class Transaction
     }
 
     /** `ZREVRANGE key start stop [options...]` */
-    public function zrevrange(string|int|float|array $key, string|int|float|array $start, string|int|float|array $stop, string|int|float|array ...$more): void
+    public function zrevrange(string|int|float $key, string|int|float $start, string|int|float $stop, string|int|float|array ...$more): void
     {
     }
 
     /** `ZREVRANGEBYLEX key max min [options...]` */
-    public function zrevrangebylex(string|int|float|array $key, string|int|float|array $max, string|int|float|array $min, string|int|float|array ...$more): void
+    public function zrevrangebylex(string|int|float $key, string|int|float $max, string|int|float $min, string|int|float|array ...$more): void
     {
     }
 
     /** `ZREVRANGEBYSCORE key max min [options...]` */
-    public function zrevrangebyscore(string|int|float|array $key, string|int|float|array $max, string|int|float|array $min, string|int|float|array ...$more): void
+    public function zrevrangebyscore(string|int|float $key, string|int|float $max, string|int|float $min, string|int|float|array ...$more): void
     {
     }
 
@@ -1631,7 +1631,7 @@ final class Transaction
     }
 
     /** `ZSCAN key cursor [options...]` */
-    public function zscan(string|int|float|array $key, string|int|float|array $cursor, string|int|float|array ...$more): void
+    public function zscan(string|int|float $key, string|int|float $cursor, string|int|float|array ...$more): void
     {
     }
 
@@ -1641,17 +1641,17 @@ final class Transaction
     }
 
     /** `ZUNION key_count key [options...]` */
-    public function zunion(string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function zunion(string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `ZUNIONSTORE destination key_count key [options...]` */
-    public function zunionstore(string|int|float|array $destination, string|int|float|array $key_count, string|int|float|array $key, string|int|float|array ...$more): void
+    public function zunionstore(string|int|float $destination, string|int|float $key_count, string|int|float|array $key, string|int|float|array ...$more): void
     {
     }
 
     /** `PFADD key [elements...]` */
-    public function pfadd(string|int|float|array $key, string|int|float|array ...$more): void
+    public function pfadd(string|int|float $key, string|int|float|array ...$more): void
     {
     }
 
@@ -1661,7 +1661,7 @@ final class Transaction
     }
 
     /** `PFMERGE destination [sources...]` */
-    public function pfmerge(string|int|float|array $destination, string|int|float|array ...$more): void
+    public function pfmerge(string|int|float $destination, string|int|float|array ...$more): void
     {
     }
 
@@ -1676,12 +1676,12 @@ final class Transaction
     }
 
     /** `FLUSHALL [mode]` */
-    public function flushall(string|int|float|array ...$more): void
+    public function flushall(string|int|float ...$more): void
     {
     }
 
     /** `FLUSHDB [mode]` */
-    public function flushdb(string|int|float|array ...$more): void
+    public function flushdb(string|int|float ...$more): void
     {
     }
 
@@ -1691,7 +1691,7 @@ final class Transaction
     }
 
     /** `PING [message]` */
-    public function ping(string|int|float|array ...$more): void
+    public function ping(string|int|float ...$more): void
     {
     }
 
