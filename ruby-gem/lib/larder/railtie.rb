@@ -12,8 +12,7 @@ module Larder
     end
 
     config.after_initialize do |application|
-      require "active_support/core_ext/numeric/bytes"
-require "larder/rack_cache" if application.config.try(:action_dispatch)&.rack_cache
+      require "larder/rack_cache" if application.config.try(:action_dispatch)&.rack_cache
     end
   end
 end
