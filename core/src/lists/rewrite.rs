@@ -1,13 +1,12 @@
 //! Writing a chunk again after an edit.
 
 use super::bits::Bits;
-use super::cell::{Audience, Input, Output};
+use super::cell::Input;
 use super::chunk::{Chunk, Row, Shredder};
 use super::damaged;
 use super::source::{Extent, Source};
-
 use crate::Result;
-use crate::value::{ShapeTable, Writer};
+use crate::value::ShapeTable;
 use crate::volumes::Append;
 
 /// Every edit rewrites the patch, and one in this many rewrites the base.
@@ -52,7 +51,7 @@ impl ChunkChange {
             kept.patch = Extent::default();
         }
 
-        let mut rows = Vec::new();
+        let mut rows = Vec::with_capacity(patch_rows);
         for (segment, live) in &segments {
             if ![kept.base, kept.patch].contains(&segment.extent()) {
                 let slot_of = segment.slot_finder()?;
@@ -83,15 +82,17 @@ impl ChunkChange {
 
 /// `record` takes the slot that has no row.
 fn shred(rows: Vec<(u16, Option<Row>)>, record: &[u8]) -> Result<Shredder> {
-    let (mut shredder, mut writer, mut shapes) =
-        (Shredder::default(), Writer::new(), ShapeTable::new());
+    let mut shredder = Shredder::default();
     for (slot, row) in rows {
-        let mut out = Output::new(&mut writer, Audience::List);
-        let encoded =
-            row.map_or(Ok(record), |row| row.write(&mut out).and_then(|()| out.finish()))?;
-        let mut input = Input::new(encoded, &mut shapes);
-        input.allow(usize::MAX);
-        shredder.push(&mut input, slot)?;
+        match row {
+            Some(row) => shredder.push_row(&row, slot)?,
+            None => {
+                let mut shapes = ShapeTable::new();
+                let mut input = Input::new(record, &mut shapes);
+                input.allow(usize::MAX);
+                shredder.push(&mut input, slot)?;
+            }
+        }
         shredder.check_size()?;
     }
     Ok(shredder)

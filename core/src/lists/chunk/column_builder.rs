@@ -15,6 +15,8 @@ const HASHED_ENTRIES: usize = 400;
 const HASH_SLOTS: usize = 4096;
 /// When this many rows have had no repeat, the column is taken to have none worth hashing for.
 const TRIAL_ROWS: usize = 64;
+/// Buffers start with room for a patch, since every edit builds one.
+const FIRST_ROWS: usize = 32;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Holding {
@@ -44,6 +46,7 @@ impl ColumnBuilder {
         (self.holding, self.present) = Default::default();
         (self.booleans, self.has_repeats) = Default::default();
         self.keys.clear();
+        self.keys.reserve(FIRST_ROWS);
         self.cells.clear();
         self.entries.clear();
         self.by_hash.clear();
@@ -76,6 +79,12 @@ impl ColumnBuilder {
         let mut encoded = Vec::new();
         let stored = match cell {
             Cell::Stored(stored) => stored,
+            Cell::Number(number @ Number::Integer(_)) if self.holds(Holding::Integers) => {
+                return self.push_key(row, number.key());
+            }
+            Cell::Number(number @ Number::Float(_)) if self.holds(Holding::Floats) => {
+                return self.push_key(row, number.key());
+            }
             Cell::Number(_) => (cell.append_to(&mut encoded), &encoded).1,
         };
         match crate::value::split_scalar(stored) {
@@ -146,6 +155,8 @@ impl ColumnBuilder {
             _ => Number::integer_of_key,
         };
         self.by_hash.resize(HASH_SLOTS, 0);
+        self.entries.reserve(FIRST_ROWS);
+        self.cells.reserve(16 * FIRST_ROWS);
         let mut cell = Vec::new();
         for row in { self.present }.iter() {
             cell.clear();

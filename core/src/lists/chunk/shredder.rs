@@ -1,9 +1,11 @@
 //! Takes records apart into the columns of one segment.
 
+use super::Row;
 use super::column::{Descriptor, flag};
 use super::column_builder::ColumnBuilder;
 use super::segment::{DIRECTORY_ENTRY_LEN, Header};
-use crate::lists::cell::{Cell, Fields, Input, Opened, tag, write_item};
+use crate::lists::cell::{Cell, Fields, Input, MAX_DEPTH, Map, Opened, Record, tag, write_item};
+use crate::lists::damaged;
 use crate::lists::path::Path;
 use crate::lists::source::Extent;
 use crate::value::{Token, split_scalar};
@@ -67,6 +69,59 @@ impl Shredder {
         self.value(input, 0, 0)?;
         self.bytes_taken += allowed - input.bytes_left();
         self.slots.push(slot);
+        Ok(())
+    }
+
+    /// Takes a record of another segment, whose cells need no decoding or folding.
+    pub fn push_row(&mut self, record: &Row, slot: u16) -> Result<()> {
+        if self.slots.is_empty() {
+            self.add_column(Path::ROOT, usize::MAX);
+        }
+        self.copy(record.cell(0)?, record, 0, 0)?;
+        self.slots.push(slot);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn copy<'a>(
+        &mut self,
+        cell: Cell<'a>,
+        record: &Row<'a>,
+        column: usize,
+        depth: usize,
+    ) -> Result<()> {
+        if let Cell::Stored([tag @ (tag::SHAPE | tag::MAP), rest @ ..]) = cell {
+            let map = Map::parse(*tag, rest).ok_or_else(damaged)?;
+            return self.copy_map(map, record, column, depth);
+        }
+        self.bytes_taken += if let Cell::Stored(bytes) = cell { bytes.len() } else { 0 };
+        self.nodes[column].builder.push(self.slots.len(), cell);
+        Ok(())
+    }
+
+    /// Whether a map gets columns depends on the segment's other rows, so it is decided afresh.
+    #[inline(never)]
+    fn copy_map<'a>(
+        &mut self,
+        mut map: Map<'a>,
+        record: &Row<'a>,
+        column: usize,
+        depth: usize,
+    ) -> Result<()> {
+        let row = self.slots.len();
+        let Some(plan) = self.plan_of(map.fields, column) else {
+            self.cell.clear();
+            append_whole(map, record, &mut self.cell, depth)?;
+            self.bytes_taken += self.cell.len();
+            self.nodes[column].builder.push(row, Cell::Stored(&self.cell));
+            return Ok(());
+        };
+        let Plan { entry, ref columns, .. } = self.plans[plan];
+        self.nodes[column].builder.push_key(row, entry.into());
+        let depth = deeper(depth)?;
+        for index in columns.clone() {
+            self.copy(map.children.next(record)?, record, self.plan_columns[index].into(), depth)?;
+        }
         Ok(())
     }
 
@@ -148,18 +203,22 @@ impl Shredder {
         column: usize,
     ) -> Result<Option<usize>> {
         let mut keys = std::mem::take(&mut self.keys);
-        let fields = input.fields(map, &mut keys)?;
+        let plan = self.plan_of(input.fields(map, &mut keys)?, column);
+        self.keys = keys;
+        Ok(plan)
+    }
+
+    #[inline(always)]
+    fn plan_of(&mut self, fields: Fields, column: usize) -> Option<usize> {
         let is_same = |&plan: &usize| {
             self.plans[plan].is_object == fields.is_object
                 && *self.plans[plan].keys == *fields.bytes
                 && self.plans[plan].columns.len() == fields.len
         };
-        let plan = match self.nodes[column].last_plan.filter(is_same) {
+        match self.nodes[column].last_plan.filter(is_same) {
             None => self.find_plan(fields, column),
             last => last,
-        };
-        self.keys = keys;
-        Ok(plan)
+        }
     }
 
     #[inline(never)]
@@ -267,4 +326,31 @@ impl Shredder {
         }
         Err(Error::new(ErrorKind::Full, "one chunk's records take over 1 GB; lower the chunk size"))
     }
+}
+
+/// Appends a map as one cell that holds all its parts.
+fn append_whole<'a>(
+    mut map: Map<'a>,
+    record: &Row<'a>,
+    out: &mut Vec<u8>,
+    depth: usize,
+) -> Result<()> {
+    let depth = deeper(depth)?;
+    out.push(tag::MAP);
+    write_item(out, |out| map.fields.append_to(out));
+    for _ in 0..map.fields.len {
+        match map.children.next(record)? {
+            Cell::Stored([tag::SHAPE, rest @ ..]) => {
+                let inner = Map::parse(tag::SHAPE, rest).ok_or_else(damaged)?;
+                write_item(out, |out| append_whole(inner, record, out, depth))?;
+            }
+            cell => write_item(out, |out| cell.append_to(out)),
+        }
+    }
+    Ok(())
+}
+
+/// No record was let in that is nested deeper than the limit.
+fn deeper(depth: usize) -> Result<usize> {
+    if depth < MAX_DEPTH { Ok(depth + 1) } else { Err(damaged()) }
 }
