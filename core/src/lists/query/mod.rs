@@ -6,6 +6,7 @@ mod deferred;
 mod facets;
 mod filter;
 mod json;
+mod leaders;
 mod near;
 mod needle;
 mod operator;

@@ -3,6 +3,7 @@
 use super::Query;
 use super::deferred::{self, Deferred, split};
 use super::filter::{Filter, keep_all};
+use super::leaders::Leaders;
 use super::sort::{self, SortKey};
 use crate::Result;
 use crate::lists::bits::Bits;
@@ -23,7 +24,7 @@ pub struct Hit {
     pub row: u16,
 }
 
-/// Some rows of one segment. In a list of parts, a chunk's patch follows its base.
+/// Some rows of one segment. In a list of parts, a chunk's base and patch are adjacent.
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
     pub segment: Segment<'a>,
@@ -112,11 +113,14 @@ impl<'r, 'a> Run<'r, 'a> {
             return self.order(self.parts(filters, 0, window.end)?.0, window);
         }
         let (cheap, costly) = split(filters);
-        let parts = self.parts(cheap, 0, usize::MAX)?.0;
-        if costly.is_empty() {
-            return self.order(parts, window);
-        }
         let keys: Vec<_> = self.query.sort_keys().collect();
+        let parts = match Leaders::new(self.version, &keys, window.end) {
+            Some(leaders) if costly.is_empty() => leaders.parts(cheap)?,
+            _ => self.parts(cheap, 0, usize::MAX)?.0,
+        };
+        if costly.is_empty() {
+            return sort::select(parts, &keys, window);
+        }
         Deferred { filters: costly, keys: &keys, window, hits: Vec::new() }.run(parts)
     }
 
