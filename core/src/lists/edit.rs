@@ -95,8 +95,7 @@ impl List {
             if let Some(path) = version.id_path()? {
                 let old = row.row().field(&path)?.value()?;
                 let new = path.follow(Cell::Stored(&cell), &Detached)?.or_null().value()?;
-                let is_taken = version.find(new)?.is_none_or(|(other, _)| other != position);
-                if !old.equals(new) || is_taken {
+                if !old.equals(new) || !version.is_only_id_of(position, new, &path)? {
                     return Err(changed_id(old, new));
                 }
             }

@@ -128,6 +128,21 @@ impl<'a> Version<'a> {
         }
         Ok(best.map(|(_, position, row)| (position, row)))
     }
+
+    /// Whether the index leads from `id` to `position`, and to no other record whose id equals it.
+    /// "7" may become 7, but not beside "007", which could then no longer be found.
+    pub fn is_only_id_of(&self, position: u32, id: Value, path: &Path) -> Result<bool> {
+        let Some(hash) = self.root.ids.hash(id) else { return Ok(false) };
+        let mut is_indexed = false;
+        for other in self.root.ids.candidates(self.source, hash)? {
+            if other == position {
+                is_indexed = true;
+            } else if self.row(other)?.ok_or_else(damaged)?.row().field(path)?.value()?.equals(id) {
+                return Ok(false);
+            }
+        }
+        Ok(is_indexed)
+    }
 }
 
 pub fn position_as_id(position: u32) -> Cell<'static> {

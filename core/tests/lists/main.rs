@@ -1,6 +1,7 @@
 //! Lists, through their public API.
 
 mod basics;
+mod edits;
 mod generate;
 mod naive;
 mod processes;
