@@ -14,7 +14,7 @@ fn early_pages_of_many_chunks_lose_no_row() {
         format!(r#""mixed":{mixed},"rate":{rate},"title":"t{any}","pair":[{any},{rate}]"#)
     };
     let fields: Vec<String> = (0..1000).map(|_| fields()).collect();
-    let record = |id: usize| format!(r#"{{"id":{id},{}}}"#, fields[id]);
+    let record = |id: usize| format!(r#"{{"id":{id},"day":"d{:03}",{}}}"#, id / 9, fields[id]);
     let list = create(&ListOptions { chunk_size: Some(6), ..by_id() }, &numbered(600, record));
     for (step, changes) in fields.iter().enumerate().skip(600) {
         let id = json(&rng.usize(..600).to_string());
@@ -25,7 +25,7 @@ fn early_pages_of_many_chunks_lose_no_row() {
         }
     }
     let filters = ["", r#"["rate",">",0]"#, r#"["mixed","=",7]"#, r#"["id","<",4]"#];
-    let paths = ["id", "mixed", "rate", "title", "pair.0", "pair.1", "absent"];
+    let paths = ["id", "day", "mixed", "rate", "title", "pair.0", "pair.1", "absent"];
     for _ in 0..400 {
         let keys = (0..rng.usize(1..4)).map(|_| {
             format!(

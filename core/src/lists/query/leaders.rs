@@ -58,10 +58,42 @@ struct Leader<'a> {
     part: usize,
 }
 
+#[derive(Clone, Copy)]
+enum End {
+    Front,
+    Back,
+}
+
+/// Where to start, since lists are often in the order of an id or a date. `None` if the first key
+/// has a table and is in no such order: reading each segment's least entry then costs what it saves.
+fn better_end(version: &Version, keys: &[Key]) -> Result<Option<End>> {
+    let last_chunk = version.root.place(version.root.next_position.saturating_sub(1)).0;
+    let (Some((_, front)), Some((_, back)), Some(key)) =
+        (version.chunks(0).next()?, version.chunks(last_chunk).next()?, keys.first())
+    else {
+        return Ok(None);
+    };
+    let front = Segment::open(version.source, front.base)?;
+    let back = Segment::open(version.source, back.base)?;
+    let (mut front_places, mut back_places) = (Vec::new(), Vec::new());
+    for key in keys {
+        front_places.push(key.best_place(&front)?);
+        back_places.push(key.best_place(&back)?);
+    }
+    let (end, near, far) = match back_places < front_places {
+        true => (End::Back, &back, front_places[0]),
+        false => (End::Front, &front, back_places[0]),
+    };
+    let Some(column) = near.complete_column(key.path)? else { return Ok(None) };
+    let worst = column.rank(if key.is_descending { 0 } else { column.end().saturating_sub(1) })?;
+    Ok((!column.is_table() || Some(key.place(worst)) <= far).then_some(end))
+}
+
 pub struct Leaders<'q, 'a> {
     version: &'q Version<'a>,
     keys: Vec<Key<'q>>,
     wanted: usize,
+    start: End,
     /// The best so far, with the last of them on top.
     heap: BinaryHeap<Leader<'a>>,
     parts: Vec<Part<'a>>,
@@ -69,9 +101,13 @@ pub struct Leaders<'q, 'a> {
 
 impl<'q, 'a> Leaders<'q, 'a> {
     /// `None` unless this is a good way to find the first `wanted` rows.
-    pub fn new(version: &'q Version<'a>, keys: &[&'q SortKey], wanted: usize) -> Option<Self> {
+    pub fn new(
+        version: &'q Version<'a>,
+        keys: &[&'q SortKey],
+        wanted: usize,
+    ) -> Result<Option<Self>> {
         if !(1..=version.root.chunk_count as usize / CHUNKS_PER_ROW).contains(&wanted) {
-            return None;
+            return Ok(None);
         }
         let keys = keys.iter().map(|&key| match key {
             SortKey::Field(path, direction) => {
@@ -79,8 +115,16 @@ impl<'q, 'a> Leaders<'q, 'a> {
             }
             SortKey::Distance(_) => None,
         });
-        let keys = keys.collect::<Option<_>>()?;
-        Some(Self { version, keys, wanted, heap: BinaryHeap::new(), parts: Vec::new() })
+        let Some(keys) = keys.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let (heap, parts) = (BinaryHeap::new(), Vec::new());
+        Ok(better_end(version, &keys)?.map(|start| Self {
+            version,
+            keys,
+            wanted,
+            start,
+            heap,
+            parts,
+        }))
     }
 
     /// The matches of the segments that hold the wanted rows, in the list's order.
@@ -105,24 +149,15 @@ impl<'q, 'a> Leaders<'q, 'a> {
         Ok(self.parts)
     }
 
-    /// From the more promising end, since lists are often in the order of an id or a date.
     fn chunks(&self) -> Result<Vec<(u32, Chunk)>> {
         let (mut chunks, mut walk) = (Vec::new(), self.version.chunks(0));
         while let Some(chunk) = walk.next()? {
             chunks.push(chunk);
         }
-        if let [(_, first), .., (_, last)] = chunks[..]
-            && self.best_places(last)? < self.best_places(first)?
-        {
+        if let End::Back = self.start {
             chunks.reverse();
         }
         Ok(chunks)
-    }
-
-    fn best_places(&self, chunk: Chunk) -> Result<Vec<Option<Place<'a>>>> {
-        let source = self.version.source;
-        let base = &*source.spill.alloc(Segment::open(source, chunk.base)?);
-        self.keys.iter().map(|key| key.best_place(base)).collect()
     }
 
     /// The row that a part must come before, once there are enough.

@@ -114,7 +114,7 @@ impl<'r, 'a> Run<'r, 'a> {
         }
         let (cheap, costly) = split(filters);
         let keys: Vec<_> = self.query.sort_keys().collect();
-        let parts = match Leaders::new(self.version, &keys, window.end) {
+        let parts = match Leaders::new(self.version, &keys, window.end)? {
             Some(leaders) if costly.is_empty() => leaders.parts(cheap)?,
             _ => self.parts(cheap, 0, usize::MAX)?.0,
         };
