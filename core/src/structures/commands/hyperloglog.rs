@@ -1,7 +1,7 @@
 //! HyperLogLog, as strings in Redis's own format, so that the same elements give the same count.
 //!
 //! ```text
-//! header   | "HYLL" | 0 dense, 1 sparse | 3 unused | a cached count, which is never trusted here |
+//! header   | "HYLL" | 0 dense, 1 sparse | 3 unused | a cached count:63 | is stale:1 |
 //! dense    16,384 registers of 6 bits, lowest bit first
 //! sparse   runs: 00nnnnnn or 01nnnnnn nnnnnnnn of zeros; 1vvvvvnn of a value. Each is one less.
 //! ```
@@ -17,6 +17,7 @@ const INDEX_BITS: u32 = 14;
 const REGISTERS: usize = 1 << INDEX_BITS;
 const HIGHEST: usize = 65 - INDEX_BITS as usize;
 const HEADER_LEN: usize = 16;
+const CACHED_COUNT: usize = 8;
 const DENSE_LEN: usize = HEADER_LEN + REGISTERS * 6 / 8;
 /// A change rewrites all of a sparse sketch, so it is kept shorter than Redis's.
 const LONGEST_SPARSE: usize = 200;
@@ -185,12 +186,42 @@ pub fn merge(call: &mut Call) -> Result<()> {
 }
 
 pub fn count(call: &mut Call) -> Result<()> {
+    let count = match (Sketch::of(&call.db.heap, &call.key(0)?)?, call.args.len()) {
+        (Sketch::Sparse(filled), 1) => count_filled(&filled),
+        (Sketch::Dense(text), 1) => count_once(call, text)?,
+        _ => count_union(call)?,
+    };
+    call.integer(count)
+}
+
+fn count_filled(filled: &Filled) -> i64 {
+    let mut tally = [0; 64];
+    tally[0] = (REGISTERS - filled.len()) as u16;
+    filled.iter().for_each(|&(_, value)| tally[usize::from(value)] += 1);
+    estimate(|value| tally[value].into())
+}
+
+/// Keeps the count in the header, as Redis does, until a change marks it stale.
+fn count_once(call: &mut Call, text: Stored) -> Result<i64> {
+    let cached = i64::from_le_bytes(text.read(&call.db.heap, CACHED_COUNT)?);
+    if cached >= 0 {
+        return Ok(cached);
+    }
+    let (count, heap) = (count_union(call)?, &mut call.db.heap);
+    // This is still a read: it leaves a frozen store alone, fails no watch, and needs no room.
+    if !heap.member.region.header().is_frozen() {
+        let _ = text.write(heap, CACHED_COUNT, &count.to_le_bytes());
+    }
+    Ok(count)
+}
+
+fn count_union(call: &Call) -> Result<i64> {
     // Neighbours are often equal, and separate tallies keep their additions from waiting in line.
     let mut tallies = [[0_u16; 64]; 4];
     for four in union(call)?.as_chunks::<4>().0 {
         (0..4).for_each(|at| tallies[at][usize::from(four[at] & 63)] += 1);
     }
-    call.integer(estimate(|value| tallies.iter().map(|tally| f64::from(tally[value])).sum()))
+    Ok(estimate(|value| tallies.iter().map(|tally| f64::from(tally[value])).sum()))
 }
 
 /// Ertl's improved estimator, from how many registers hold each value.
