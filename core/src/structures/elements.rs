@@ -1,4 +1,4 @@
-//! An object's contents as a flat series of names and values, for copying it here or to another store.
+//! An object's contents as a flat series of names and values, for rebuilding it here or in another store.
 //!
 //! ```text
 //! element   | name length:32 | name | value length:32 | value |

@@ -30,6 +30,7 @@ mod keeper;
 #[cfg(test)]
 mod kill_tests;
 mod map;
+mod members;
 mod numbers;
 mod record;
 mod remote;

@@ -5,9 +5,11 @@ use super::tree::{Entry, Part, Path, Tree};
 use crate::Result;
 use crate::memory::heap::{Heap, View};
 use crate::memory::{Checked, Damaged};
+use rapidhash::RapidHashMap;
+use std::ops::Range;
 
 /// Both trees hold a member up to this long, and share a blob for a longer one.
-const LONGEST_INLINE: usize = 56;
+pub const LONGEST_INLINE: usize = 56;
 const SIGN: u64 = 1 << 63;
 
 #[derive(Clone, Copy, Default)]
@@ -85,10 +87,6 @@ impl Sorted {
         self.order.insert(heap, &to, key, Part::again(entry.name, member), Part::EMPTY)
     }
 
-    pub fn add(&mut self, heap: &mut Heap, member: &[u8], score: f64) -> Result<()> {
-        self.set(heap, &self.index.find(heap, member)?, member, score)
-    }
-
     /// Answers whether the member was there.
     pub fn delete(&mut self, heap: &mut Heap, member: &[u8]) -> Result<bool> {
         let (Spot { path, entry: Some(entry), .. }, Some(score)) = self.find(heap, member)? else {
@@ -97,6 +95,37 @@ impl Sorted {
         self.order.delete(heap, &self.path_of(heap, score, member)?, entry)?;
         self.index.remove(heap, &path, 1)?;
         Ok(true)
+    }
+
+    pub fn copy(self, heap: &mut Heap) -> Result<Self> {
+        let mut copies = RapidHashMap::default();
+        let order = self.order.copy(heap, |heap, blob| {
+            blob.copy(heap).inspect(|&copy| _ = copies.insert(blob.reference(), copy))
+        })?;
+        let index = self
+            .index
+            .copy(heap, |_, blob| Ok(*copies.get(&blob.reference()).ok_or(Damaged)?))?;
+        Ok(Self { order, index })
+    }
+
+    /// Takes the members with these `ranks` out of one leaf of the index, from its entry `start` on.
+    /// Answers where to go on.
+    pub fn sweep(&mut self, heap: &mut Heap, ranks: Range<usize>, start: usize) -> Result<usize> {
+        let (first, last) =
+            (self.order.at(heap, ranks.start)?.1, self.order.at(heap, ranks.end - 1)?.1);
+        let path = self.index.path_to(heap, start)?;
+        let kept = self.index.sift(heap, &path, |view, entry| {
+            let key = key_of(indexed_score(view, entry)?);
+            let compare = |bound: Entry| {
+                if key == bound.key {
+                    entry.name.compare(view, &bound.name.get(view)?)
+                } else {
+                    Ok(key.cmp(&bound.key))
+                }
+            };
+            Ok(compare(first)?.is_ge() && compare(last)?.is_le())
+        })?;
+        Ok(start + kept)
     }
 
     /// Takes an entry of the order out of the index.

@@ -165,6 +165,12 @@ impl Stored {
         Ok(Self::blob(Self::create(heap, &links)?.block(), bytes.len()))
     }
 
+    /// Makes a blob of the same bytes.
+    pub fn copy(self, heap: &mut Heap) -> Result<Self> {
+        let bytes = self.get(heap)?.into_owned();
+        Self::create(heap, &bytes)
+    }
+
     /// Overwrites bytes that exist.
     #[inline]
     pub fn write(self, heap: &mut Heap, mut offset: usize, mut bytes: &[u8]) -> Result<()> {

@@ -13,6 +13,8 @@ use std::ops::Range;
 
 /// Few enough that the log's own pages nearly always suffice.
 const STEP: usize = 16;
+/// Searching a sorted set's index for one member costs about as much as sweeping past this many.
+const SEARCH_COST: usize = 16;
 
 fn pack(range: &Range<usize>) -> u64 {
     (range.len() as u64) << 32 | range.start as u64
@@ -38,24 +40,41 @@ impl Db<'_> {
                 .try_for_each(|(root, word)| self.heap.set_root(root, word));
         }
         for mut range in ranges.into_iter().rev() {
+            let mut swept = 0;
             while !range.is_empty() {
-                range.end -= self.remove_some(&mut object, range.clone())?;
+                range.end -= self.remove_some(&mut object, range.clone(), &mut swept)?;
             }
         }
         self.update(key, object)
     }
 
     /// Removes entries from the start of `range`, and answers how many.
-    fn remove_some(&mut self, object: &mut Object, range: Range<usize>) -> Result<usize> {
+    ///
+    /// A large share of a sorted set first leaves the index, in one pass that has got to `swept`.
+    /// The two trees' lengths tell a successor whether that pass is under way or done.
+    fn remove_some(
+        &mut self,
+        object: &mut Object,
+        range: Range<usize>,
+        swept: &mut usize,
+    ) -> Result<usize> {
         let (heap, tree) = (&mut self.heap, object.tree().ok_or(Damaged)?);
+        let mut is_indexed = false;
+        if let Object::Sorted(sorted) = object {
+            let unindexed = tree.len().checked_sub(sorted.index.len()).ok_or(Damaged)?;
+            is_indexed = unindexed == 0 && range.len() <= STEP.max(tree.len() / SEARCH_COST);
+            if !is_indexed && unindexed < range.len() {
+                *swept = sorted.sweep(heap, range, *swept)?;
+                return Ok(0);
+            }
+        }
         let path = tree.path_to(heap, range.start)?;
-        let most =
-            if matches!(object, Object::List(_)) { range.len() } else { range.len().min(STEP) };
+        let most = if is_indexed { range.len().min(STEP) } else { range.len() };
         let count =
             Some(path.rest_of_leaf(heap)?.min(most)).filter(|&count| count > 0).ok_or(Damaged)?;
         let entries = tree.range(heap, range.start..range.start + count, false);
         for entry in entries.collect::<std::result::Result<SmallVec<[_; STEP]>, _>>()? {
-            if let Object::Sorted(sorted) = object {
+            if is_indexed && let Object::Sorted(sorted) = object {
                 sorted.unindex(heap, entry)?;
             }
             entry.name.free(heap)?;
@@ -88,11 +107,11 @@ impl Db<'_> {
         let (_, entry) = self.tree(KEYS)?.at(&self.heap, self.heap.root(TRIM) as usize - 1)?;
         let name = entry.name.get(&self.heap)?.into_owned();
         for root in [TRIM + 2, TRIM + 1] {
-            let mut range = unpack(self.heap.root(root));
+            let (mut range, mut swept) = (unpack(self.heap.root(root)), 0);
             while !range.is_empty() {
                 let key = self.find(&name)?;
                 let mut object = key.object().ok_or(Damaged)?;
-                range.end -= self.remove_some(&mut object, range.clone())?;
+                range.end -= self.remove_some(&mut object, range.clone(), &mut swept)?;
                 self.put(&key, object, key.expires_at_ms(), Old::Reused)?;
                 self.heap.set_root(root, pack(&range))?;
                 self.heap.commit()?;

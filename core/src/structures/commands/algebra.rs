@@ -6,11 +6,11 @@ use crate::memory::Checked;
 use crate::memory::heap::View;
 use crate::structures::db::Old;
 use crate::structures::errors::{ensure, ensure_syntax, refusal, syntax};
+use crate::structures::members::{Member, new_set, new_sorted, sort_by_score};
 use crate::structures::numbers::{at_least, integer, parse_float};
 use crate::structures::record::{NEVER, Object};
-use crate::structures::sorted::{Sorted, indexed_score, key_of};
+use crate::structures::sorted::indexed_score;
 use crate::structures::tree::{Entry, Tree};
-use std::borrow::Cow;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
@@ -30,12 +30,6 @@ struct Source {
     names: Tree,
     has_scores: bool,
     weight: f64,
-}
-
-struct Member<'v> {
-    hash: u64,
-    name: Cow<'v, [u8]>,
-    score: f64,
 }
 
 struct Recipe {
@@ -58,12 +52,12 @@ impl Source {
         Ok(self.weight * if self.has_scores { indexed_score(view, entry)? } else { 1.0 })
     }
 
-    fn members<'v>(&self, view: &'v View) -> impl Iterator<Item = Checked<Member<'v>>> {
+    fn members(&self, view: &View) -> impl Iterator<Item = Checked<Member>> {
         self.names.entries(view).map(move |entry| {
             let entry = entry?;
             Ok(Member {
                 hash: entry.key,
-                name: entry.name.get(view)?,
+                name: entry.name,
                 score: zero_for_nan(self.score(view, entry)?),
             })
         })
@@ -92,7 +86,7 @@ impl Recipe {
         Ok(())
     }
 
-    fn members<'v>(&mut self, view: &'v View) -> Checked<Vec<Member<'v>>> {
+    fn members(&mut self, view: &View) -> Checked<Vec<Member>> {
         if self.operation != Operation::Difference {
             self.sources.sort_by_key(|source| source.names.len());
         }
@@ -102,11 +96,9 @@ impl Recipe {
         let mut members = Vec::new();
         'members: for member in self.sources[0].members(view) {
             let mut member = member?;
+            let name = member.name.get(view)?;
             for other in &self.sources[1..] {
-                match (
-                    self.operation,
-                    other.names.find_hashed(view, member.hash, &member.name)?.entry,
-                ) {
+                match (self.operation, other.names.find_hashed(view, member.hash, &name)?.entry) {
                     (Operation::Intersection, Some(entry)) => {
                         member.score = (self.aggregate)(member.score, other.score(view, entry)?)
                     }
@@ -123,15 +115,15 @@ impl Recipe {
     }
 
     /// The sources are in order already, which the sort takes advantage of.
-    fn union<'v>(&self, view: &'v View) -> Checked<Vec<Member<'v>>> {
+    fn union(&self, view: &View) -> Checked<Vec<Member>> {
         let mut members = self
             .sources
             .iter()
             .flat_map(|source| source.members(view))
             .collect::<Checked<Vec<_>>>()?;
-        members.sort_by(|a, b| (a.hash, &a.name).cmp(&(b.hash, &b.name)));
+        members.sort_by(|a, b| a.compare_hashes(view, b));
         members.dedup_by(|later, kept| {
-            let is_same = later.hash == kept.hash && later.name == kept.name;
+            let is_same = later.compare_hashes(view, kept).is_eq();
             if is_same {
                 kept.score = (self.aggregate)(kept.score, later.score);
             }
@@ -149,15 +141,13 @@ impl Recipe {
     ) -> Result<()> {
         let mut members = self.members(&call.db.heap)?;
         let count = members.len();
-        if is_sorted && outcome != Outcome::Count {
-            members.sort_unstable_by(|a, b| {
-                (key_of(a.score), &a.name).cmp(&(key_of(b.score), &b.name))
-            });
-        }
         if outcome == Outcome::Members {
+            if is_sorted {
+                sort_by_score(&call.db.heap, &mut members);
+            }
             call.reply.push_array(count << usize::from(with_scores));
             for member in members {
-                call.reply.push_bulk(&member.name);
+                call.reply.push_stored(&call.db.heap, member.name)?;
                 if with_scores {
                     call.reply.push_float(member.score + 0.0);
                 }
@@ -165,27 +155,19 @@ impl Recipe {
             return Ok(());
         }
         if outcome == Outcome::Stored {
-            let members = members
-                .into_iter()
-                .map(|member| (member.name.into_owned(), member.score))
-                .collect();
-            store(call, members, is_sorted)?;
+            store(call, &mut members, is_sorted)?;
         }
         call.count(count)
     }
 }
 
 /// Replaces the key that the first argument names.
-pub fn store(call: &mut Call, members: Vec<(Vec<u8>, f64)>, is_sorted: bool) -> Result<()> {
-    let (mut set, mut sorted) = (Tree::default(), Sorted::default());
-    for (name, score) in members {
-        if is_sorted {
-            sorted.add(&mut call.db.heap, &name, score)
-        } else {
-            set.add_member(&mut call.db.heap, &name).map(drop)
-        }?;
-    }
-    let object = if is_sorted { Object::Sorted(sorted) } else { Object::Set(set) };
+pub fn store(call: &mut Call, members: &mut [Member], is_sorted: bool) -> Result<()> {
+    let object = if is_sorted {
+        Object::Sorted(new_sorted(&mut call.db.heap, members)?)
+    } else {
+        Object::Set(new_set(&mut call.db.heap, members)?)
+    };
     call.db.put(&call.key(0)?, object, NEVER, Old::Freed)
 }
 

@@ -3,10 +3,10 @@
 use super::{Call, Options, server};
 use crate::Result;
 use crate::structures::db::Old;
-use crate::structures::elements;
 use crate::structures::errors::{ensure, quoted, refusal, syntax};
 use crate::structures::numbers::integer;
 use crate::structures::record::{NEVER, Object};
+use crate::structures::tree::Tree;
 
 /// How a command writes a time.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,7 +115,16 @@ pub fn copy(call: &mut Call) -> Result<()> {
     let Some(record) = call.key(0)?.record().filter(|_| may_replace || !target.exists()) else {
         return call.count(false);
     };
-    let elements = elements::gather(&call.db.heap, record.object)?;
-    call.db.put_elements(&target, record.object.emptied(), &elements, record.expires_at_ms)?;
+    let heap = &mut call.db.heap;
+    let mut copy_tree = |tree: Tree| tree.copy(heap, |heap, blob| blob.copy(heap));
+    let copy = match record.object {
+        Object::Text(text) if text.is_blob() => Object::Text(text.copy(heap)?),
+        short @ Object::Text(_) => short,
+        Object::List(list) => Object::List(copy_tree(list)?),
+        Object::Hash(hash) => Object::Hash(copy_tree(hash)?),
+        Object::Set(set) => Object::Set(copy_tree(set)?),
+        Object::Sorted(sorted) => Object::Sorted(sorted.copy(heap)?),
+    };
+    call.db.put(&target, copy, record.expires_at_ms, Old::Freed)?;
     call.count(true)
 }

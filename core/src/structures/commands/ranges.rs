@@ -5,9 +5,11 @@ use crate::Result;
 use crate::memory::Checked;
 use crate::memory::heap::View;
 use crate::structures::errors::{ensure, refusal, syntax};
+use crate::structures::map::hash_of;
+use crate::structures::members::Member;
 use crate::structures::numbers::{integer, parse_rounded, ranks};
 use crate::structures::sorted::{key_of, score_of};
-use crate::structures::tree::Tree;
+use crate::structures::tree::{Entry, Tree};
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -151,11 +153,12 @@ pub fn range(call: &mut Call, fixed: Option<(By, bool)>, stores: bool) -> Result
     }
     let entries = order.range(&call.db.heap, start..start + len, false);
     let members = entries.map(|entry| {
-        entry.and_then(|entry| {
-            Ok((entry.name.get(&call.db.heap)?.into_owned(), score_of(entry.key)))
-        })
+        let Entry { key, name, .. } = entry?;
+        let hash = hash_of(&call.db.heap, &name.get(&call.db.heap)?);
+        Ok(Member { hash, name, score: score_of(key) })
     });
-    algebra::store(call, members.collect::<Checked<_>>()?, true)?;
+    let mut members = members.collect::<Checked<Vec<_>>>()?;
+    algebra::store(call, &mut members, true)?;
     call.count(len)
 }
 

@@ -1,7 +1,7 @@
 //! Changes that stay within one node.
 
 use super::node::{self, Encoded, Item, LEAF_SLOT, Node, Part, UNSORTED};
-use super::{Path, Tree};
+use super::{Entry, Path, Tree};
 use crate::Result;
 use crate::memory::heap::{Heap, LARGEST_BLOCK, View, address_of};
 use crate::memory::{Checked, Damaged};
@@ -65,6 +65,32 @@ impl Tree {
     #[inline]
     pub fn remove(&mut self, heap: &mut Heap, path: &Path, count: usize) -> Result<()> {
         self.splice(heap, path, count, None)
+    }
+
+    /// Removes the entries that `is_doomed` picks, from `path` to the end of its leaf. Answers how
+    /// many it kept.
+    pub fn sift(
+        &mut self,
+        heap: &mut Heap,
+        path: &Path,
+        is_doomed: impl Fn(&View, Entry) -> Checked<bool>,
+    ) -> Result<usize> {
+        let (leaf, first) = (Node::load(heap, path.leaf().0)?, path.leaf().1);
+        (first < leaf.count).then_some(()).ok_or(Damaged)?;
+        let [mut doomed, mut kept] = [(); 2].map(|()| Vec::with_capacity(leaf.slot(leaf.count)));
+        for slot in first..leaf.count {
+            let side =
+                if is_doomed(heap, leaf.entry(heap, slot)?)? { &mut doomed } else { &mut kept };
+            side.extend_from_slice(&leaf.bytes[leaf.slot(slot)..][..LEAF_SLOT]);
+        }
+        if !doomed.is_empty() {
+            // With their slots side by side, they go in one removal.
+            let (address, count) = (leaf.address + leaf.slot(first), doomed.len() / LEAF_SLOT);
+            doomed.extend_from_slice(&kept);
+            heap.write(address, &doomed)?;
+            self.remove(heap, path, count)?;
+        }
+        Ok(kept.len() / LEAF_SLOT)
     }
 
     #[inline(always)]

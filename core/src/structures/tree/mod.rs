@@ -3,6 +3,7 @@
 //! The key is a hash, a score or a time; names break ties; and counts find an entry by its rank. A
 //! small tree is one leaf in a block just large enough. The tree does not own its entries' blobs.
 
+mod build;
 mod check;
 mod edit;
 mod node;

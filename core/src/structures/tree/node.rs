@@ -242,7 +242,7 @@ impl<'v> Node<'v> {
 
     /// Where a leaf's entry starts, and the lengths that its two parts take.
     #[inline(always)]
-    fn locate(self, index: usize) -> Checked<(usize, [usize; 2])> {
+    pub(super) fn locate(self, index: usize) -> Checked<(usize, [usize; 2])> {
         let offset =
             usize::from(u16::from_le_bytes(field(self.bytes, HEADER_LEN + index * LEAF_SLOT + 8)));
         let lens =

@@ -9,7 +9,7 @@ use crate::memory::{Checked, Damaged};
 use smallvec::SmallVec;
 
 /// A leaf fuller than this is split rather than compacted, which would soon be needed again.
-const FULL: usize = LARGEST_BLOCK * 15 / 16;
+pub(super) const FULL: usize = LARGEST_BLOCK * 15 / 16;
 const MERGED: usize = LARGEST_BLOCK * 3 / 4;
 
 type Items<'a> = SmallVec<[Item<'a>; 64]>;
@@ -18,13 +18,13 @@ fn size_of_node(level: u8, items: &[Item]) -> usize {
     HEADER_LEN + items.iter().map(|item| weight(level, item)).sum::<usize>()
 }
 
-fn entries_in(level: u8, items: &[Item]) -> usize {
+pub(super) fn entries_in(level: u8, items: &[Item]) -> usize {
     let under =
         |item: &Item| item.1.last_chunk().map_or(0, |count| u32::from_le_bytes(*count) as usize);
     if level == 0 { items.len() } else { items.iter().map(under).sum() }
 }
 
-fn new_node(
+pub(super) fn new_node(
     heap: &mut Heap,
     size: usize,
     level: u8,
