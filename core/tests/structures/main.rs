@@ -4,6 +4,7 @@ mod behaviour;
 mod differential;
 mod generate;
 mod memory;
+mod model;
 mod processes;
 #[path = "../support/mod.rs"]
 mod support;
