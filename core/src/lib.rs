@@ -48,7 +48,7 @@ pub use cache::{
     Tracking, Uncopied, WriteOptions,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use images::{ImageOrder, ImageSet, Imaged};
+pub use images::{BySize, ImageOrder, ImageSet, Imaged, Large};
 pub use leases::{Attempt, Begin, Lease, Owner};
 pub use locks::Lock;
 pub use os::interrupt::set_interrupt_check;

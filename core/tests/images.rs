@@ -2,12 +2,12 @@
 
 mod support;
 
-use larder::{Buffer, ImageSet, Imaged, Store};
+use larder::{Buffer, BySize, ImageSet, Imaged, Store};
 use support::*;
 
 /// Reads as a binding does. The image is its own address followed by the value.
 fn ask(store: &Store, key: &str, set: &mut ImageSet) -> Option<usize> {
-    match store.cache().image(key.as_bytes(), 1000, set).unwrap() {
+    match look_up(store, key, set) {
         Imaged::Ready(address) => return Some(address),
         Imaged::Wanted(order) => {
             let mut buffer = Buffer::new();
@@ -150,7 +150,7 @@ fn a_store_that_fills_up_sheds_images_even_in_use() {
     let keys: Vec<_> = (0..20).map(|number| format!("popular {number}")).collect();
     let mut count_images = || {
         let has_one = |key: &&String| {
-            let imaged = store.cache().image(key.as_bytes(), 1000, &mut held).unwrap();
+            let imaged = look_up(&store, &key, &mut held);
             held.release(false);
             matches!(imaged, Imaged::Ready(_))
         };
@@ -168,4 +168,12 @@ fn a_store_that_fills_up_sheds_images_even_in_use() {
         }
     }
     assert!((1..=4).contains(&count_images()));
+}
+
+fn look_up(store: &Store, key: &str, set: &mut ImageSet) -> Imaged {
+    let (cache, key) = (store.cache(), key.as_bytes());
+    match cache.fetch_unless_large(key, 1000, &mut Buffer::new()).unwrap() {
+        BySize::Large(large) => cache.image_of(key, &large, set).unwrap(),
+        BySize::Small(_) => Imaged::None,
+    }
 }

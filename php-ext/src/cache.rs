@@ -1,11 +1,11 @@
 //! A store's cache, holding PHP values. `apcu_*` and `Larder\Store` differ only in how they report its failures.
 
 use larder::{
-    Attempt, Begin, Cache, Encoded, Error, ErrorKind, Expiry, Fetched, Frame, Glance, Lease,
-    Uncopied, WriteOptions,
+    Attempt, Begin, BySize, Cache, Encoded, Error, ErrorKind, Expiry, Fetched, Frame, Glance,
+    Lease, Uncopied, WriteOptions,
 };
 
-use crate::codec::{self, Scratch};
+use crate::codec::{self, Decoder, Scratch};
 use crate::image;
 use crate::request::Request;
 use crate::zend::{ArrayBuilder, Held, OwnedStr, Result, Value, View, Zval, runtime};
@@ -79,12 +79,19 @@ impl<'a> PhpCache<'a> {
     /// A glance leaves to this every value that spans pages, and so every string long enough for an image.
     #[inline(never)]
     fn get_unsure(&self, key: &[u8]) -> Result<Option<Value>> {
-        image::read(&self.engine, key, false, || self.get_slowly(key))
+        let mut scratch = Scratch::take();
+        let (buffer, decoder) = scratch.for_reading();
+        let large = match self.engine.fetch_unless_large(key, image::LEAST_SIZE, buffer)? {
+            BySize::Small(fetched) => return self.finish(key, fetched, decoder),
+            BySize::Large(large) => large,
+        };
+        drop(scratch);
+        image::read(&self.engine, key, Some(&large), || self.get_slowly(key))
     }
 
     #[inline(never)]
     fn get_large(&self, key: &[u8], value: Uncopied) -> Result<Option<Value>> {
-        image::read(&self.engine, key, true, || self.decode(key, value))
+        image::read(&self.engine, key, None, || self.decode(key, value))
     }
 
     #[inline(never)]
@@ -101,18 +108,34 @@ impl<'a> PhpCache<'a> {
     fn get_slowly(&self, key: &[u8]) -> Result<Option<Value>> {
         let mut scratch = Scratch::take();
         let (buffer, decoder) = scratch.for_reading();
-        match self.engine.fetch(key, buffer)? {
+        self.finish(key, self.engine.fetch(key, buffer)?, decoder)
+    }
+
+    #[inline(always)]
+    fn finish(
+        &self,
+        key: &[u8],
+        fetched: Option<Fetched>,
+        decoder: &mut Decoder,
+    ) -> Result<Option<Value>> {
+        match fetched {
             None => Ok(None),
             Some(Fetched::Encoded(bytes)) => decoder.decode(bytes),
-            Some(Fetched::LongString(string)) => match OwnedStr::filled(string.len(), |room| {
-                string.copy_to(room)
-            })? {
-                Some(copy) => Ok(Some(copy.into())),
-                None => {
-                    self.engine.get(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes))
+            Some(Fetched::LongString(string)) => {
+                match OwnedStr::filled(string.len(), |room| string.copy_to(room))? {
+                    Some(copy) => Ok(Some(copy.into())),
+                    None => self.get_changing(key),
                 }
-            },
+            }
         }
+    }
+
+    /// For a long string that was replaced while it was being copied.
+    #[cold]
+    fn get_changing(&self, key: &[u8]) -> Result<Option<Value>> {
+        let mut scratch = Scratch::take();
+        let (buffer, decoder) = scratch.for_reading();
+        self.engine.get(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes))
     }
 
     /// The hits, by key.

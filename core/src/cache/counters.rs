@@ -234,6 +234,9 @@ impl Cache<'_> {
     /// Sets the key to `new` if it holds the integer `expected`. The expiry stays.
     pub fn compare_and_swap_integer(&self, key: &[u8], expected: i64, new: i64) -> Result<bool> {
         let swap = |count| if count == expected { Ok(new) } else { Err(Refusal::Different) };
+        if self.count_at_once(key, swap).is_some() {
+            return Ok(true);
+        }
         Ok(self
             .count(key, Rules { start: None, accept_decimal_text: false, step: None }, swap)?
             .is_ok())

@@ -1,5 +1,6 @@
 //! Reading a value with as little copying as its type allows, for a binding's hottest call.
 
+use super::read::Copied;
 use super::{Buffer, Cache};
 use crate::Result;
 use crate::memory::{Checked, Cursor, PAGE_SIZE, Region};
@@ -187,18 +188,31 @@ impl<'a> Cache<'a> {
                 .read_remotely(remote, key, buffer, true)?
                 .map(|entry| Fetched::Encoded(entry.value)));
         }
-        let mut long_string = None;
-        let copied = self.use_entry(
-            key,
-            #[inline(always)]
-            |seen| {
-                long_string = LongString::of(seen)?;
-                long_string.is_none().then(|| buffer.fill(seen.item)).transpose()
-            },
-        )?;
-        Ok(copied.and_then(|copied| match copied {
-            Some(copied) => Some(Fetched::Encoded(buffer.value(copied))),
-            None => long_string.map(Fetched::LongString),
-        }))
+        let copy = |seen| Taken::of(seen, buffer);
+        Ok(self.use_entry(key, copy)?.map(|copy| copy.fetched(buffer)))
+    }
+}
+
+/// What a fetch takes from an item.
+pub(crate) enum Taken<'a> {
+    InBuffer(Copied),
+    Deferred(LongString<'a>),
+}
+
+impl<'a> Taken<'a> {
+    #[inline(always)]
+    pub fn of(seen: Seen<'a>, buffer: &mut Buffer) -> Checked<Self> {
+        match LongString::of(seen)? {
+            Some(string) => Ok(Self::Deferred(string)),
+            None => buffer.fill(seen.item).map(Self::InBuffer),
+        }
+    }
+
+    #[inline(always)]
+    pub fn fetched(self, buffer: &Buffer) -> Fetched<'a, '_> {
+        match self {
+            Self::InBuffer(copied) => Fetched::Encoded(buffer.value(copied)),
+            Self::Deferred(string) => Fetched::LongString(string),
+        }
     }
 }

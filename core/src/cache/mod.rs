@@ -16,6 +16,7 @@ pub(crate) use condition::Condition;
 pub(crate) use counters::{Counted, Refusal};
 pub(crate) use frame::observe;
 pub use frame::{Frame, Tracking};
+pub(crate) use glance::Taken;
 pub use glance::{Fetched, Glance, LongString, Uncopied};
 pub use many::OwnedEntry;
 pub use options::{Encoded, Expiry, WriteOptions};

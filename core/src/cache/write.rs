@@ -4,7 +4,7 @@ use super::condition::Observed;
 use super::{Buffer, Cache, Condition, Encoded, Expiry, WriteOptions, check_len};
 use crate::memory::{PAGE_SIZE, Reservation, Step};
 use crate::os::clock;
-use crate::table::{Body, Draft, Editor, Key, NEVER, Seen, Table};
+use crate::table::{Body, Draft, Editor, Item, Key, NEVER, Seen, Table};
 use crate::{Error, ErrorKind, Result, value};
 
 impl<'r> Table<'r> {
@@ -277,10 +277,18 @@ impl Cache<'_> {
     /// Removes an entry, and answers whether there was one. A value being computed for the key
     /// will not be stored, since it may rest on what the caller has just changed.
     pub fn delete(&self, key: &[u8]) -> Result<bool> {
+        let plainly_live =
+            |item: Item| !item.is_dependent() && !self.clock.may_have_reached(item.expires_at_ms());
+        let table = self.table_to_write_at_once(key);
+        let at_once = table.and_then(|table| table.remove_at_once(self.scope, key, plainly_live));
+        at_once.map_or_else(|| self.delete_slowly(key), Ok)
+    }
+
+    #[inline(never)]
+    fn delete_slowly(&self, key: &[u8]) -> Result<bool> {
         if let Some(remote) = self.remote() {
             return Ok(remote.delete_many(&[key])? > 0);
         }
-
         let (table, key) = self.locate(key)?;
         Ok(table.remove_if(key, Condition::Always)?.1)
     }

@@ -77,7 +77,7 @@ fn images() {
     let scene = Scene::new(|store| put(store, 0, 0xf1, 20_000));
     let use_image = |store: &Store| {
         let mut held = ImageSet::new(b"abi");
-        let is_ready = |_| match store.cache().image(b"0", 1000, &mut held).unwrap() {
+        let is_ready = |_| match store.cache().peek_image(b"0", 1000, &mut held).unwrap() {
             Imaged::Wanted(order) => order.fill(30_000, |_, _| true).map(|_| false).unwrap(),
             imaged => matches!(imaged, Imaged::Ready(_)),
         };

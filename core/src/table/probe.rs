@@ -68,10 +68,11 @@ impl<'r> Index<'r> {
         for (position, word) in home.slots.iter().enumerate() {
             let slot = Slot(word.get());
             if slot.may_hold(key.hash) {
+                let hit = Hit::of(self.region, home, witness, (word, slot), key)?;
                 if let Some(shortcut) = shortcut {
                     shortcut.set(self.number, address + 8 + position * 8);
                 }
-                return Some(Some(Hit::of(self.region, home, witness, (word, slot), key)?));
+                return Some(Some(hit));
             }
         }
         (home.overflow.get() == 0 && self.shape() == shape).then_some(None)
@@ -89,11 +90,9 @@ impl<'r> Table<'r> {
     #[inline(always)]
     pub fn read_at_once(&self, scope: u64, bytes: &[u8]) -> Option<Option<Hit<'r>>> {
         let (region, shortcut) = (self.member.region, self.member.region.shortcuts.of(bytes));
-        if let Some((_, address)) = shortcut.get() {
-            let Some(hit) = Hit::at(region, address, &Key::unhashed(scope, bytes)) else {
-                shortcut.forget();
-                return None;
-            };
+        if let Some((_, address)) = shortcut.get()
+            && let Some(hit) = Hit::at(region, address, &Key::unhashed(scope, bytes))
+        {
             return Some(Some(hit));
         }
         let key = Key::new(region, Space::Cache, scope, bytes);
@@ -137,5 +136,21 @@ impl<'r> Table<'r> {
         };
         guard.unlock();
         result
+    }
+
+    /// Removes a cache key's item if it is `plainly_live`, and answers whether it had one.
+    #[inline(always)]
+    pub fn remove_at_once(
+        &self,
+        scope: u64,
+        bytes: &[u8],
+        plainly_live: impl FnOnce(Item) -> bool,
+    ) -> Option<bool> {
+        let remove = |editor: Editor<'r>, _: Key, found: Found<'r>| {
+            plainly_live(found.item).then_some(())?;
+            self.member.region.shortcuts.of(bytes).forget();
+            editor.remove(found).map_err(|_| editor.index.shard.suspect.set(1)).ok().map(|()| true)
+        };
+        self.edit_at_once(scope, bytes, remove, |_, _| Some(false))
     }
 }

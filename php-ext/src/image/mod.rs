@@ -5,7 +5,7 @@
 pub mod chunks;
 mod mode;
 
-use larder::{Cache, ImageOrder, ImageSet, Imaged};
+use larder::{Cache, ImageOrder, ImageSet, Imaged, Large};
 
 pub use self::mode::{Mode, SETTING};
 use crate::codec::Scratch;
@@ -42,21 +42,21 @@ pub fn build(order: &ImageOrder, value: &Value) -> Result<()> {
     Ok(())
 }
 
-/// Reads `key` through its image, or else with `decode`. `is_counted` says that the read is in the statistics already.
+/// Reads `key` through its image, or else with `decode`. Without `large`, the read is in the statistics already.
 #[inline]
 pub fn read(
     cache: &Cache,
     key: &[u8],
-    is_counted: bool,
+    large: Option<&Large>,
     decode: impl FnOnce() -> Result<Option<Value>>,
 ) -> Result<Option<Value>> {
-    let ask = |set: &mut ImageSet| match is_counted {
-        true => cache.peek_image(key, LEAST_SIZE, set),
-        false => cache.image(key, LEAST_SIZE, set),
+    let ask = |set: &mut ImageSet| match large {
+        Some(large) => cache.image_of(key, large, set),
+        None => cache.peek_image(key, LEAST_SIZE, set),
     };
     match lend(ask)? {
         Lent::Image(value) => Ok(Some(value)),
-        Lent::Wanted(order) => read_and_build(cache, key, is_counted, &Held::new(order)),
+        Lent::Wanted(order) => read_and_build(cache, key, large.is_none(), &Held::new(order)),
         Lent::None => decode(),
     }
 }

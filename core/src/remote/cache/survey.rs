@@ -45,6 +45,8 @@ impl<'a> Survey<'a> {
         let ledgers = keys.iter().filter_map(|key| cache.ledger_of(key));
         let wanted = keys.iter().map(|key| (key.clone(), Extent::Whole, entries));
         survey.gather(wanted.chain(ledgers.map(|key| (key, Extent::Whole, grounds))).collect());
+        let is_stored = |key: &&Vec<u8>| !matches!(survey.stored(key), Ok(None));
+        let keys = &Vec::from_iter(keys.iter().filter(is_stored).cloned());
         survey.check(keys, grounds);
         // A mirror that lags behind must not make a miss of what has just been written.
         let is_mirrored =
@@ -93,7 +95,8 @@ impl<'a> Survey<'a> {
 
     fn gather(&mut self, wanted: Vec<(Vec<u8>, Extent, Source)>) {
         let remote = self.cache.remote;
-        let mut asked: Vec<(Vec<u8>, Extent, Option<Ticket>)> = Vec::new();
+        let mut asked: Vec<(Vec<u8>, Extent, Option<Ticket>)> = Vec::with_capacity(wanted.len());
+        self.facts.reserve(wanted.len());
         for (key, extent, source) in wanted {
             let known = self.facts.get(&key).filter(|fact| fact.extent >= extent);
             if known.is_some_and(|fact| fact.is_from_server || source == Source::Mirror) {
