@@ -150,7 +150,7 @@ fn a_store_that_fills_up_sheds_images_even_in_use() {
     let keys: Vec<_> = (0..20).map(|number| format!("popular {number}")).collect();
     let mut count_images = || {
         let has_one = |key: &&String| {
-            let imaged = look_up(&store, &key, &mut held);
+            let imaged = look_up(&store, key, &mut held);
             held.release(false);
             matches!(imaged, Imaged::Ready(_))
         };

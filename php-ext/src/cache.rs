@@ -172,10 +172,21 @@ impl<'a> PhpCache<'a> {
         expiry: Expiry,
         condition: Condition,
     ) -> Outcome<bool> {
-        if condition == Condition::Always && self.set_scalar_at_once(key, value, expiry) {
-            return Ok(Ok(true));
+        match condition {
+            Condition::Always if self.set_scalar_at_once(key, value, expiry) => Ok(Ok(true)),
+            Condition::Always => {
+                self.set(key, value, expiry)?.map_or(Ok(Ok(true)), |error| Ok(Err(error)))
+            }
+            _ => self.put_with(key, value, expiry.into(), condition),
         }
-        self.put_with(key, value, expiry.into(), condition)
+    }
+
+    /// Answers the engine's error, if any. Unlike [`Outcome`], that travels in registers.
+    #[inline(never)]
+    fn set(&self, key: &[u8], value: &Zval, expiry: Expiry) -> Result<Option<Error>> {
+        let set = |encoded: Encoded| self.engine.set(key, encoded, expiry).err();
+        let failure = codec::encode(value, self.limit(), set)?;
+        Ok(failure.unwrap_or_else(|error| self.refuse(key, Condition::Always, error).err()))
     }
 
     #[inline(always)]
