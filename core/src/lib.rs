@@ -44,11 +44,11 @@ pub mod value;
 mod volumes;
 
 pub use cache::{
-    Buffer, Cache, Encoded, Entry, Expiry, Fetched, Frame, Glance, LongString, OwnedEntry, Scan,
-    Tracking, Uncopied, WriteOptions,
+    Buffer, Cache, Encoded, Entry, Expiry, Fetched, Frame, Glance, Large, LongString, OwnedEntry,
+    Scan, Tracking, Uncopied, WriteOptions,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use images::{BySize, ImageOrder, ImageSet, Imaged, Large};
+pub use images::{ImageOrder, ImageSet, Imaged};
 pub use leases::{Attempt, Begin, Lease, Owner};
 pub use locks::Lock;
 pub use os::interrupt::set_interrupt_check;

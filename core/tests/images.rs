@@ -2,7 +2,7 @@
 
 mod support;
 
-use larder::{Buffer, BySize, ImageSet, Imaged, Store};
+use larder::{Buffer, Glance, ImageSet, Imaged, Store};
 use support::*;
 
 /// Reads as a binding does. The image is its own address followed by the value.
@@ -172,8 +172,10 @@ fn a_store_that_fills_up_sheds_images_even_in_use() {
 
 fn look_up(store: &Store, key: &str, set: &mut ImageSet) -> Imaged {
     let (cache, key) = (store.cache(), key.as_bytes());
-    match cache.fetch_unless_large(key, 1000, &mut Buffer::new()).unwrap() {
-        BySize::Large(large) => cache.image_of(key, &large, set).unwrap(),
-        BySize::Small(_) => Imaged::None,
+    match cache.glance_again(key).unwrap() {
+        Glance::Large(large) if large.deserves_image(1000) => {
+            cache.image(key, &large, set).unwrap()
+        }
+        _ => Imaged::None,
     }
 }

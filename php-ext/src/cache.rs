@@ -1,8 +1,8 @@
 //! A store's cache, holding PHP values. `apcu_*` and `Larder\Store` differ only in how they report its failures.
 
 use larder::{
-    Attempt, Begin, BySize, Cache, Encoded, Error, ErrorKind, Expiry, Fetched, Frame, Glance,
-    Lease, Uncopied, WriteOptions,
+    Attempt, Begin, Cache, Encoded, Error, ErrorKind, Expiry, Fetched, Frame, Glance, Large, Lease,
+    Uncopied, WriteOptions,
 };
 
 use crate::codec::{self, Decoder, Scratch};
@@ -70,28 +70,31 @@ impl<'a> PhpCache<'a> {
                 Some(copy) => Ok(Some(copy.into())),
                 None => self.get_slowly(key),
             },
-            Glance::Other(value) if value.size() >= image::LEAST_SIZE => self.get_large(key, value),
+            Glance::Large(large) => self.get_large(key, &large),
             Glance::Other(value) => self.decode(key, value),
             Glance::Unsure => self.get_unsure(key),
         }
     }
 
-    /// A glance leaves to this every value that spans pages, and so every string long enough for an image.
     #[inline(never)]
     fn get_unsure(&self, key: &[u8]) -> Result<Option<Value>> {
-        let mut scratch = Scratch::take();
-        let (buffer, decoder) = scratch.for_reading();
-        let large = match self.engine.fetch_unless_large(key, image::LEAST_SIZE, buffer)? {
-            BySize::Small(fetched) => return self.finish(key, fetched, decoder),
-            BySize::Large(large) => large,
-        };
-        drop(scratch);
-        image::read(&self.engine, key, Some(&large), || self.get_slowly(key))
+        match self.engine.glance_again(key)? {
+            Glance::Missing => Ok(None),
+            Glance::Large(large) => self.get_large(key, &large),
+            _ => self.get_slowly(key),
+        }
     }
 
     #[inline(never)]
-    fn get_large(&self, key: &[u8], value: Uncopied) -> Result<Option<Value>> {
-        image::read(&self.engine, key, None, || self.decode(key, value))
+    fn get_large(&self, key: &[u8], large: &Large) -> Result<Option<Value>> {
+        image::read(&self.engine, key, large, || {
+            let mut scratch = Scratch::take();
+            let (buffer, decoder) = scratch.for_reading();
+            match large.fetch(buffer) {
+                None => self.get_changing(key),
+                fetched => self.finish(key, fetched, decoder),
+            }
+        })
     }
 
     #[inline(never)]
@@ -130,7 +133,7 @@ impl<'a> PhpCache<'a> {
         }
     }
 
-    /// For a long string that was replaced while it was being copied.
+    /// For a value that was replaced while it was being copied.
     #[cold]
     fn get_changing(&self, key: &[u8]) -> Result<Option<Value>> {
         let mut scratch = Scratch::take();

@@ -15,7 +15,7 @@ impl<'a> Cache<'a> {
 
     /// The scope to read in: the release's own, or that of its copies while they are fresh.
     #[inline(always)]
-    pub(super) fn scope_to_read(&self) -> Option<u64> {
+    pub(crate) fn scope_to_read(&self) -> Option<u64> {
         if self.is_local {
             return Some(self.scope);
         }

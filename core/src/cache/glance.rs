@@ -5,12 +5,14 @@ use super::{Buffer, Cache};
 use crate::Result;
 use crate::memory::{Checked, Cursor, PAGE_SIZE, Region};
 use crate::os::Window;
-use crate::table::{Hit, Seen, Witness};
+use crate::table::{Hit, Item, Seen, Witness};
 use crate::value::{self, Glimpse, Head, StringKind};
 use std::mem::MaybeUninit;
 
 /// Shorter strings are returned encoded: a language may have its own way to make them.
 const LONG_STRING_LEN: usize = 8;
+/// From this size on a value may deserve an image, which takes a [`Large`].
+const LARGE_LEN: usize = PAGE_SIZE / 2;
 
 /// The outcome of [`Cache::fetch`].
 pub enum Fetched<'a, 'b> {
@@ -28,8 +30,10 @@ pub enum Glance<'a> {
     Integer(i64),
     /// A string that has not been copied yet.
     LongString(LongString<'a>),
-    /// Any other value, not copied yet.
+    /// Any other small value, not copied yet.
     Other(Uncopied<'a>),
+    /// A value that is large or goes on in another page, not copied yet.
+    Large(Large<'a>),
     /// It takes more than a glance: call [`Cache::fetch`].
     Unsure,
 }
@@ -43,12 +47,6 @@ pub struct Uncopied<'a> {
 }
 
 impl Uncopied<'_> {
-    /// The bytes of its encoding.
-    #[inline(always)]
-    pub fn size(&self) -> usize {
-        self.len
-    }
-
     /// Answers `None` if the entry may have changed meanwhile; read it with [`Cache::get`] then.
     #[inline(always)]
     pub fn copy_into<'b>(&self, buffer: &'b mut Buffer) -> Option<&'b [u8]> {
@@ -56,6 +54,30 @@ impl Uncopied<'_> {
         let room = buffer.room_for(self.len.max(Window::SLACK));
         self.window.read(room)?;
         self.witness.holds().then(|| &room[..self.len])
+    }
+}
+
+/// An entry still in shared memory, which may lie in several pages.
+#[derive(Clone, Copy)]
+pub struct Large<'a> {
+    pub(crate) item: Item<'a>,
+    pub(crate) witness: Witness<'a>,
+}
+
+impl<'a> Large<'a> {
+    /// Answers `None` if the entry may have changed meanwhile; read it with [`Cache::get`] then.
+    #[inline]
+    pub fn fetch<'b>(&self, buffer: &'b mut Buffer) -> Option<Fetched<'a, 'b>> {
+        let taken = self.take(buffer).ok()?;
+        self.witness.holds().then(|| taken.fetched(buffer))
+    }
+
+    #[inline(always)]
+    fn take(&self, buffer: &mut Buffer) -> Checked<Taken<'a>> {
+        match LongString::of(self)? {
+            Some(string) => Ok(Taken::Deferred(string)),
+            None => buffer.fill(self.item).map(Taken::InBuffer),
+        }
     }
 }
 
@@ -78,7 +100,7 @@ enum Source<'a> {
 #[expect(clippy::len_without_is_empty, reason = "it is never empty")]
 impl<'a> LongString<'a> {
     #[inline(always)]
-    fn of(Seen { item, witness, .. }: Seen<'a>) -> Checked<Option<Self>> {
+    fn of(&Large { item, witness }: &Large<'a>) -> Checked<Option<Self>> {
         let (region, (mut start, body_len)) = (item.region(), item.body()?);
         if body_len < PAGE_SIZE / 4 || !item.is_plain() {
             return Ok(None);
@@ -123,7 +145,7 @@ impl<'a> LongString<'a> {
 
 impl<'a> Cache<'a> {
     /// The start of a read that counts, unless the entry is unusual or close to its expiry. The
-    /// lengths in a hit are within its page, and the rest needs validating.
+    /// lengths in a hit have been validated, and the rest has not.
     #[inline(always)]
     pub(super) fn use_at_once(&self, key: &[u8]) -> Option<Option<Hit<'a>>> {
         let table = self.table_at_once(key)?;
@@ -149,8 +171,13 @@ impl<'a> Cache<'a> {
     #[inline(always)]
     pub fn glance(&self, key: &[u8]) -> Glance<'a> {
         let Some(hit) = self.use_at_once(key) else { return Glance::Unsure };
-        let Some(Hit { found, witness, body, len }) = hit else { return Glance::Missing };
-        let Some(first_word) = body.word() else { return Glance::Unsure };
+        let Some(hit @ Hit { found, witness, body, len }) = hit else { return Glance::Missing };
+        let large = || Glance::Large(Large { item: found.item, witness });
+        let other = |window, len| match len {
+            ..LARGE_LEN => Glance::Other(Uncopied { window, witness, len }),
+            _ => large(),
+        };
+        let Some(first_word) = body.word().filter(|_| hit.is_in_page()) else { return large() };
         let integer = if let Some(count) = found.item.count() {
             count.get() as i64
         } else if !found.item.is_plain() {
@@ -159,7 +186,7 @@ impl<'a> Cache<'a> {
             else {
                 return Glance::Unsure;
             };
-            return Glance::Other(Uncopied { window, witness, len });
+            return other(window, len);
         } else {
             match value::glimpse(first_word, len) {
                 Glimpse::Integer(integer) => integer,
@@ -174,10 +201,27 @@ impl<'a> Cache<'a> {
                         kind,
                     });
                 }
-                _ => return Glance::Other(Uncopied { window: body, witness, len }),
+                _ => return other(body, len),
             }
         };
         if witness.holds() { Glance::Integer(integer) } else { Glance::Unsure }
+    }
+
+    /// After [`Glance::Unsure`], looks by the general way. Whatever it finds is [`Glance::Large`].
+    pub fn glance_again(&self, key: &[u8]) -> Result<Glance<'a>> {
+        // A frame has to see the read.
+        let Some((table, key)) = self.locate_to_read(key)?.filter(|_| self.frame.is_none()) else {
+            return Ok(Glance::Unsure);
+        };
+        let found = table.read_live(&key, |seen| {
+            seen.note_use();
+            Ok(Large { item: seen.item, witness: seen.witness })
+        })?;
+        if found.is_none() && !self.is_local {
+            return Ok(Glance::Unsure);
+        }
+        table.count_read(found.is_some());
+        Ok(found.map_or(Glance::Missing, Glance::Large))
     }
 
     /// Like [`Cache::get`], but leaves a long string for the caller to copy.
@@ -188,28 +232,20 @@ impl<'a> Cache<'a> {
                 .read_remotely(remote, key, buffer, true)?
                 .map(|entry| Fetched::Encoded(entry.value)));
         }
-        let copy = |seen| Taken::of(seen, buffer);
-        Ok(self.use_entry(key, copy)?.map(|copy| copy.fetched(buffer)))
+        let take = |Seen { item, witness, .. }| Large { item, witness }.take(buffer);
+        Ok(self.use_entry(key, take)?.map(|taken| taken.fetched(buffer)))
     }
 }
 
 /// What a fetch takes from an item.
-pub(crate) enum Taken<'a> {
+enum Taken<'a> {
     InBuffer(Copied),
     Deferred(LongString<'a>),
 }
 
 impl<'a> Taken<'a> {
     #[inline(always)]
-    pub fn of(seen: Seen<'a>, buffer: &mut Buffer) -> Checked<Self> {
-        match LongString::of(seen)? {
-            Some(string) => Ok(Self::Deferred(string)),
-            None => buffer.fill(seen.item).map(Self::InBuffer),
-        }
-    }
-
-    #[inline(always)]
-    pub fn fetched(self, buffer: &Buffer) -> Fetched<'a, '_> {
+    fn fetched(self, buffer: &Buffer) -> Fetched<'a, '_> {
         match self {
             Self::InBuffer(copied) => Fetched::Encoded(buffer.value(copied)),
             Self::Deferred(string) => Fetched::LongString(string),

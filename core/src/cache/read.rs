@@ -60,6 +60,8 @@ impl Buffer {
         let (item, len) = (hit.found.item, hit.len);
         let copied = if let Some(count) = item.count() {
             self.fill_with_count(count.get() as i64)
+        } else if !hit.is_in_page() {
+            self.fill_across_pages(item)?
         } else {
             // Whole words are quicker to copy, and the body has slack after it.
             hit.body.read(self.room_for(len.max(Window::SLACK)))?;
@@ -71,6 +73,11 @@ impl Buffer {
         } else {
             None
         }
+    }
+
+    #[inline(never)]
+    fn fill_across_pages(&mut self, item: Item) -> Option<Copied> {
+        self.fill(item).ok()
     }
 
     /// Copies an entry that came from elsewhere.

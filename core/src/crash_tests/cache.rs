@@ -1,7 +1,7 @@
 //! Entries, counters, leases and images, and the work of making room for them.
 
 use super::{Scene, crowd, delete, json, put};
-use crate::{Begin, Buffer, Expiry, ImageSet, Imaged, Owner, Store, WriteOptions};
+use crate::{Begin, Buffer, Expiry, Glance, ImageSet, Imaged, Owner, Store, WriteOptions};
 
 #[test]
 fn writing_entries() {
@@ -77,7 +77,10 @@ fn images() {
     let scene = Scene::new(|store| put(store, 0, 0xf1, 20_000));
     let use_image = |store: &Store| {
         let mut held = ImageSet::new(b"abi");
-        let is_ready = |_| match store.cache().peek_image(b"0", 1000, &mut held).unwrap() {
+        let Ok(Glance::Large(large)) = store.cache().glance_again(b"0") else {
+            panic!("it is missing")
+        };
+        let is_ready = |_| match store.cache().image(b"0", &large, &mut held).unwrap() {
             Imaged::Wanted(order) => order.fill(30_000, |_, _| true).map(|_| false).unwrap(),
             imaged => matches!(imaged, Imaged::Ready(_)),
         };

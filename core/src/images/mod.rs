@@ -11,11 +11,10 @@ mod set;
 pub use order::ImageOrder;
 pub use set::ImageSet;
 
-use crate::cache::Taken;
 use crate::memory::{Checked, Damaged, Pin, Setback};
 use crate::table::{Clock, Item, Key, Seen, Space, Table};
 use crate::value::{Head, string_head};
-use crate::{Buffer, Cache, Fetched, Result, Store};
+use crate::{Cache, Large, Result, Store};
 
 /// Longer keys get no image, so that an image's item fits in its first page.
 const MAX_SUBJECT_LEN: usize = 2048;
@@ -62,97 +61,28 @@ impl Label {
     }
 }
 
-/// An entry that is large enough for an image, and has been neither copied nor counted as read.
-pub struct Large<'a> {
-    table: Table<'a>,
-    seen: Seen<'a>,
-    scope: u64,
-    stamp: u64,
-}
-
-/// The outcome of [`Cache::fetch_unless_large`].
-pub enum BySize<'a, 'b> {
-    /// What [`Cache::fetch`] gives.
-    Small(Option<Fetched<'a, 'b>>),
-    /// Ask [`Cache::image_of`] for it.
-    Large(Large<'a>),
-}
-
-impl<'a> Large<'a> {
-    #[inline(always)]
-    fn of(
-        table: Table<'a>,
-        scope: u64,
-        seen: Seen<'a>,
-        least_size: usize,
-    ) -> Checked<Option<Self>> {
-        let (len, mut head) = (seen.item.len(), [0; Head::MAX_LEN]);
-        let is_large = len / STRING_FACTOR >= least_size
-            || len >= least_size && string_head(seen.item.read_prefix(&mut head)?).is_none();
-        Ok(is_large.then(|| Self { table, seen, scope, stamp: seen.item.stamp() }))
-    }
-}
-
-impl<'a> Cache<'a> {
-    /// Like [`Cache::fetch`], unless the entry takes at least `least_size` bytes, or 16 times that
-    /// for a string. Either way the key is looked up once.
+impl Large<'_> {
+    /// Whether the entry takes at least `least_size` bytes, or 16 times that for a string.
     #[inline]
-    pub fn fetch_unless_large<'b>(
-        &self,
-        key: &[u8],
-        least_size: usize,
-        buffer: &'b mut Buffer,
-    ) -> Result<BySize<'a, 'b>> {
-        let Some((table, located)) = self.locate_image(key)? else {
-            return self.fetch(key, buffer).map(BySize::Small);
-        };
-        let found = table.read_live(&located, |seen| {
-            if let Some(large) = Large::of(table, located.scope, seen, least_size)? {
-                return Ok(Err(large));
-            }
-            seen.note_use();
-            Taken::of(seen, buffer).map(Ok)
-        })?;
-        match found.transpose() {
-            Err(large) => Ok(BySize::Large(large)),
-            Ok(None) if self.store.is_remote() => self.fetch(key, buffer).map(BySize::Small),
-            Ok(taken) => {
-                table.count_read(taken.is_some());
-                Ok(BySize::Small(taken.map(|taken| taken.fetched(buffer))))
-            }
-        }
+    pub fn deserves_image(&self, least_size: usize) -> bool {
+        let (len, mut head) = (self.item.len(), [0; Head::MAX_LEN]);
+        len / STRING_FACTOR >= least_size
+            || len >= least_size
+                && self.item.read_prefix(&mut head).is_ok_and(|head| string_head(head).is_none())
     }
+}
 
-    /// The image of the large value of `key`. Only [`Imaged::Ready`] counts as a read.
+impl Cache<'_> {
+    /// The image of the value that a glance at `key` has found.
     #[inline]
-    pub fn image_of(&self, key: &[u8], large: &Large, set: &mut ImageSet) -> Result<Imaged> {
-        let Large { table, seen, scope, stamp } = *large;
-        let imaged = find(self.store, table, scope, key, [stamp, 0], set)?;
-        // Any other answer leads to an ordinary read. Counting twice would favour large entries.
-        if matches!(imaged, Imaged::Ready(_)) {
-            seen.witness.holds().then(|| seen.note_use());
-            table.count_read(true);
-        }
-        Ok(imaged)
-    }
-
-    /// The image of the value of `key`, if that is large, for a read that [`Cache::glance`] has
-    /// counted already.
-    pub fn peek_image(&self, key: &[u8], least_size: usize, set: &mut ImageSet) -> Result<Imaged> {
-        let Some((table, located)) = self.locate_image(key)? else { return Ok(Imaged::None) };
-        let large = |seen| Large::of(table, located.scope, seen, least_size);
-        match table.read_live(&located, large)?.flatten() {
-            Some(Large { scope, stamp, .. }) => {
-                find(self.store, table, scope, key, [stamp, 0], set)
+    pub fn image(&self, key: &[u8], large: &Large, set: &mut ImageSet) -> Result<Imaged> {
+        let stamp = large.item.stamp();
+        match self.scope_to_read().filter(|_| large.witness.holds()) {
+            Some(scope) => {
+                find(self.store, self.store.table(self.clock)?, scope, key, [stamp, 0], set)
             }
             None => Ok(Imaged::None),
         }
-    }
-
-    /// A frame has to see the read, so there are no images within one.
-    #[inline(always)]
-    fn locate_image<'k>(&self, key: &'k [u8]) -> Result<Option<(Table<'a>, Key<'k>)>> {
-        if self.frame.is_some() { Ok(None) } else { self.locate_to_read(key) }
     }
 }
 

@@ -170,9 +170,10 @@ impl<'r> Item<'r> {
         Ok(self.may_have_key(key) && self.key_start().equals(self.region, key.bytes)?)
     }
 
-    /// Answers `None` for another key, and for an item that goes on in another page.
+    /// The rest of the page after the key. Answers `None` for another key, and for one that goes on
+    /// in another page.
     #[inline(always)]
-    pub(super) fn body_in_page_if_key_is(self, key: &Key) -> Option<Window<'r>> {
+    pub(super) fn body_if_key_is(self, key: &Key) -> Option<Window<'r>> {
         if !self.may_have_key(key) {
             return None;
         }
@@ -184,11 +185,7 @@ impl<'r> Item<'r> {
             self.window.after(self.layout.header_len())?
         };
         let body = stored_key.after(key.bytes.len())?;
-        if self.body_len() + Window::SLACK <= body.len() && stored_key.equals(key.bytes)? {
-            Some(body)
-        } else {
-            None
-        }
+        stored_key.equals(key.bytes)?.then_some(body)
     }
 
     /// The bytes after the key.

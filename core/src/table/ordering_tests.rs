@@ -71,7 +71,7 @@ fn glancer(key: &[u8], allowed: Allowed) -> Thread {
             Glance::Other(value) => {
                 value.copy_into(&mut Buffer::new()).and_then(|value| judge(Some(value), allowed))
             }
-            Glance::Integer(_) | Glance::LongString(_) => Some("read another type".into()),
+            _ => Some("read another type".into()),
         })
     })
 }

@@ -1,4 +1,4 @@
-//! The short way to a key, for the usual case: its slot is in the first bucket, and its item lies
+//! The short way to a key, for the usual case: its slot is in the first bucket, and its key lies
 //! within one page. It answers `None` for anything else, damage included, and calls nothing, so
 //! that its callers can keep everything in registers.
 
@@ -13,7 +13,7 @@ use crate::os::{Window, Word64};
 pub struct Hit<'r> {
     pub found: Found<'r>,
     pub witness: Witness<'r>,
-    /// Starts with what follows the item's key, which takes `len` bytes.
+    /// The rest of the page after the item's key. What follows the key takes `len` bytes.
     pub body: Window<'r>,
     pub len: usize,
 }
@@ -29,7 +29,7 @@ impl<'r> Hit<'r> {
         key: &Key,
     ) -> Option<Self> {
         let Ok(item) = Item::at(region, slot.address()) else { return None };
-        let body = item.body_in_page_if_key_is(key)?;
+        let body = item.body_if_key_is(key)?;
         Some(Self { found: Found { item, home, word, slot }, witness, body, len: item.body_len() })
     }
 
@@ -41,6 +41,12 @@ impl<'r> Hit<'r> {
         let word = home.slots.get((address % BUCKET_LEN / 8).wrapping_sub(1))?;
         let slot = Slot(word.get());
         if slot.is_live() { Self::of(region, home, witness, (word, slot), key) } else { None }
+    }
+
+    /// Whether `body` has all `len` bytes, and slack after them.
+    #[inline(always)]
+    pub fn is_in_page(&self) -> bool {
+        self.len + Window::SLACK <= self.body.len()
     }
 
     #[inline(always)]

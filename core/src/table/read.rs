@@ -150,14 +150,16 @@ impl<'r> Table<'r> {
     ) -> Result<Option<R>> {
         match self.probe(key) {
             Some(None) => return Ok(None),
-            Some(Some(Hit { found: Found { item, word, slot, .. }, witness, .. })) => {
+            // The visitor allocates by the lengths, so those beyond a page are validated first.
+            Some(Some(hit)) if hit.is_in_page() || hit.witness.holds() => {
+                let Hit { found: Found { item, word, slot, .. }, witness, .. } = hit;
                 if let Some(result) =
                     visit(Seen { item, witness, word, slot }).ok().filter(|_| witness.holds())
                 {
                     return Ok(Some(result));
                 }
             }
-            None => {}
+            _ => {}
         }
         self.read_patiently(*key, visit)
     }

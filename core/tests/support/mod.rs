@@ -5,7 +5,7 @@
 pub mod servers;
 
 use larder::value::Head;
-use larder::{Buffer, Cache, Expiry, Glance, Settings, Store};
+use larder::{Buffer, Cache, Expiry, Fetched, Glance, LongString, Settings, Store};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, fork};
@@ -42,14 +42,20 @@ pub fn glance(cache: Cache, key: &[u8]) -> Option<Option<Vec<u8>>> {
         Glance::Other(value) => {
             value.copy_into(&mut Buffer::new()).map(|value| Some(value.to_vec()))
         }
-        Glance::LongString(string) => {
-            let mut bytes = Box::new_uninit_slice(string.len());
-            // SAFETY: `copy_to` answered that it filled them.
-            let bytes = string.copy_to(&mut bytes).then(|| unsafe { bytes.assume_init() })?;
-            Some(Some([Head::string(string.kind(), bytes.len()).as_bytes(), &bytes].concat()))
-        }
+        Glance::LongString(string) => encoded(string).map(Some),
+        Glance::Large(large) => match large.fetch(&mut Buffer::new())? {
+            Fetched::Encoded(value) => Some(Some(value.to_vec())),
+            Fetched::LongString(string) => encoded(string).map(Some),
+        },
         Glance::Unsure => None,
     }
+}
+
+fn encoded(string: LongString) -> Option<Vec<u8>> {
+    let mut bytes = Box::new_uninit_slice(string.len());
+    // SAFETY: `copy_to` answered that it filled them.
+    let bytes = string.copy_to(&mut bytes).then(|| unsafe { bytes.assume_init() })?;
+    Some([Head::string(string.kind(), bytes.len()).as_bytes(), &bytes].concat())
 }
 
 /// Reads as a binding does: at a glance if it can.

@@ -13,7 +13,7 @@ use crate::request::Request;
 use crate::zend::{Held, ImagePins, Layout, Lent, Result, Value, ini};
 
 /// A shorter encoding is decoded in about the time that mapping an image takes.
-pub const LEAST_SIZE: usize = 2048;
+const LEAST_SIZE: usize = 2048;
 
 #[derive(Default)]
 pub struct State {
@@ -42,36 +42,29 @@ pub fn build(order: &ImageOrder, value: &Value) -> Result<()> {
     Ok(())
 }
 
-/// Reads `key` through its image, or else with `decode`. Without `large`, the read is in the statistics already.
+/// Reads the `large` value of `key` through its image, or else with `decode`.
 #[inline]
 pub fn read(
     cache: &Cache,
     key: &[u8],
-    large: Option<&Large>,
+    large: &Large,
     decode: impl FnOnce() -> Result<Option<Value>>,
 ) -> Result<Option<Value>> {
-    let ask = |set: &mut ImageSet| match large {
-        Some(large) => cache.image_of(key, large, set),
-        None => cache.peek_image(key, LEAST_SIZE, set),
-    };
-    match lend(ask)? {
+    if !large.deserves_image(LEAST_SIZE) {
+        return decode();
+    }
+    match lend(|set| cache.image(key, large, set))? {
         Lent::Image(value) => Ok(Some(value)),
-        Lent::Wanted(order) => read_and_build(cache, key, large.is_none(), &Held::new(order)),
+        Lent::Wanted(order) => read_and_build(cache, key, &Held::new(order)),
         Lent::None => decode(),
     }
 }
 
 #[cold]
-fn read_and_build(
-    cache: &Cache,
-    key: &[u8],
-    is_counted: bool,
-    order: &ImageOrder,
-) -> Result<Option<Value>> {
+fn read_and_build(cache: &Cache, key: &[u8], order: &ImageOrder) -> Result<Option<Value>> {
     let mut scratch = Scratch::take();
     let (buffer, decoder) = scratch.for_reading();
-    let entry = if is_counted { cache.peek(key, buffer)? } else { cache.entry(key, buffer)? };
-    let Some(entry) = entry else { return Ok(None) };
+    let Some(entry) = cache.peek(key, buffer)? else { return Ok(None) };
     let value = decoder.decode(entry.value)?;
     if let Some(value) = value.as_ref().filter(|_| order.is_for(&entry.info)) {
         build(order, value)?;

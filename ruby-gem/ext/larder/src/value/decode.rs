@@ -30,6 +30,10 @@ pub fn read(ruby: &Ruby, cache: Cache, scratch: &mut Scratch) -> Result<Option<V
         glance => {
             let fetched = match glance {
                 Glance::LongString(long) => Some(Fetched::LongString(long)),
+                Glance::Large(large) => match large.fetch(buffer) {
+                    None => cache.get(key, buffer).or_raise(ruby)?.map(Fetched::Encoded),
+                    fetched => fetched,
+                },
                 _ => cache.fetch(key, buffer).or_raise(ruby)?,
             };
             match fetched {
