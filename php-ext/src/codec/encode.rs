@@ -94,10 +94,13 @@ impl<'e, 'v> Walk<'e, 'v> {
         mut values: impl Iterator<Item = &'v Zval> + Clone,
         depth: Depth,
     ) -> Option<()> {
-        let mut ahead = values.clone().skip(ROWS_AHEAD);
+        let [mut near, mut far] = [1, 2].map(|step| values.clone().skip(step * ROWS_AHEAD));
         values.try_for_each(|value| {
-            if let Some(View::Array(row)) = ahead.next().map(Zval::view) {
-                row.prefetch();
+            if let Some(View::Array(row)) = far.next().map(Zval::view) {
+                row.prefetch_header();
+            }
+            if let Some(View::Array(row)) = near.next().map(Zval::view) {
+                row.prefetch_entries();
             }
             self.value(writer, value, depth)
         })

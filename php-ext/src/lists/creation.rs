@@ -15,7 +15,7 @@ use crate::zend::{
 };
 
 /// How many records of an array are encoded together.
-const BATCH: usize = 256;
+const BATCH: usize = 1000;
 
 pub fn store_methods() -> [Function; 4] {
     let list = Type::class(record_list::NAME);

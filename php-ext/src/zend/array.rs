@@ -81,9 +81,14 @@ impl<'a> Array<'a> {
         })
     }
 
-    /// Starts fetching the first entries into the processor's cache.
     #[inline(always)]
-    pub fn prefetch(self) {
+    pub fn prefetch_header(self) {
+        larder::prefetch(self.0.as_ptr().cast());
+    }
+
+    /// Starts fetching the first entries into the processor's cache, which takes the header.
+    #[inline(always)]
+    pub fn prefetch_entries(self) {
         (0..4).for_each(|line| larder::prefetch(self.data().wrapping_add(64 * line)));
     }
 
