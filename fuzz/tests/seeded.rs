@@ -10,6 +10,13 @@ fn setting(name: &str) -> u64 {
     std::env::var(name).map_or(1, |number| number.parse().unwrap())
 }
 
+/// The inputs on which the target has failed before.
+fn found(name: &str) -> Vec<Vec<u8>> {
+    let files = std::fs::read_dir("tests/found").unwrap().map(Result::unwrap);
+    let own = files.filter(|file| file.file_name().to_string_lossy().starts_with(name));
+    own.map(|file| std::fs::read(file.path()).unwrap()).collect()
+}
+
 fn fuzz(name: &'static str, inputs: u64) {
     let (inputs, (announce, announced)) = (inputs * setting("ROUNDS"), channel());
     let runner = std::thread::spawn(move || {
@@ -24,6 +31,7 @@ fn fuzz(name: &'static str, inputs: u64) {
         seeds.iter().for_each(|seed| {
             assert!(run(seed) || ["store", "commands"].contains(&name), "a seed was refused")
         });
+        found(name).iter().for_each(|input| _ = run(input));
         (0..inputs).filter(|_| run(&mutator.next_input())).count() as u64
     });
     let mut latest = Vec::new();

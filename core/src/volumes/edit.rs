@@ -1,7 +1,7 @@
 //! Appending to a published volume, under its writer lock.
 
 use super::new::Terms;
-use super::{Append, NewVolume, Volume, copy_out, key_of, try_append};
+use super::{Append, NewVolume, Volume, copy_out, key_of, tries_to_append, try_append};
 use crate::cache::Condition;
 use crate::memory::{Control, VolumePages, lock};
 use crate::table::{NEVER, Table, timed_out};
@@ -110,7 +110,7 @@ impl Append for VolumeEdit {
     fn append(&mut self, bytes: &[u8]) -> Result<u64> {
         let volume = &self.locked.0;
         let table = volume.table(&self.store.settings().timeout)?;
-        loop {
+        for _ in tries_to_append(bytes) {
             let pages = match try_append(VolumePages::pinned(&volume.pin)?, &mut self.len, bytes)? {
                 Ok(offset) => return Ok(offset),
                 Err(pages) => pages,
@@ -122,5 +122,6 @@ impl Append for VolumeEdit {
                 editor.lengthen(volume.pin.segment(), pages)
             })?;
         }
+        Err(crate::memory::Damaged.into())
     }
 }

@@ -46,6 +46,11 @@ pub trait Append {
     }
 }
 
+/// Each try adds a page or more, so only a damaged volume needs more than these to append `bytes`.
+fn tries_to_append(bytes: &[u8]) -> std::ops::Range<usize> {
+    0..2 * bytes.len() / PAGE_SIZE + 16
+}
+
 /// Appends after `len`, and advances it. On a setback nothing has changed.
 fn try_append(
     pages: VolumePages,

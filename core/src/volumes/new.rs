@@ -1,6 +1,8 @@
 //! A volume being built, in pages that its process has reserved.
 
-use super::{Append, FIRST_OFFSET, copy_out, is_frozen, key_of, lost_in_fork, try_append};
+use super::{
+    Append, FIRST_OFFSET, copy_out, is_frozen, key_of, lost_in_fork, tries_to_append, try_append,
+};
 use crate::cache::Condition;
 use crate::memory::{Checked, Damaged, Member, PAGE_SIZE, Reservation, VolumePages};
 use crate::os::clock;
@@ -107,12 +109,13 @@ impl Builder {
 
     fn append(&mut self, bytes: &[u8]) -> Result<u64> {
         self.table()?;
-        loop {
+        for _ in tries_to_append(bytes) {
             match try_append(VolumePages::reserved(&self.reservation)?, &mut self.len, bytes)? {
                 Ok(offset) => return Ok(offset),
                 Err(pages) => self.grow(pages)?,
             }
         }
+        Err(Damaged.into())
     }
 
     /// Answers `None` if the store is frozen and `only_if_current` is set.
