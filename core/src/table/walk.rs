@@ -17,8 +17,8 @@ const COLD_BUCKETS: u32 = 16;
 
 /// The cursor after `steps` buckets whose keys share the hash bits in `mask`.
 fn advanced(cursor: u32, mask: u32, steps: u32) -> u32 {
-    let step = 1_u32.unbounded_shl(mask.leading_zeros());
-    (cursor & mask).reverse_bits().wrapping_add(step.wrapping_mul(steps)).reverse_bits()
+    let skipped = (steps - 1).unbounded_shl(mask.leading_zeros());
+    (cursor | !mask).reverse_bits().wrapping_add(skipped).wrapping_add(1).reverse_bits()
 }
 
 /// The keys of one bucket.

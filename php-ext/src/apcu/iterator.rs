@@ -82,7 +82,7 @@ struct State {
     /// None until the constructor has run.
     search: RefCell<Option<Search>>,
     format: Cell<i64>,
-    template: RefCell<Option<Template>>,
+    template: Cell<Option<Template>>,
     cursor: RefCell<Cursor>,
     item: RefCell<Option<Item>>,
     totals: Cell<Option<Totals>>,
@@ -235,12 +235,13 @@ impl State {
         let values =
             ["user".into(), key.clone(), value].into_iter().chain(numbers.map(Value::from));
         let mut values = chosen(format, values);
-        let mut template = self.template.borrow_mut();
         let fields = match chosen(format, FIELDS).count() {
             0 => Value::empty_array(),
             len => {
-                let template = template.get_or_insert_with(|| template_of(format, len));
-                template.copy().fill(|| values.next()).expect("a value for each field")
+                let template = self.template.take().unwrap_or_else(|| template_of(format, len));
+                let row = template.copy();
+                self.template.set(Some(template));
+                row.fill(|| values.next()).expect("a value for each field")
             }
         };
         Ok(Some(Item { key, fields }))

@@ -139,15 +139,15 @@ impl<'a> RemoteList<'a> {
         let ((mark, len), expires_at_ms) =
             (append_mark(&mut volume)?, expiry.time_ms(clock::now_ms()));
         let manifest = Manifest { mark, len, root, expires_at_ms, stale_ms };
-        let upload = self.upload(&volume, manifest)?;
-        // Until the list is there, a value in place of the lease keeps other loaders waiting.
-        let briefly = Expiry::InMs(self.remote.timeout().as_millis() as i64);
-        match lease.map(|lease| lease.commit(&[][..], briefly)).transpose()? {
-            Some(true) => {}
-            Some(false) => return Ok(false),
-            None => self.void_load()?,
-        }
-        if !self.install(upload, None)? {
+        let mut upload = self.upload(&volume, manifest)?;
+        if let Some(lease) = lease {
+            self.offer_as_load(&mut upload)?;
+            // Until the list is there, a value in place of the lease keeps other loaders waiting.
+            let briefly = Expiry::InMs(self.remote.timeout().as_millis() as i64);
+            if !lease.commit(&[][..], briefly)? || !self.install(upload, None)? {
+                return Ok(false);
+            }
+        } else if !self.void_load().and_then(|()| self.install(upload, None))? {
             let message =
                 "the server (`remote`) evicted the list as it arrived; raise its maxmemory";
             return Err(Error::new(ErrorKind::Full, message));
@@ -222,6 +222,7 @@ impl<'a> RemoteList<'a> {
 
     /// What is being loaded may predate this change.
     fn void_load(&self) -> Result<()> {
-        self.store.with_release(Some(LOADERS)).cache().delete(self.name()).map(drop)
+        self.store.with_release(Some(LOADERS)).cache().delete(self.name())?;
+        self.withdraw_load()
     }
 }

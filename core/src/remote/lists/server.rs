@@ -50,10 +50,11 @@ macro_rules! in_turn {
 const TAKE_TURN: &str =
     concat!(in_turn!(), "redis.call('SET', KEYS[3], ARGV[2], 'PX', ARGV[3]) return 1");
 /// The further arguments are the new manifest, its time to live, and either the bytes to append or
-/// the length of the upload that a fourth key holds.
+/// the length of the upload that a fourth key holds. A fifth key must still name that upload.
 const CHANGE: &str = concat!(
     in_turn!(),
     "if KEYS[4] then
+        if KEYS[5] and redis.call('GET', KEYS[5]) ~= KEYS[4] then redis.call('UNLINK', KEYS[4]) return 0 end
         if redis.call('STRLEN', KEYS[4]) ~= tonumber(ARGV[6]) then return 0 end
         redis.call('RENAME', KEYS[4], KEYS[2])
     elseif ARGV[6] ~= '' then
@@ -114,10 +115,12 @@ impl RemoteList<'_> {
     }
 
     /// The start of a script that waits its turn.
-    fn contest(&self, source: &str, old: Option<Manifest>, upload: Option<&[u8]>) -> redis::Cmd {
+    fn contest(&self, source: &str, old: Option<Manifest>, more_keys: &[Vec<u8>]) -> redis::Cmd {
         let (bytes_key, turn_key) = (self.bytes_key(), self.side_key("turn"));
-        let keys: Vec<&[u8]> =
-            [&self.manifest_key[..], &bytes_key, &turn_key].into_iter().chain(upload).collect();
+        let keys: Vec<&[u8]> = [&self.manifest_key[..], &bytes_key, &turn_key]
+            .into_iter()
+            .chain(more_keys.iter().map(Vec::as_slice))
+            .collect();
         let turn_ms = (self.remote.timeout().min(LONGEST_TURN * 4) / 4).as_millis().max(1) as u64;
         let expected = old.map(Manifest::encode).unwrap_or_default();
         script(source, &keys).arg(expected).arg(self.remote.seed()).arg(turn_ms).take()
@@ -125,13 +128,13 @@ impl RemoteList<'_> {
 
     /// Keeps other hosts' edits back for a moment, unless one has come since `old`.
     pub(super) fn take_turn(&self, old: Manifest) -> Result<bool> {
-        self.run(&self.contest(TAKE_TURN, Some(old), None))
+        self.run(&self.contest(TAKE_TURN, Some(old), &[]))
     }
 
     /// Goes from `old` to `new` by appending `bytes`, unless another version has come first.
     pub(super) fn advance(&self, old: Manifest, new: Manifest, bytes: &[u8]) -> Result<bool> {
         check_len(new.len)?;
-        let mut command = self.contest(CHANGE, Some(old), None);
+        let mut command = self.contest(CHANGE, Some(old), &[]);
         self.write(command.arg(new.encode()).arg(new.ttl_ms()).arg(bytes))
     }
 
@@ -149,16 +152,28 @@ impl RemoteList<'_> {
             };
             self.send::<Value>(&key, commands)?;
         }
-        Ok(Upload { key, new })
+        Ok(Upload { keys: vec![key], new })
+    }
+
+    /// Lets [`Self::withdraw_load`] keep an upload from being installed.
+    pub(super) fn offer_as_load(&self, upload: &mut Upload) -> Result<()> {
+        let key = self.side_key("load");
+        self.run::<()>(cmd("SET").arg(&key).arg(&upload.keys[0]).arg("PX").arg(UPLOAD_KEPT_MS))?;
+        upload.keys.push(key);
+        Ok(())
+    }
+
+    pub(super) fn withdraw_load(&self) -> Result<()> {
+        self.run(cmd("DEL").arg(self.side_key("load")))
     }
 
     /// Makes an upload the list, in place of `old`, or with none of whatever is there.
     pub(super) fn install(
         &self,
-        Upload { key, new }: Upload,
+        Upload { keys, new }: Upload,
         old: Option<Manifest>,
     ) -> Result<bool> {
-        let mut command = self.contest(CHANGE, old, Some(&key));
+        let mut command = self.contest(CHANGE, old, &keys);
         self.write(command.arg(new.encode()).arg(new.ttl_ms()).arg(new.len))
     }
 
@@ -188,6 +203,7 @@ impl RemoteList<'_> {
 
 /// A volume's bytes on the server, which nobody sees yet.
 pub struct Upload {
-    key: Vec<u8>,
+    /// Their key, and for a loader the key of its offer.
+    keys: Vec<Vec<u8>>,
     new: Manifest,
 }

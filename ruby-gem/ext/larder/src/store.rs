@@ -267,10 +267,16 @@ impl Store {
     }
 
     fn each_key(ruby: &Ruby, this: &Self, prefix: Name) -> Result<()> {
-        let (cache, mut scan) = (this.0.store.cache(), Scan::with_prefix(&prefix.to_vec()));
+        let (prefix, cache) = (prefix.to_vec(), this.0.store.cache());
+        // In shared memory every key comes by here, so that a long search can be interrupted.
+        let mut scan = Scan::with_prefix(if this.0.store.is_remote() { &prefix } else { &[] });
         guarded(ruby, || {
             while let Some((key, _)) = scan.next(&cache).or_raise(ruby)? {
-                ruby.yield_value::<_, Value>(text(ruby, key))?;
+                if key.starts_with(&prefix) {
+                    ruby.yield_value::<_, Value>(text(ruby, key))?;
+                } else {
+                    ruby.thread_check_ints()?;
+                }
             }
             Ok(())
         })
