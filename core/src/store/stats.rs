@@ -189,7 +189,11 @@ impl Store {
     pub fn verify(&self) -> Result<Report> {
         let table = self.table(Clock::default())?;
         let mut problems = table.verify()?;
-        problems.extend(crate::structures::verify(table)?);
+        if let Some(problem) = crate::structures::verify(table)? {
+            problems.push(problem);
+            // Their damaged log may have led the repair into other pages.
+            problems.extend(table.verify()?);
+        }
         let stats = self.stats()?;
         Ok(Report { problems, entries: stats.entries, used_bytes: stats.used })
     }
