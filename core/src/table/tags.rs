@@ -62,7 +62,13 @@ impl Table<'_> {
     pub fn invalidate(&self, name: &[u8]) -> Result<()> {
         let key = Key::new(self.member.region, Space::Tag, 0, name);
         self.edit(&key, |editor| {
-            let invalidation = self.member.region.header().invalidations.update(|n| n + 1) + 1;
+            let invalidation = self
+                .member
+                .region
+                .header()
+                .invalidations
+                .update(|n| n.wrapping_add(1))
+                .wrapping_add(1);
             let (now_ms, value) = (clock::now_ms(), invalidation.to_le_bytes());
             let draft = Draft::new(key, Body::Bytes(&value, &[]), now_ms + UNUSED_TAG_MS);
             match editor.put(editor.find(&key)?, &draft, None, now_ms) {
