@@ -139,12 +139,11 @@ impl<'r> Editor<'r> {
         self.log().commit(place, draft.due_ms())?;
         seat.word.set(Slot::live(draft.key.hash, seat.frequency, place.start.address()).0);
         shard.writes.add(u64::from(space == Space::Cache));
-        let growth =
-            || (draft.len() as u64).wrapping_sub(old.map_or(0, |old| old.item.len() as u64));
+        let growth = (draft.len() as u64).wrapping_sub(old.map_or(0, |old| old.item.len() as u64));
         if space == Space::Image {
-            shard.image_bytes.add(growth());
+            shard.image_bytes.add(growth);
         } else if Spaces::RATIONED.contains(space as usize) {
-            shard.session_bytes.add(growth());
+            shard.session_bytes.add(growth);
         }
         if let Some(old) = old {
             return self.let_go(old);

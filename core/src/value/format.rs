@@ -98,7 +98,7 @@ impl Head {
     }
 
     /// A tag and a count in LEB128. Nine bytes hold any length that fits in memory.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn counted(tag: u8, mut count: usize) -> Head {
         if count < 0x80 {
             return Head { bytes: ((count as u128) << 8 | u128::from(tag)).to_le_bytes(), len: 2 };
