@@ -51,6 +51,7 @@ pub fn hand_over(named: &Named, mut change: Change) -> Result<()> {
 }
 
 fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Result<()> {
+    named.remove_spares();
     let old_size = old.region.geometry.size as u64;
     let (size, sources_size) = match *change {
         Change::Upgrade => (old_size, old_size),

@@ -33,6 +33,16 @@ fn kept_data_and_locks_follow_a_store_that_grows_and_shrinks() {
 }
 
 #[test]
+fn a_resize_removes_the_successor_that_a_dead_resizer_had_named() {
+    let (settings, _directory) = named(2 * MB);
+    let store = Store::open(&settings).unwrap();
+    let spare = format!("{}~1f", store.path().unwrap().display());
+    fs::write(&spare, "left behind").unwrap();
+    resize(&settings, 4).unwrap();
+    assert!(!fs::exists(spare).unwrap());
+}
+
+#[test]
 fn no_write_is_lost_while_resizers_race_and_are_killed() {
     const WRITERS: u64 = 2;
     let (settings, directory) = named(8 * MB);
