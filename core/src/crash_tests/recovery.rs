@@ -16,7 +16,7 @@ fn after_a_death(work: impl Fn(&Store), is_wanted: impl Fn(&Store) -> bool) -> S
         assert!(crash::before_write(write, || work(&scene.store)), "no death had that result");
         Some(scene).filter(|scene| is_wanted(&scene.store))
     };
-    (1..).step_by(3).find_map(die_at).unwrap()
+    (1..).find_map(die_at).unwrap()
 }
 
 #[test]

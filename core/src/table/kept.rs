@@ -12,7 +12,7 @@ const WITH_SESSIONS_PERCENT: usize = 80;
 const CACHE_PERCENT: usize = 10;
 const CACHE_WHILE_BUILDING_PERCENT: usize = 4;
 /// Kept data may take more pages in a copy, whose hashes differ, and a full store must fit its size.
-const COPY_MARGIN_PERCENT: usize = 12;
+const COPY_MARGIN_PERCENT: usize = 20;
 
 impl Editor<'_> {
     /// Adds pages to a volume, published or retired, which the caller has pinned.
