@@ -157,7 +157,14 @@ fn nor_when_another_writer_reuses_it() {
 
 #[test]
 fn nor_once_the_reader_has_lost_patience_and_pins() {
-    let store = with_key_alone();
+    // This reader compares no keys, so the other key must not be able to take the same slot.
+    let keeps_keys_apart = |store: &Store| {
+        let region = store.attachment.member().unwrap().region;
+        let shape = Index::new(region, 0).shape();
+        let home = |key| shape.bucket_of(Key::new(region, Space::Cache, 0, key).hash);
+        home(KEY) != home(b"another.")
+    };
+    let store = std::iter::repeat_with(with_key_alone).find(keeps_keys_apart).unwrap();
     let disturb = writer(|store| {
         let region = store.attachment.member()?.region;
         let (index, key) = (Index::new(region, 0), Key::new(region, Space::Cache, 0, KEY));
