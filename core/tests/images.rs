@@ -42,6 +42,36 @@ fn flood(store: &Store, bytes: usize) {
 }
 
 #[test]
+fn one_that_was_released_is_pinned_again_or_found_to_be_gone() {
+    let (store, mut held) = (temporary(16 * MB), ImageSet::new(b"abi"));
+    for round in 0..4 {
+        let value = vec![round; 50_000];
+        set(&store, "key", &value);
+        set(&store, "other", &value);
+        let address = insist(&store, "key", &mut held).unwrap();
+        held.release(round == 1);
+        assert_eq!(ask(&store, "key", &mut held), Some(address));
+
+        store.cache().clear().unwrap();
+        flood(&store, 32 * MB);
+        assert_shows(address, &value);
+        held.release(false);
+
+        // Another release's `clear` takes the images and leaves these entries.
+        set(&store, "other", &value);
+        let address = insist(&store, "other", &mut held).unwrap();
+        held.release(false);
+        store.with_release(Some("next")).cache().clear().unwrap();
+        assert_eq!(store.stats().unwrap().image_bytes, 0);
+        let rebuilt = insist(&store, "other", &mut held).unwrap();
+        assert_ne!(rebuilt, address);
+        assert_shows(rebuilt, &value);
+        held.release(false);
+    }
+    assert_nothing_leaked(&store);
+}
+
+#[test]
 fn only_large_values_that_are_read_repeatedly_get_one() {
     let (store, mut held) = (temporary(16 * MB), ImageSet::new(b"abi"));
     set(&store, "small", "value");

@@ -11,7 +11,7 @@ mod set;
 pub use order::ImageOrder;
 pub use set::ImageSet;
 
-use crate::memory::{Checked, Damaged, Pin, Setback};
+use crate::memory::{Checked, Damaged, PageId, Pin, Setback};
 use crate::table::{Clock, Item, Key, Seen, Space, Table};
 use crate::value::{Head, string_head};
 use crate::{Cache, Large, Result, Store};
@@ -110,10 +110,12 @@ fn find(
     let region = table.member.region;
     let key = Key::new(region, Space::Image, scope ^ set.abi(), subject);
     let identity = key.fingerprint(version);
-    if let Some(address) = set.address_of(identity, version) {
-        return Ok(Imaged::Ready(address));
-    }
-    let mut pin = None::<Pin>;
+    let familiar = set.recall(identity, version);
+    let mut pin = match familiar {
+        Some(familiar) if set.holds(familiar) => return Ok(Imaged::Ready(familiar.address)),
+        Some(familiar) => pin_on(table, familiar.segment)?,
+        None => None,
+    };
     loop {
         let locate = |seen: Seen| {
             let label = Label::of(seen.item)?;
@@ -133,22 +135,34 @@ fn find(
         match pin.take() {
             _ if !set.has_room(region, label.len) => return Ok(Imaged::None),
             Some(pin) if pin.segment() == segment => {
-                let projection =
-                    pin.project(stamp, label.address, label.len, set.absorbs_writes)?;
+                let projection = match familiar.and_then(|familiar| familiar.projection(stamp)) {
+                    None => pin.project(stamp, label.address, label.len, set.absorbs_writes)?,
+                    projection => projection,
+                };
                 return Ok(projection.map_or(Imaged::None, |projection| {
-                    set.hold(identity, label, pin, projection);
+                    set.hold(identity, (label, stamp), pin, projection);
                     if set.is_due_to_check_budget() {
                         Table { timeout: &order::PATIENCE, ..table }.make_room_for_image(0);
                     }
                     Imaged::Ready(label.address)
                 }));
             }
-            // A read never waits for memory, so with no pin to be had it copies instead.
-            _ => match Pin::lasting(table.member) {
-                Ok(Some(new)) => pin.insert(new).move_to(segment),
-                Ok(None) | Err(Setback::NeedsPages(_)) => return Ok(Imaged::None),
-                Err(Setback::Damaged) => return Err(Damaged.into()),
-            },
+            _ => pin = pin_on(table, segment)?,
+        }
+        if pin.is_none() {
+            return Ok(Imaged::None);
         }
     }
+}
+
+/// A read never waits for memory, so with no pin to be had it copies instead.
+#[inline(always)]
+fn pin_on(table: Table, segment: PageId) -> Checked<Option<Pin>> {
+    let mut pin = match Pin::lasting(table.member) {
+        Ok(Some(pin)) => pin,
+        Ok(None) | Err(Setback::NeedsPages(_)) => return Ok(None),
+        Err(Setback::Damaged) => return Err(Damaged),
+    };
+    pin.move_to(segment);
+    Ok(Some(pin))
 }

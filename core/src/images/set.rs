@@ -1,11 +1,11 @@
 //! The images that one request is using.
 
 use super::{Label, Version};
-use crate::memory::{Pin, Region};
+use crate::memory::{PageId, Pin, Region};
 use crate::os::Projection;
 use crate::os::fork::Unforked;
 use rapidhash::RapidHashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// One set may pin this fraction of a store's size, and at most this many images, which leaves
 /// pins for lists. Beyond either, reads copy, so a request that never ends stays bounded.
@@ -13,18 +13,39 @@ const SHARE_OF_STORE: usize = 8;
 const MAX_IMAGES: usize = 256;
 /// A pin keeps its store open, a temporary one too, so a set holds images of only this many.
 const MAX_STORES: usize = 8;
+/// Images that are remembered from one release to the next.
+const MAX_FAMILIAR: usize = 4 * MAX_IMAGES;
 
 struct Held {
-    version: Version,
     projection: Arc<Projection>,
     pin: Pin,
+}
+
+/// An image that the set has held. Knowing where it was makes it quicker to pin again.
+pub(super) struct Familiar {
+    version: Version,
+    pub address: usize,
+    pub segment: PageId,
+    stamp: u64,
+    projection: Weak<Projection>,
+    held_in_turn: u64,
+}
+
+impl Familiar {
+    /// Its projection, if that is still mapped and the image with this stamp is the same.
+    pub fn projection(&self, stamp: u64) -> Option<Arc<Projection>> {
+        (self.stamp == stamp).then(|| self.projection.upgrade())?
+    }
 }
 
 /// Keeps every image that it was given intact, whatever happens to the keys, until it is released
 /// or dropped. That holds in a forked child too.
 pub struct ImageSet {
     abi: u64,
-    held: RapidHashMap<u64, Held>,
+    held: Vec<Held>,
+    familiar: RapidHashMap<u64, Familiar>,
+    /// Counts releases.
+    turn: u64,
     /// The addresses of their regions.
     stores: Vec<usize>,
     bytes: usize,
@@ -38,7 +59,9 @@ impl ImageSet {
     pub fn new(abi: &[u8]) -> Self {
         Self {
             abi: rapidhash::v3::rapidhash_v3(abi),
-            held: RapidHashMap::default(),
+            held: Vec::new(),
+            familiar: RapidHashMap::default(),
+            turn: 0,
             stores: Vec::new(),
             bytes: 0,
             pins_taken: 0,
@@ -62,7 +85,11 @@ impl ImageSet {
     pub fn release(&mut self, unmap: bool) {
         self.bytes = 0;
         self.stores.clear();
-        for (_, Held { projection, pin, .. }) in self.held.drain() {
+        self.turn += 1;
+        if self.familiar.len() > MAX_FAMILIAR {
+            self.familiar.clear();
+        }
+        for Held { projection, pin } in self.held.drain(..) {
             // A copy made for a fork is memory that nobody shares.
             let (address, is_unwanted) = (projection.address(), unmap || projection.is_private());
             drop(projection);
@@ -78,11 +105,12 @@ impl ImageSet {
         self.abi
     }
 
-    pub(super) fn address_of(&self, identity: u64, version: Version) -> Option<usize> {
-        self.held
-            .get(&identity)
-            .filter(|held| held.version == version)
-            .map(|held| held.projection.address())
+    pub(super) fn recall(&self, identity: u64, version: Version) -> Option<&Familiar> {
+        self.familiar.get(&identity).filter(|familiar| familiar.version == version)
+    }
+
+    pub(super) fn holds(&self, familiar: &Familiar) -> bool {
+        familiar.held_in_turn == self.turn
     }
 
     pub(super) fn has_room(&self, region: &Region, len: usize) -> bool {
@@ -108,19 +136,28 @@ impl ImageSet {
     pub(super) fn hold(
         &mut self,
         identity: u64,
-        label: Label,
+        (Label { version, address, len }, stamp): (Label, u64),
         pin: Pin,
         projection: Arc<Projection>,
     ) {
-        self.bytes += label.len;
+        self.bytes += len;
         if !self.holds_from(pin.region()) {
             self.stores.push(std::ptr::from_ref(pin.region()).addr());
         }
-        // Should two identities ever collide, the earlier image must still stay.
-        let vacant = (0..)
-            .map(|step| identity.wrapping_add(step))
-            .find(|slot| !self.held.contains_key(slot));
-        self.held
-            .insert(vacant.unwrap_or(identity), Held { version: label.version, projection, pin });
+        let (segment, held_in_turn) = (pin.segment(), self.turn);
+        match self.familiar.get_mut(&identity) {
+            Some(known)
+                if (known.version, known.stamp) == (version, stamp)
+                    && known.projection.as_ptr() == Arc::as_ptr(&projection) =>
+            {
+                (known.segment, known.held_in_turn) = (segment, held_in_turn);
+            }
+            _ => {
+                let projection = Arc::downgrade(&projection);
+                let new = Familiar { version, address, segment, stamp, projection, held_in_turn };
+                self.familiar.insert(identity, new);
+            }
+        }
+        self.held.push(Held { projection, pin });
     }
 }

@@ -33,11 +33,16 @@ struct Mapped {
 
 impl Mapped {
     fn remove_if(&mut self, mut is_unwanted: impl FnMut(&Known) -> bool) {
-        self.known.retain(|_, known| {
-            let stays = known.is_in_use() || !is_unwanted(known);
-            self.runs -= if stays { 0 } else { known.runs };
-            stays
-        });
+        let unwanted =
+            self.known.iter().filter(|(_, known)| !known.is_in_use() && is_unwanted(known));
+        for address in unwanted.map(|(&address, _)| address).collect::<Vec<_>>() {
+            let Some(known) = self.known.remove(&address) else { continue };
+            // Another thread's image set may take it up again at any moment.
+            match Arc::try_unwrap(known.projection) {
+                Ok(_) => self.runs -= known.runs,
+                Err(projection) => drop(self.known.insert(address, Known { projection, ..known })),
+            }
+        }
     }
 
     /// Whether one more fits, after unmapping the older half of the unused ones if need be.
