@@ -30,6 +30,16 @@ final class ValuesTest extends TestCase
         }
     }
 
+    public function testRecordsWithTheSameKeysMayDifferInAllElse(): void
+    {
+        $others = [null, 1.5, 'text', str_repeat('x', 5000), [], ['deep' => [1]], new Account(1, 2), ...Suit::cases()];
+        foreach ($others as $number => $odd) {
+            foreach ([1, 2, 3, 4, $odd, 5, $odd, false] as $middle) {
+                self::assertRoundTrip(["first $number" => str_repeat('a', 9), 7 => $middle, 'last' => -1]);
+            }
+        }
+    }
+
     public function testReferencesStayLinked(): void
     {
         $value = ['a' => 1, 'inner' => []];

@@ -43,7 +43,7 @@ pub use format::{Head, Language, StringKind, as_integer, as_string, string_head}
 pub use from_json::from_json;
 pub use portable::is_foreign;
 pub(crate) use reader::{Mark, split_scalar};
-pub use reader::{Reader, ShapeTable};
+pub use reader::{Reader, Scalars, ShapeTable};
 pub use serialize::to_vec;
 pub use stand_in::StandIn;
 pub use to_json::{Json, to_json, write_json};

@@ -205,11 +205,10 @@ impl<'a, 't> Reader<'a, 't> {
 
     #[inline(always)]
     fn define_shape(&mut self, is_object: bool) -> Option<usize> {
-        let len = self.take(split_count)?;
-        let size = u32::from_le_bytes(*self.take(<[u8]>::split_first_chunk)?) as usize;
-        let start = self.whole.len() - self.rest.len();
-        self.rest = self.rest.get(size..)?;
-        self.shapes.push(Definition { start, end: start + size, len, is_object });
+        let (len, bytes, rest) = split_shape(self.rest)?;
+        let end = self.whole.len() - rest.len();
+        self.rest = rest;
+        self.shapes.push(Definition { start: end - bytes.len(), end, len, is_object });
         Some(self.shapes.len() - 1)
     }
 
@@ -224,6 +223,45 @@ impl<'a, 't> Reader<'a, 't> {
         let shape = Shape { id, len, bytes: self.whole.get(start..end)? };
         Some(if is_object { Token::Object(Object(shape)) } else { Token::Map(shape.keys()) })
     }
+}
+
+/// The values of a map, to be read for as long as they are scalars.
+pub struct Scalars<'a>(&'a [u8]);
+
+impl<'a> Scalars<'a> {
+    /// Starts on a whole value that is a map with a shape. For a small, flat one this is quicker than a [`Reader`].
+    #[inline(always)]
+    pub fn of_map(encoded: &'a [u8]) -> Option<(Shape<'a>, Self)> {
+        let [tag::NEW_MAP_SHAPE, rest @ ..] = encoded else { return None };
+        let (len, bytes, rest) = split_shape(rest)?;
+        Some((Shape { id: 0, len, bytes }, Self(rest)))
+    }
+
+    /// Whether nothing follows what has been read.
+    #[inline(always)]
+    pub fn is_finished(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<'a> Iterator for Scalars<'a> {
+    type Item = Token<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Token<'a>> {
+        let (token, rest) = split_scalar(self.0)?;
+        self.0 = rest;
+        Some(token)
+    }
+}
+
+/// Splits off a shape's number of keys and its bytes.
+#[inline(always)]
+fn split_shape(bytes: &[u8]) -> Option<(usize, &[u8], &[u8])> {
+    let (len, rest) = split_count(bytes)?;
+    let (size, rest) = rest.split_first_chunk()?;
+    let (shape, rest) = rest.split_at_checked(u32::from_le_bytes(*size) as usize)?;
+    Some((len, shape, rest))
 }
 
 #[inline(always)]

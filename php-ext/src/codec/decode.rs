@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use larder::value::{self, Depth, Key, Keys, Language, Reader, Shape, ShapeTable, Token};
+use larder::value::{self, Depth, Key, Keys, Language, Reader, Scalars, Shape, ShapeTable, Token};
 
-use super::plan::{Lookup, ObjectPlan, Plan, Target};
+use super::plan::{Lookup, ObjectPlan, Plan, PlanCache, Target};
 use super::{transcode, unserialize};
-use crate::request::Request;
 use crate::zend::{
     Class, ListBuilder, MapBuilder, MemoryWatch, NewObject, ObjectList, OwnedStr, Result, Row,
     Template, Value, check_exception,
@@ -15,10 +14,13 @@ use crate::zend::{
 /// The least that PHP takes for an entry of each kind of array.
 const LIST_ENTRY_SIZE: usize = 16;
 const MAP_ENTRY_SIZE: usize = 40;
+/// A value this short cannot go far beyond `memory_limit`, so nothing need watch it.
+const SMALL_LEN: usize = 4096;
 
 #[derive(Default)]
 pub struct Decoder {
     shapes: ShapeTable,
+    known: PlanCache,
     progress: Progress,
 }
 
@@ -38,6 +40,9 @@ impl Decoder {
     /// None for damaged bytes, and for what only another language can read.
     #[inline(always)]
     pub fn decode(&mut self, bytes: &[u8]) -> Result<Option<Value>> {
+        if let Some(record) = self.flat_record(bytes) {
+            return Ok(Some(record));
+        }
         if let Some(n) = value::as_integer(bytes) {
             return Ok(Some(n.into()));
         }
@@ -51,11 +56,28 @@ impl Decoder {
         }
     }
 
+    /// The short way to a small map of scalars whose shape has a template.
+    #[inline(always)]
+    fn flat_record(&mut self, bytes: &[u8]) -> Option<Value> {
+        let (shape, mut values) = Scalars::of_map(bytes).filter(|_| bytes.len() <= SMALL_LEN)?;
+        let record = self.known.try_flat(
+            shape,
+            #[inline(always)]
+            |template| {
+                template.copy().fill(
+                    #[inline(always)]
+                    || values.next().map(scalar),
+                )
+            },
+        );
+        record.filter(|_| values.is_finished())
+    }
+
     #[inline(never)]
     fn decode_other(&mut self, bytes: &[u8]) -> Option<Value> {
-        let Decoder { shapes, progress } = self;
-        let mut walk =
-            Walk { reader: Reader::new(bytes, shapes), progress, memory: MemoryWatch::new() };
+        let Decoder { shapes, known, progress } = self;
+        let reader = Reader::new(bytes, shapes);
+        let mut walk = Walk { reader, known, progress, memory: MemoryWatch::new() };
         let value = walk.other(Depth::TOP).filter(|_| walk.reader.finish().is_ok());
         shapes.trim();
         progress.plans.clear();
@@ -107,6 +129,7 @@ impl Progress {
 /// Each step gives `None` when decoding has failed.
 struct Walk<'a, 'd> {
     reader: Reader<'a, 'd>,
+    known: &'d mut PlanCache,
     progress: &'d mut Progress,
     memory: MemoryWatch,
 }
@@ -235,16 +258,14 @@ impl<'a> Walk<'a, '_> {
         Some(case.to_value())
     }
 
-    /// Takes the shape's plan from the request's cache, or from `make`, which is told whether the shape recurs.
+    /// Takes the shape's plan from those kept, or from `make`, which is told whether the shape recurs.
     #[inline(always)]
     fn find_plan(
         &mut self,
         shape: Shape,
         make: impl FnOnce(&mut Reader<'a, '_>, bool) -> Option<Plan>,
     ) {
-        let cache = &Request::current().codec.plans;
-        let lookup = cache.borrow_mut().look_up(shape);
-        let plan = match lookup {
+        let plan = match self.known.look_up(shape) {
             Lookup::Found(plan) => plan,
             missed => {
                 let Some(plan) =
@@ -252,7 +273,7 @@ impl<'a> Walk<'a, '_> {
                 else {
                     return;
                 };
-                cache.borrow_mut().keep(shape, &plan);
+                self.known.keep(shape, &plan);
                 plan
             }
         };

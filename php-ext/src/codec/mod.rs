@@ -10,14 +10,13 @@ mod plan;
 mod record;
 mod transcode;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use larder::value::{Head, Language, StringKind, Writer};
 use larder::{Buffer, Encoded, Error, ErrorKind};
 
 pub use self::decode::Decoder;
 use self::encode::Encoder;
-use self::plan::PlanCache;
 use self::record::RecordEncoder;
 use crate::cache::Outcome;
 use crate::frameworks::REFUSE_CLASS;
@@ -28,14 +27,12 @@ use crate::zend::{self, Held, Value, View, Zval, ini, runtime};
 #[derive(Default)]
 pub struct State {
     spare: Cell<Option<Held<Tools>>>,
-    plans: RefCell<PlanCache>,
     refuses_missing_classes: Cell<bool>,
 }
 
 impl State {
     pub fn clear(&self) {
         self.spare.take();
-        self.plans.take();
         self.refuses_missing_classes.set(false);
     }
 

@@ -87,6 +87,8 @@ struct Kept {
     len: usize,
     bytes: Box<[u8]>,
     plan: Rc<Plan>,
+    /// Whether a value of this shape has held more than scalars.
+    has_nested: bool,
 }
 
 pub enum Lookup {
@@ -99,22 +101,45 @@ pub enum Lookup {
 impl PlanCache {
     #[inline(always)]
     pub fn look_up(&mut self, shape: Shape) -> Lookup {
-        if let Some(plan) = self.slots.get(self.latest).and_then(|slot| slot.plan_for(shape)) {
-            return Lookup::Found(plan);
+        if let Some(kept) = self.find(shape) {
+            return Lookup::Found(Rc::clone(&kept.plan));
         }
         let hash = fingerprint(shape.bytes);
-        let slot = self.choose_slot(hash);
-        match slot.plan_for(shape) {
-            Some(plan) => Lookup::Found(plan),
-            None if std::mem::replace(&mut slot.last_missed, hash) == hash => Lookup::Recurring,
-            None => Lookup::New,
-        }
+        let last_missed = std::mem::replace(&mut self.choose_slot(hash).last_missed, hash);
+        if last_missed == hash { Lookup::Recurring } else { Lookup::New }
+    }
+
+    /// Lends the shape's template to `fill`, unless that has failed for the shape before.
+    #[inline(always)]
+    pub fn try_flat(
+        &mut self,
+        shape: Shape,
+        fill: impl FnOnce(&Template) -> Option<Value>,
+    ) -> Option<Value> {
+        let kept = self.find(shape).filter(|kept| !kept.has_nested)?;
+        let Plan::Map(template) = &*kept.plan else { return None };
+        fill(template).or_else(|| {
+            kept.has_nested = true;
+            None
+        })
+    }
+
+    #[inline(always)]
+    fn find(&mut self, shape: Shape) -> Option<&mut Kept> {
+        let is_found = self.slots.get(self.latest).is_some_and(|slot| slot.holds(shape))
+            || self.choose_slot(fingerprint(shape.bytes)).holds(shape);
+        self.slots[self.latest].kept.as_mut().filter(|_| is_found)
     }
 
     #[inline(never)]
     pub fn keep(&mut self, shape: Shape, plan: &Rc<Plan>) {
         if shape.bytes.len() <= LARGEST_KEPT {
-            let kept = Kept { len: shape.len, bytes: shape.bytes.into(), plan: Rc::clone(plan) };
+            let kept = Kept {
+                len: shape.len,
+                bytes: shape.bytes.into(),
+                plan: Rc::clone(plan),
+                has_nested: false,
+            };
             *self.choose_slot(fingerprint(shape.bytes)) = Slot { last_missed: 0, kept: Some(kept) };
         }
     }
@@ -131,12 +156,8 @@ impl PlanCache {
 
 impl Slot {
     #[inline(always)]
-    fn plan_for(&self, shape: Shape) -> Option<Rc<Plan>> {
-        let kept = self
-            .kept
-            .as_ref()
-            .filter(|kept| kept.len == shape.len && *kept.bytes == *shape.bytes)?;
-        Some(Rc::clone(&kept.plan))
+    fn holds(&self, shape: Shape) -> bool {
+        self.kept.as_ref().is_some_and(|kept| kept.len == shape.len && *kept.bytes == *shape.bytes)
     }
 }
 
