@@ -346,10 +346,12 @@ fn delete_prefix(call: &Call) -> Result<Value> {
 }
 
 fn stats(call: &Call) -> Result<Value> {
+    static NAMES: zend::Fields = zend::Fields::new();
     let store = &handle(call).store;
     let (stats, processes) = (store.stats()?, store.processes()? as u64);
     let fields = stats.fields().chain([("processes", processes)]);
-    Ok(fields.fold(ArrayBuilder::new(), |array, (name, count)| array.with(name, count)).into())
+    let counts = fields.clone().map(|(_, count)| Some(count.into()));
+    Ok(NAMES.array(fields.map(|(name, _)| name), counts).finish())
 }
 
 fn verify(call: &Call) -> Result<Value> {

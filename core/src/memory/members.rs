@@ -97,7 +97,8 @@ impl Region {
 
     pub fn live_processes(&self) -> usize {
         let holders = self.used_slots().iter().filter_map(Process::id);
-        holders.filter(|&id| self.is_alive(id)).count()
+        let own = self.member().map(|member| member.id);
+        holders.filter(|&id| Some(id) == own || self.is_alive(id)).count()
     }
 
     /// Takes a slot. A named store passes `proof`, a second description of its file that is never

@@ -3,14 +3,13 @@
 use super::Store;
 use crate::Result;
 use crate::memory::{PAGE_SIZE, Queue, Region, Shard};
-use crate::os::Word64;
 use crate::table::{Clock, Space, index_slots};
 use serde::Serialize;
 
 macro_rules! statistics {
     ($($(#[doc = $doc:literal])* $name:ident,)*) => {
         /// A store's figures, summed over its shards and processes without stopping either.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
         pub struct Stats { $($(#[doc = $doc])* pub $name: u64,)* }
 
         impl Stats {
@@ -22,7 +21,7 @@ macro_rules! statistics {
                 &["hits", "misses", "writes", "evictions", "expirations", "recoveries"];
 
             /// Each figure with its name.
-            pub fn fields(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+            pub fn fields(&self) -> impl Iterator<Item = (&'static str, u64)> + Clone + use<> {
                 [$((stringify!($name), self.$name),)*].into_iter()
             }
         }
@@ -43,14 +42,14 @@ statistics! {
     /// The bytes of those entries, with their headers.
     entry_bytes,
     /// The bytes of images, which let PHP read values in place.
-image_bytes,
-/// The bytes that lists and structures take.
+    image_bytes,
+    /// The bytes that lists and structures take.
     kept_bytes,
     /// Keys of the structures, counting expired ones that have not been dropped yet.
     structure_keys,
     /// The bytes of those structures.
     structure_bytes,
- /// Sessions, counting expired ones that have not been dropped yet.
+    /// Sessions, counting expired ones that have not been dropped yet.
     sessions,
     /// The bytes of those sessions, and of named locks.
     session_bytes,
@@ -94,26 +93,79 @@ impl Report {
     }
 }
 
-fn total<T>(parts: &[T], figure: impl Fn(&T) -> u64) -> u64 {
-    parts.iter().map(figure).fold(0, u64::wrapping_add)
+fn bytes(pages: u32) -> u64 {
+    u64::from(pages) * PAGE_SIZE as u64
+}
+
+fn list_bytes(shard: &Shard) -> u64 {
+    bytes(shard.log.queue(Queue::Kept).pages.get())
 }
 
 pub(super) fn kept_bytes(region: &Region) -> u64 {
-    let pages = total(region.shards(), |shard| shard.log.queue(Queue::Kept).pages.get().into());
-    (pages + region.structure_pages() as u64) * PAGE_SIZE as u64
+    region.shards().iter().map(list_bytes).sum::<u64>() + bytes(region.structure_pages() as u32)
 }
 
-/// The figures that only rise, in the order of the header's baseline.
-fn counters(region: &Region) -> [u64; 6] {
-    let of_shards = |word: fn(&Shard) -> &Word64| total(region.shards(), |shard| word(shard).get());
-    [
-        total(region.used_slots(), |process| process.hits.get()),
-        total(region.used_slots(), |process| process.misses.get()),
-        of_shards(|shard| &shard.writes),
-        of_shards(|shard| &shard.evictions),
-        of_shards(|shard| &shard.expirations),
-        of_shards(|shard| &shard.recoveries),
-    ]
+fn used_bytes(region: &Region) -> u64 {
+    bytes(region.committed().end.saturating_sub(region.free_pages(u32::MAX)))
+}
+
+/// A damaged figure may be anything.
+fn add(total: &mut u64, part: impl Into<u64>) {
+    *total = total.wrapping_add(part.into());
+}
+
+impl Stats {
+    /// With the counters as they stand, whatever was reset.
+    #[inline(always)]
+    fn of(region: &Region) -> Self {
+        let (size, used) = (region.geometry.size as u64, used_bytes(region));
+        let structure_bytes = bytes(region.structure_pages() as u32);
+        let mut stats = Self {
+            size,
+            committed: bytes(region.committed().end),
+            used,
+            available: size - used,
+            kept_bytes: structure_bytes,
+            structure_keys: crate::structures::key_count(region),
+            structure_bytes,
+            started_at_ms: region.header().started_at_ms.get(),
+            ..Self::default()
+        };
+        region.shards().iter().for_each(|shard| stats.include(shard));
+        for process in region.used_slots() {
+            add(&mut stats.hits, process.hits.get());
+            add(&mut stats.misses, process.misses.get());
+        }
+        stats
+    }
+
+    #[inline(always)]
+    fn include(&mut self, shard: &Shard) {
+        let items = |space: Space| shard.items[space as usize].get();
+        let (images, sessions) = (shard.image_bytes.get(), shard.session_bytes.get());
+        let entry_bytes =
+            shard.log.live_bytes.get().saturating_sub(images).saturating_sub(sessions);
+        add(&mut self.entries, items(Space::Cache));
+        add(&mut self.entry_bytes, entry_bytes);
+        add(&mut self.image_bytes, images);
+        add(&mut self.kept_bytes, list_bytes(shard));
+        add(&mut self.sessions, items(Space::Session));
+        add(&mut self.session_bytes, sessions);
+        add(&mut self.locks, items(Space::Lock));
+        add(&mut self.index_bytes, bytes(shard.index_pages.get()));
+        add(&mut self.index_slots, index_slots(shard));
+        add(&mut self.writes, shard.writes.get());
+        add(&mut self.evictions, shard.evictions.get());
+        add(&mut self.expirations, shard.expirations.get());
+        add(&mut self.recoveries, shard.recoveries.get());
+    }
+
+    /// The figures that only rise, in the order of the header's baseline.
+    #[inline(always)]
+    fn counters(&mut self) -> [&mut u64; 6] {
+        let Self { hits, misses, writes, evictions, expirations, recoveries, .. } = self;
+        [hits, misses, writes, evictions, expirations, recoveries]
+    }
 }
 
 impl Store {
@@ -124,58 +176,25 @@ impl Store {
     /// The store's figures.
     pub fn stats(&self) -> Result<Stats> {
         let region = self.region()?;
-        let mut since_reset = counters(region);
-        for (counter, baseline) in since_reset.iter_mut().zip(&region.header().counter_baseline) {
+        let mut stats = Stats::of(region);
+        for (counter, baseline) in
+            stats.counters().into_iter().zip(&region.header().counter_baseline)
+        {
             *counter = counter.saturating_sub(baseline.get());
         }
-        let [hits, misses, writes, evictions, expirations, recoveries] = since_reset;
-        let bytes = |pages: u32| u64::from(pages) * PAGE_SIZE as u64;
-        let (size, committed) = (region.geometry.size as u64, bytes(region.committed().end));
-        let used = committed.saturating_sub(bytes(region.free_pages(u32::MAX)));
-        let items =
-            |space| total(region.shards(), |shard| shard.items[space as usize].get().into());
-        Ok(Stats {
-            size,
-            committed,
-            used,
-            available: size - used,
-            entries: items(Space::Cache),
-            entry_bytes: total(region.shards(), |shard| {
-                shard
-                    .log
-                    .live_bytes
-                    .get()
-                    .saturating_sub(shard.image_bytes.get())
-                    .saturating_sub(shard.session_bytes.get())
-            }),
-            image_bytes: total(region.shards(), |shard| shard.image_bytes.get()),
-            kept_bytes: kept_bytes(region),
-            structure_keys: crate::structures::key_count(region),
-            structure_bytes: bytes(region.structure_pages() as u32),
-            sessions: items(Space::Session),
-            session_bytes: total(region.shards(), |shard| shard.session_bytes.get()),
-            locks: items(Space::Lock),
-            index_bytes: total(region.shards(), |shard| bytes(shard.index_pages.get())),
-            index_slots: total(region.shards(), index_slots),
-            hits,
-            misses,
-            writes,
-            evictions,
-            expirations,
-            recoveries,
-            started_at_ms: region.header().started_at_ms.get(),
-        })
+        Ok(stats)
+    }
+
+    /// [`Stats::available`] alone, which takes no look at the shards.
+    pub fn available(&self) -> Result<u64> {
+        self.region().map(|region| region.geometry.size as u64 - used_bytes(region))
     }
 
     /// Starts `hits`, `misses`, `writes`, `evictions`, `expirations` and `recoveries` from zero.
     pub fn reset_stats(&self) -> Result<()> {
         let region = self.region()?;
-        region
-            .header()
-            .counter_baseline
-            .iter()
-            .zip(counters(region))
-            .for_each(|(baseline, now)| baseline.set(now));
+        let baselines = region.header().counter_baseline.iter();
+        baselines.zip(Stats::of(region).counters()).for_each(|(baseline, now)| baseline.set(*now));
         Ok(())
     }
 

@@ -3,7 +3,9 @@
 use larder::{Info, Scan};
 
 use super::face;
-use crate::zend::{ArrayBuilder, Call, Held, Result, Value, check_exception, warn};
+use crate::zend::{
+    ArrayBuilder, Call, Held, MapBuilder, Result, Value, check_exception, fields, warn,
+};
 
 /// An entry's details, in APCu's units.
 pub struct Details {
@@ -38,15 +40,16 @@ pub fn key_info(call: &Call) -> Result<Value> {
     let Some(entry) = face.cache.engine.info(key.bytes())?.map(Details::from) else {
         return Ok(Value::NULL);
     };
-    let info = ArrayBuilder::new()
-        .with("hits", entry.hits)
-        .with("access_time", entry.modified)
-        .with("mtime", entry.modified)
-        .with("creation_time", entry.created)
-        .with("deletion_time", NONE)
-        .with("ttl", entry.ttl)
-        .with("refs", NONE);
-    Ok(info.into())
+    let info = fields! {
+        "hits" => entry.hits,
+        "access_time" => entry.modified,
+        "mtime" => entry.modified,
+        "creation_time" => entry.created,
+        "deletion_time" => NONE,
+        "ttl" => entry.ttl,
+        "refs" => NONE,
+    };
+    Ok(info.finish())
 }
 
 pub fn cache_info(call: &Call) -> Result<Value> {
@@ -58,42 +61,45 @@ pub fn cache_info(call: &Call) -> Result<Value> {
         return Ok(Value::FALSE);
     };
     let stats = face.store.stats()?;
-    let info = ArrayBuilder::new()
-        .with("num_slots", stats.index_slots)
-        .with("ttl", NONE)
-        .with("num_hits", stats.hits as f64)
-        .with("num_misses", stats.misses as f64)
-        .with("num_inserts", stats.writes as f64)
-        .with("num_entries", stats.entries)
-        .with("cleanups", NONE)
-        .with("defragmentations", NONE)
-        .with("expunges", NONE)
-        .with("start_time", stats.started_at_ms / 1000)
-        .with("mem_size", stats.entry_bytes as f64)
-        .with("memory_type", "mmap");
+    let info = fields! {
+        "num_slots" => stats.index_slots,
+        "ttl" => NONE,
+        "num_hits" => stats.hits as f64,
+        "num_misses" => stats.misses as f64,
+        "num_inserts" => stats.writes as f64,
+        "num_entries" => stats.entries,
+        "cleanups" => NONE,
+        "defragmentations" => NONE,
+        "expunges" => NONE,
+        "start_time" => stats.started_at_ms / 1000,
+        "mem_size" => stats.entry_bytes as f64,
+        "memory_type" => "mmap",
+    };
     if limited {
-        return Ok(info.into());
+        return Ok(info.finish());
     }
     let (mut scan, mut entries) = (Held::new(Scan::default()), ArrayBuilder::new());
     while let Some((key, info)) = scan.next(&face.cache.engine)? {
         check_exception()?;
-        entries.push(describe_entry(key, info.into()));
+        entries.push(describe_entry(key, info.into()).finish());
     }
-    let info = info.with("cache_list", entries).with("deleted_list", ArrayBuilder::new());
+    let info =
+        info.extended().with("cache_list", entries).with("deleted_list", ArrayBuilder::new());
     Ok(info.with("slot_distribution", ArrayBuilder::new()).into())
 }
 
-fn describe_entry(key: &[u8], entry: Details) -> ArrayBuilder {
-    ArrayBuilder::new()
-        .with("info", key)
-        .with("ttl", entry.ttl)
-        .with("num_hits", entry.hits as f64)
-        .with("mtime", entry.modified)
-        .with("creation_time", entry.created)
-        .with("deletion_time", NONE)
-        .with("access_time", entry.modified)
-        .with("ref_count", NONE)
-        .with("mem_size", entry.size)
+fn describe_entry(key: &[u8], entry: Details) -> MapBuilder {
+    fields! {
+        "info" => key,
+        "ttl" => entry.ttl,
+        "num_hits" => entry.hits as f64,
+        "mtime" => entry.modified,
+        "creation_time" => entry.created,
+        "deletion_time" => NONE,
+        "access_time" => entry.modified,
+        "ref_count" => NONE,
+        "mem_size" => entry.size,
+    }
 }
 
 pub fn sma_info(call: &Call) -> Result<Value> {
@@ -102,21 +108,19 @@ pub fn sma_info(call: &Call) -> Result<Value> {
         warn("No APC SMA info available.  Perhaps APC is disabled via apc.enabled?")?;
         return Ok(Value::FALSE);
     };
-    let stats = face.store.stats()?;
-    let info = ArrayBuilder::new()
-        .with("num_seg", 1_u64)
-        .with("seg_size", stats.size as f64)
-        .with("avail_mem", stats.available as f64);
+    let (size, available) = (face.store.size() as u64, face.store.available()?);
+    let info = fields! {
+        "num_seg" => 1_u64,
+        "seg_size" => size as f64,
+        "avail_mem" => available as f64,
+    };
     if limited {
-        return Ok(info.into());
+        return Ok(info.finish());
     }
     // Any free page serves any value, so monitors are shown one free block, which means no fragmentation.
     let (mut blocks, mut segments) = (ArrayBuilder::new(), ArrayBuilder::new());
-    blocks.push(
-        ArrayBuilder::new()
-            .with("size", stats.available)
-            .with("offset", stats.size.saturating_sub(stats.available)),
-    );
+    blocks
+        .push(fields! { "size" => available, "offset" => size.saturating_sub(available) }.finish());
     segments.push(blocks);
-    Ok(info.with("block_lists", segments).into())
+    Ok(info.extended().with("block_lists", segments).into())
 }

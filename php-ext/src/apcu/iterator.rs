@@ -10,8 +10,8 @@ use super::search::{Cursor, Search};
 use super::{Face, face, soften};
 use crate::zend::module::Startup;
 use crate::zend::{
-    Call, Class, Function, Held, MapBuilder, NativeClass, Object, OwnedStr, Result, Template, Type,
-    Value, throw, warn,
+    Call, Class, Fields, Function, Held, NativeClass, Object, OwnedStr, Result, Type, Value, throw,
+    warn,
 };
 
 const ACTIVE: i64 = 1;
@@ -33,6 +33,7 @@ const FIELDS: [(&CStr, &str); 11] = [
 ];
 const VALUE: i64 = 1 << 2;
 
+static ITEM: Fields = Fields::new();
 static CLASS: NativeClass<State> = NativeClass::new();
 
 pub fn register(startup: &Startup) {
@@ -82,7 +83,6 @@ struct State {
     /// None until the constructor has run.
     search: RefCell<Option<Search>>,
     format: Cell<i64>,
-    template: Cell<Option<Template>>,
     cursor: RefCell<Cursor>,
     item: RefCell<Option<Item>>,
     totals: Cell<Option<Totals>>,
@@ -123,7 +123,6 @@ fn construct(call: &Call) -> Result<Value> {
     let this = CLASS.this(call);
     this.search.replace(Some(search));
     this.format.set(format);
-    this.template.take();
     this.totals.set(None);
     this.restart();
     Ok(Value::NULL)
@@ -158,22 +157,6 @@ pub fn delete_matches(iterator: Object) -> Result<bool> {
     };
     let deleted = iterator.with_search(|search, cache| Ok(search.delete(cache)))?;
     Ok(soften(deleted)?.is_some())
-}
-
-/// The parts of an item that `format` asks for.
-fn chosen<T>(format: i64, parts: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
-    parts
-        .into_iter()
-        .zip(0..)
-        .filter(move |(_, bit)| format & (1 << bit) != 0)
-        .map(|(part, _)| part)
-}
-
-fn template_of(format: i64, len: usize) -> Template {
-    let mut map = MapBuilder::new(len);
-    chosen(format, FIELDS)
-        .for_each(|(_, name)| map.set(OwnedStr::name(name.as_bytes()), Value::NULL));
-    Template::new(map)
 }
 
 fn enabled_face() -> Result<&'static Face> {
@@ -232,18 +215,10 @@ impl State {
             entry.size,
             entry.ttl,
         ];
-        let values =
-            ["user".into(), key.clone(), value].into_iter().chain(numbers.map(Value::from));
-        let mut values = chosen(format, values);
-        let fields = match chosen(format, FIELDS).count() {
-            0 => Value::empty_array(),
-            len => {
-                let template = self.template.take().unwrap_or_else(|| template_of(format, len));
-                let row = template.copy();
-                self.template.set(Some(template));
-                row.fill(|| values.next()).expect("a value for each field")
-            }
-        };
+        let values = ["user".into(), key.clone(), value];
+        let values = values.into_iter().chain(numbers.map(Value::from)).zip(0..);
+        let chosen = values.map(|(value, bit)| (format & (1 << bit) != 0).then_some(value));
+        let fields = ITEM.array(FIELDS.map(|(_, name)| name), chosen).finish();
         Ok(Some(Item { key, fields }))
     }
 

@@ -96,7 +96,7 @@ impl MapBuilder {
         }
     }
 
-    /// Does `$array[$key] = $value`, for a key from [`OwnedStr::key`] or [`OwnedStr::name`].
+    /// Does `$array[$key] = $value`, quickest for a key whose hash is known.
     #[inline(always)]
     pub fn set(&mut self, key: OwnedStr, value: Value) {
         if let Some(index) = key.as_str().as_index() {
@@ -120,8 +120,13 @@ impl MapBuilder {
         self.0.into()
     }
 
+    /// Goes on in a builder that can grow.
+    pub fn extended(self) -> ArrayBuilder {
+        self.0
+    }
+
     /// Leaves the unusual cases to PHP.
-    #[cold]
+    #[inline(never)]
     fn replace(&mut self, key: OwnedStr, value: Value) {
         self.0.set(key, value);
     }
