@@ -103,6 +103,7 @@ final class Catalog
             new Benchmark('Larder\Store::get', fn () => Loops::storeGet($text), net: true, preparePeer: $fetch),
             new Benchmark('Larder\Store::set', fn () => Loops::storeSet($text), net: true, preparePeer: $store),
             new Benchmark('fetch among 1M keys', fn () => Loops::manyKeys(1_000_000, writeEvery: 0), settings: $roomy),
+            new Benchmark('fetch 50 of 1M keys', fn () => Loops::batches(1_000_000, 50), settings: $roomy),
             new Benchmark('store among 1M keys', fn () => Loops::manyKeys(1_000_000, writeEvery: 1), settings: $roomy),
         ];
     }

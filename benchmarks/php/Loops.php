@@ -127,14 +127,7 @@ final class Loops
      */
     public static function manyKeys(int $count, int $writeEvery): \Closure
     {
-        $value = Values::text(100);
-        $numbers = range(1, $count);
-        foreach ($numbers as $number) {
-            \apcu_store("app:key:$number", $value);
-        }
-        // Made after shuffling, so that walking the keys misses no CPU cache on PHP's side.
-        shuffle($numbers);
-        $keys = array_map(static fn (int $number): string => "app:key:$number", $numbers);
+        $keys = self::shuffledKeys($count, $value = Values::text(100));
         /** @var int $next */
         $next = 0;
 
@@ -153,6 +146,36 @@ final class Loops
             }
             $next = $at;
         };
+    }
+
+    /** @return Loop */
+    public static function batches(int $count, int $size): \Closure
+    {
+        $batches = array_chunk(self::shuffledKeys($count, $value = Values::text(100)), $size);
+        /** @var int $next */
+        $next = 0;
+
+        return static function (int $calls) use ($batches, $size, $value, &$next): void {
+            for ($i = 0; $i < $calls; ++$i) {
+                $found = (array) \apcu_fetch($batches[++$next % count($batches)]);
+                if (count($found) !== $size || end($found) !== $value) {
+                    self::fail();
+                }
+            }
+        };
+    }
+
+    /** @return list<string> keys that now hold the value */
+    private static function shuffledKeys(int $count, string $value): array
+    {
+        $numbers = range(1, $count);
+        foreach ($numbers as $number) {
+            \apcu_store("app:key:$number", $value);
+        }
+        // Made after shuffling, so that walking the keys misses no CPU cache on PHP's side.
+        shuffle($numbers);
+
+        return array_map(static fn (int $number): string => "app:key:$number", $numbers);
     }
 
     /**

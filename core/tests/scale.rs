@@ -6,7 +6,7 @@
 
 mod support;
 
-use larder::{Buffer, Expiry, Settings, Store};
+use larder::{Buffer, Cache, Expiry, Settings, Store};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use support::*;
@@ -120,4 +120,33 @@ fn a_large_store_stalls_nobody() {
     children.into_iter().for_each(Child::kill);
     Store::destroy(&settings).unwrap();
     assert!(!is_soaking || recovery.max(clear) < LONGEST_STALL);
+}
+
+#[test]
+fn fetching_ahead_changes_no_answer() {
+    let (store, mut rng) = (temporary(32 * MB), fastrand::Rng::with_seed(2));
+    let mut present = vec![true; 40_000];
+    (0..40_000).for_each(|number| put(&store, number));
+    let (cache, mut buffer) = (store.cache(), Buffer::new());
+    for _ in 0..500 {
+        // Few enough numbers that a batch repeats some.
+        let first = rng.u32(..39_950);
+        let batch: Vec<_> =
+            (0..rng.usize(..50)).map(|_| first + rng.u32(..50)).map(|n| (n, key(n))).collect();
+        let mut seen = Vec::new();
+        for (number, key) in Cache::prefetching(Some(cache), batch.iter(), |(_, key)| Some(key)) {
+            let is_present = &mut present[*number as usize];
+            let found = cache.get(key, &mut buffer).unwrap().map(|value| is_whole(*number, value));
+            assert_eq!(found, is_present.then_some(true));
+            if rng.bool() {
+                assert_eq!(cache.delete(key).unwrap(), std::mem::take(is_present));
+            } else {
+                put(&store, *number);
+                *is_present = true;
+            }
+            seen.push((*number, *key));
+        }
+        assert_eq!(seen, batch);
+    }
+    assert_clean(&store);
 }

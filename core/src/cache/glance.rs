@@ -144,14 +144,14 @@ impl<'a> LongString<'a> {
 }
 
 impl<'a> Cache<'a> {
-    /// The start of a read that counts, unless the entry is unusual or close to its expiry. The
-    /// lengths in a hit have been validated, and the rest has not.
+    /// The start of a read, unless the entry is unusual or close to its expiry. The lengths in a
+    /// hit have been validated, and the rest has not.
     #[inline(always)]
-    pub(super) fn use_at_once(&self, key: &[u8]) -> Option<Option<Hit<'a>>> {
+    pub(super) fn find_at_once(&self, key: &[u8], counts: bool) -> Option<Option<Hit<'a>>> {
         let table = self.table_at_once(key)?;
         let Some(mut hit) = table.read_at_once(self.scope_to_read()?, key)? else {
             return self.is_local.then(|| {
-                table.count_read(false);
+                counts.then(|| table.count_read(false));
                 None
             });
         };
@@ -162,9 +162,17 @@ impl<'a> Cache<'a> {
         if self.clock.may_have_reached(hit.found.item.expires_at_ms()) || !hit.witness.holds() {
             return None;
         }
-        hit.note_use();
-        table.count_read(true);
+        if counts {
+            hit.note_use();
+            table.count_read(true);
+        }
         Some(Some(hit))
+    }
+
+    /// [`Self::find_at_once`] for a read that counts.
+    #[inline(always)]
+    pub(super) fn use_at_once(&self, key: &[u8]) -> Option<Option<Hit<'a>>> {
+        self.find_at_once(key, true)
     }
 
     /// The usual case of [`Cache::fetch`], inlined, for a caller that has nothing to spare.

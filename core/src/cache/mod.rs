@@ -1,5 +1,6 @@
 //! The cache keyspace: values by key, with expiry, evicted entry by entry when memory is full.
 
+mod ahead;
 mod condition;
 mod copies;
 mod counters;

@@ -204,7 +204,16 @@ impl<'a> Cache<'a> {
     }
 
     /// Like [`Cache::entry`], but counts as no use of the entry.
+    #[inline(always)]
     pub fn peek<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Entry<'b>>> {
+        match self.find_at_once(key, false).flatten().and_then(|hit| buffer.fill_at_once(hit)) {
+            Some(copied) => Ok(Some(buffer.entry(copied))),
+            None => self.peek_slowly(key, buffer),
+        }
+    }
+
+    #[inline(never)]
+    fn peek_slowly<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Entry<'b>>> {
         if let Some(remote) = self.remote() {
             return self.read_remotely(remote, key, buffer, false);
         }
@@ -214,7 +223,16 @@ impl<'a> Cache<'a> {
     }
 
     /// An entry's times and size. It counts as no use of the entry.
+    #[inline]
     pub fn info(&self, key: &[u8]) -> Result<Option<Info>> {
+        match self.find_at_once(key, false).flatten().map(|hit| (hit.info(), hit.witness)) {
+            Some((info, witness)) if witness.holds() => Ok(Some(info)),
+            _ => self.info_slowly(key),
+        }
+    }
+
+    #[inline(never)]
+    fn info_slowly(&self, key: &[u8]) -> Result<Option<Info>> {
         if self.store.is_remote() {
             return Ok(self.peek(key, &mut Buffer::new())?.map(|entry| entry.info));
         }

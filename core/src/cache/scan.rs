@@ -23,6 +23,7 @@ impl Scan {
     }
 
     /// The next key that has a value.
+    #[inline]
     pub fn next(&mut self, cache: &Cache) -> Result<Option<(&[u8], Info)>> {
         if let Some(remote) = cache.remote() {
             return self.remote.next(remote, &self.prefix);

@@ -143,11 +143,10 @@ impl Mapping {
     }
 
     /// Starts loading a range into the processor's cache.
-    #[inline]
+    #[inline(always)]
     pub fn prefetch(&self, offset: usize, len: usize) {
-        (offset..offset + len)
-            .step_by(64)
-            .for_each(|line| racy::prefetch(self.base.as_ptr().wrapping_add(line)));
+        let start = self.base.as_ptr().wrapping_add(offset);
+        (0..len.div_ceil(64)).for_each(|line| racy::prefetch(start.wrapping_add(line * 64)));
     }
 
     /// Faults a range in with one call rather than a trap per page. Older kernels refuse.

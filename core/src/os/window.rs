@@ -82,12 +82,17 @@ impl<'m> Window<'m> {
         if len < 8 {
             return Some((stored(0) ^ Self::short_word(bytes)) & ((1 << (len * 8)) - 1) == 0);
         }
+        let differs = |at: usize| stored(at) ^ word_at(bytes, at);
         let (mut difference, mut at) = (0, len - 8);
+        while at >= 32 {
+            difference |= differs(at) | differs(at - 8) | differs(at - 16) | differs(at - 24);
+            at -= 32;
+        }
         while at > 0 {
-            difference |= stored(at) ^ word_at(bytes, at);
+            difference |= differs(at);
             at = at.saturating_sub(8);
         }
-        Some(difference | (stored(0) ^ word_at(bytes, 0)) == 0)
+        Some(difference | differs(0) == 0)
     }
 
     /// Copies bytes out. They may be torn: validate before use.

@@ -61,6 +61,26 @@ impl Bucket {
         })
     }
 
+    /// The live slots at one look. Which they are is found with no branch to mispredict.
+    #[inline(always)]
+    pub fn live_slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        let (mut live, mut count) = ([Slot(0); SLOTS + 1], 0);
+        for word in &self.slots {
+            let slot = Slot(word.get());
+            live[count] = slot;
+            count += usize::from(slot.is_live());
+        }
+        live.into_iter().take(count)
+    }
+
+    /// Starts loading the first `len` bytes of each item.
+    #[inline(always)]
+    pub fn prefetch_items(&self, region: &Region, len: usize) {
+        for slot in self.slots.iter().map(|word| Slot(word.get())) {
+            region.mapping().prefetch(if slot.is_live() { slot.address() } else { 0 }, len);
+        }
+    }
+
     pub fn empty(&self) {
         self.slots.iter().for_each(|slot| slot.set(0));
         self.overflow.set(0);

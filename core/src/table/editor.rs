@@ -9,6 +9,8 @@ use crate::os::{Word64, clock};
 
 /// The low bit of a shard's lease bell: somebody may be asleep on it.
 const LISTENING: u32 = 1;
+/// A sweep fetches items this far ahead, so that their cache misses overlap.
+const BUCKETS_AHEAD: u32 = 4;
 
 /// What may be done to a shard while a guard holds its lock.
 #[derive(Clone, Copy)]
@@ -266,6 +268,9 @@ impl<'r> Editor<'r> {
         let (region, mut removed) = (self.index.region, 0);
         let end = self.index.shape().buckets().min((page + 1) * BUCKETS_PER_PAGE);
         for number in page * BUCKETS_PER_PAGE..end {
+            if number + BUCKETS_AHEAD < end {
+                self.index.bucket(number + BUCKETS_AHEAD)?.prefetch_items(region, 1);
+            }
             let home = self.index.bucket(number)?;
             for bucket in home.chain(region) {
                 let slots = bucket?.slots.iter().map(|word| (word, Slot(word.get())));

@@ -199,6 +199,13 @@ impl<'r> Item<'r> {
         self.layout.has(DEPENDENT)
     }
 
+    /// The key and its length, unless it reaches the end of its page.
+    #[inline(always)]
+    pub(super) fn key_in_page(self) -> Option<(Window<'r>, usize)> {
+        let (window, len) = (self.window.after(self.layout.header_len())?, self.layout.key_len());
+        (len + Window::SLACK <= window.len()).then_some((window, len))
+    }
+
     pub fn append_key_to(self, bytes: &mut Vec<u8>) -> Checked<()> {
         let start = bytes.len();
         bytes.resize(start + self.layout.key_len(), 0);
@@ -237,10 +244,15 @@ impl<'r> Item<'r> {
     }
 
     /// The first bytes of the body, as many as fit in `prefix`.
+    #[inline(always)]
     pub fn read_prefix(self, prefix: &mut [u8]) -> Checked<&[u8]> {
         let (mut start, len) = self.body()?;
         let len = len.min(prefix.len());
-        start.read(self.region, &mut prefix[..len])?;
+        // Filling all of it is a few moves of a known size.
+        let window = self.region.mapping().window(start.address()).filter(|_| start.room() > 0);
+        if window.and_then(|window| window.read(prefix)).is_none() {
+            start.read(self.region, &mut prefix[..len])?;
+        }
         Ok(&prefix[..len])
     }
 

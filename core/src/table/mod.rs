@@ -34,7 +34,7 @@ pub use editor::{Editor, Found};
 pub use guard::timed_out;
 pub use item::{Info, Item, NEVER};
 pub use key::{Key, MAX_KEY_LEN};
-pub use probe::Hit;
+pub use probe::{Hit, PREFETCHED_KEYS};
 pub use read::{Seen, Witness};
 pub use space::Space;
 use space::Spaces;

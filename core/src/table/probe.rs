@@ -8,6 +8,13 @@ use super::{Editor, Found, Info, Item, Key, Space, Table, Witness};
 use crate::memory::{Holder, PAGE_SIZE, Region, Shortcut};
 use crate::os::{Window, Word64};
 
+/// About as many loads as a processor keeps in flight.
+pub const PREFETCHED_KEYS: usize = 16;
+/// A store with fewer entries mostly stays in the processor's cache.
+const CACHED_ENTRIES: usize = 16_384;
+/// Enough of an item for its header, a usual key and the start of its value.
+const PREFETCHED_LEN: usize = 192;
+
 /// What a reader takes from it counts only if `witness` holds afterwards.
 #[derive(Clone, Copy)]
 pub struct Hit<'r> {
@@ -103,6 +110,38 @@ impl<'r> Table<'r> {
         }
         let key = Key::new(region, Space::Cache, scope, bytes);
         Index::new(region, key.shard(region)).probe(&key, Some(shortcut))
+    }
+
+    /// Starts loading the buckets and then the items of cache keys that are about to be used, so
+    /// that their cache misses overlap. It leaves shortcuts to them, so none is hashed again.
+    pub fn prefetch<'k>(&self, scope: u64, keys: impl Iterator<Item = &'k [u8]>) {
+        let region = self.member.region;
+        let shards = region.shards();
+        if (shards[0].entries.get() as usize) < CACHED_ENTRIES / shards.len() {
+            return;
+        }
+        let mut homes = [None; PREFETCHED_KEYS];
+        for (home, bytes) in homes.iter_mut().zip(keys) {
+            let key = Key::new(region, Space::Cache, scope, bytes);
+            let index = Index::new(region, key.shard(region));
+            let shape = index.shape();
+            if let Ok(address) = index.address_of(shape.bucket_of(key.hash)) {
+                region.mapping().prefetch(address, BUCKET_LEN);
+                *home = Some((address, key.hash, region.shortcuts.of(bytes)))
+                    .filter(|_| shape.buckets() != 0);
+            }
+        }
+        for &(address, hash, shortcut) in homes.iter().flatten() {
+            let Some(home) = region.mapping().get::<Bucket>(address) else { continue };
+            let matching = |(position, word): (u32, &Word64)| {
+                u32::from(Slot(word.get()).may_hold(hash)) << position
+            };
+            let position = (0..).zip(&home.slots).map(matching).sum::<u32>().trailing_zeros();
+            if let Some(word) = home.slots.get(position as usize) {
+                region.mapping().prefetch(Slot(word.get()).address(), PREFETCHED_LEN);
+                shortcut.set(Key::shard_of(hash, region), address + 8 + position as usize * 8);
+            }
+        }
     }
 
     /// Runs `change` on a cache key's item, or `add` if it has none, provided that its shard is

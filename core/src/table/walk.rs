@@ -5,15 +5,15 @@
 
 use super::bucket::{BUCKET_LEN, Bucket, Index, Shape, Slot};
 use super::read::{PatientReader, Seen};
-use super::{Info, Item, Table};
+use super::{Info, Item, Table, Witness};
 use crate::Result;
 use crate::memory::Checked;
 use std::ops::Range;
 
 /// How many steps ahead items are fetched.
 const AHEAD: u32 = 3;
-/// A shard with fewer is over before fetching ahead pays.
-const COLD_BUCKETS: u32 = 16;
+/// Shards with fewer mostly fit in the processor's cache, and fetching ahead does not pay.
+const COLD_ENTRIES: u32 = 256;
 
 /// The cursor after `steps` buckets whose keys share the hash bits in `mask`.
 fn advanced(cursor: u32, mask: u32, steps: u32) -> u32 {
@@ -24,21 +24,51 @@ fn advanced(cursor: u32, mask: u32, steps: u32) -> u32 {
 /// The keys of one bucket.
 #[derive(Default)]
 pub struct Batch {
+    /// It may be longer than the keys, which saves zeroing it for each.
     keys: Vec<u8>,
     rows: Vec<(Range<usize>, Info, u64)>,
 }
 
 impl Batch {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
 
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<(&[u8], Info)> {
         self.pop_with_scope().map(|(_, key, info)| (key, info))
     }
 
+    #[inline(always)]
     pub fn pop_with_scope(&mut self) -> Option<(u64, &[u8], Info)> {
         self.rows.pop().map(|(key, info, scope)| (scope, &self.keys[key], info))
+    }
+
+    /// The usual case of reading a bucket: no overflow, no writer, and each key within its page.
+    /// What it takes has yet to be validated.
+    #[inline(always)]
+    fn take_at_once(
+        &mut self,
+        index: Index,
+        slots: impl Iterator<Item = Slot>,
+        prefix: &[u8],
+        wanted: &impl Fn(Item) -> bool,
+    ) -> Option<()> {
+        let mut end = 0;
+        for slot in slots {
+            let item = Item::at(index.region, slot.address()).ok()?;
+            let (key, len) = item.key_in_page()?;
+            if (prefix.is_empty() || len >= prefix.len() && key.equals(prefix)?) && wanted(item) {
+                if self.keys.len() < end + len {
+                    self.keys.resize(end + len, 0);
+                }
+                key.read(&mut self.keys[end..end + len])?;
+                self.rows.push((end..end + len, item.info(slot.frequency()), item.scope()));
+                end += len;
+            }
+        }
+        Some(())
     }
 }
 
@@ -62,12 +92,12 @@ impl Walk {
         batch.rows.clear();
         while batch.is_empty() && (self.shard as usize) < region.shards().len() {
             let index = Index::new(region, self.shard);
-            let mask = self
-                .read_bucket(table, index, batch, &wanted)
-                .map_err(|_| index.report_damage())?;
-            if !prefix.is_empty() {
-                batch.rows.retain(|(key, ..)| batch.keys[key.clone()].starts_with(prefix));
-            }
+            let mask = match self.read_bucket_at_once(index, batch, prefix, &wanted) {
+                Some(mask) => mask,
+                None => self
+                    .read_bucket(table, index, batch, prefix, &wanted)
+                    .map_err(|_| index.report_damage())?,
+            };
             self.cursor = advanced(self.cursor, mask, 1);
             self.shard += u32::from(self.cursor == 0);
         }
@@ -80,25 +110,42 @@ impl Walk {
         let (mapping, mask) = (index.region.mapping(), shape.mask_of(0));
         let address =
             |steps| index.address_of(shape.bucket_of(advanced(self.cursor, mask, steps).into()));
-        if shape.buckets() < COLD_BUCKETS {
+        if index.shard.entries.get() < COLD_ENTRIES {
             return;
         }
         address(2 * AHEAD).into_iter().for_each(|address| mapping.prefetch(address, BUCKET_LEN));
         if let Ok(bucket) = address(AHEAD).and_then(|address| index.region.get::<Bucket>(address)) {
-            for slot in
-                bucket.slots.iter().map(|word| Slot(word.get())).filter(|slot| slot.is_live())
-            {
-                mapping.prefetch(slot.address(), 128);
-            }
+            bucket.prefetch_items(index.region, 128);
         }
     }
 
+    #[inline(always)]
+    fn read_bucket_at_once(
+        &self,
+        index: Index,
+        batch: &mut Batch,
+        prefix: &[u8],
+        wanted: &impl Fn(Item) -> bool,
+    ) -> Option<u32> {
+        let shape = index.shape();
+        let number = shape.bucket_of(self.cursor.into());
+        let home = index.home(shape, self.cursor.into()).ok()??;
+        self.look_ahead(index, shape);
+        let witness = Witness::of(home);
+        (home.overflow.get() == 0).then_some(())?;
+        let slots = home.live_slots().filter(|slot| shape.bucket_of(slot.hash()) == number);
+        batch.take_at_once(index, slots, prefix, wanted)?;
+        (witness.holds() && index.shape() == shape).then(|| shape.mask_of(number))
+    }
+
     /// Returns the hash bits that the bucket's keys share.
+    #[inline(never)]
     fn read_bucket<'r>(
         &self,
         table: &Table<'r>,
         index: Index<'r>,
         Batch { keys, rows }: &mut Batch,
+        prefix: &[u8],
         wanted: &impl Fn(Item) -> bool,
     ) -> Checked<u32> {
         let mut reader = PatientReader::new(table.member);
@@ -107,16 +154,6 @@ impl Walk {
             rows.clear();
             let shape = index.shape();
             let home = shape.bucket_of(self.cursor.into());
-            self.look_ahead(index, shape);
-            let is_empty = |bucket: &Bucket| {
-                bucket.slots.iter().all(|word| !Slot(word.get()).is_live())
-                    && bucket.overflow.get() == 0
-            };
-            if index.home(shape, self.cursor.into()).is_ok_and(|home| home.is_none_or(is_empty))
-                && index.shape() == shape
-            {
-                return Ok(shape.mask_of(home));
-            }
             // Halfway through a split, a bucket still holds slots that have been copied out.
             let belongs = |slot: Slot| slot.is_live() && shape.bucket_of(slot.hash()) == home;
             let copy_key = |seen: Seen| {
@@ -137,6 +174,7 @@ impl Walk {
                 false
             };
             if reader.read_chain(index, shape, self.cursor.into(), belongs, copy_key, keep)? {
+                rows.retain(|(key, ..)| keys[key.clone()].starts_with(prefix));
                 return Ok(shape.mask_of(home));
             }
         }

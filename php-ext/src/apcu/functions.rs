@@ -1,11 +1,11 @@
 //! The `apcu_*` functions, with APCu's signatures, and its warnings where programs may match them.
 
-use larder::Expiry;
+use larder::{Cache, Expiry};
 
 use super::{Face, face, flags, info, iterator, slam, soften};
 use crate::cache::{Condition, Recipe};
 use crate::zend::{
-    Array, ArrayBuilder, Call, Function, OwnedStr, Result, Type, Value, View, Zval,
+    Array, ArrayBuilder, Call, Function, MapBuilder, OwnedStr, Result, Type, Value, View, Zval,
     check_exception, warn,
 };
 
@@ -95,11 +95,15 @@ fn store_one(key: &[u8], value: &Zval, expiry: Expiry, condition: Condition) -> 
     Ok(soften(face.cache.put(key, value, expiry, condition)?)? == Some(true))
 }
 
+fn engine() -> Result<Option<Cache<'static>>> {
+    Ok(face()?.map(|face| face.cache.engine))
+}
+
 /// Returns the keys that were not stored.
 #[inline(never)]
 fn store_many(values: Array, expiry: Expiry, condition: Condition) -> Result<Value> {
     let mut failed = ArrayBuilder::new();
-    for (key, value) in values.pairs() {
+    for (key, value) in Cache::prefetching(engine()?, values.pairs(), |(key, _)| key.bytes()) {
         let key = key.to_str();
         if !value.to_value().with_zval(|value| store_one(key.bytes(), value, expiry, condition))? {
             failed.set(key, Value::from(-1_i64));
@@ -135,7 +139,7 @@ fn fetch(call: &Call) -> Result<Value> {
     let get = |face: &Face, key: &[u8]| face.cache.get(key);
     let found = match (call.any(0).view(), face()?) {
         (View::String(key), Some(face)) => face.cache.get(key.bytes())?,
-        _ => look_up_other(call.any(0), "apc_fetch", &get)?,
+        _ => look_up_other(call.any(0), "apc_fetch", get)?,
     };
     call.report(1, found.is_some());
     Ok(found.unwrap_or(Value::FALSE))
@@ -146,19 +150,21 @@ fn exists(call: &Call) -> Result<Value> {
     let has = |face: &Face, key: &[u8]| Ok(face.cache.engine.has(key)?.then_some(Value::TRUE));
     match (call.any(0).view(), face()?) {
         (View::String(key), Some(face)) => Ok(face.cache.engine.has(key.bytes())?.into()),
-        _ => Ok(look_up_other(call.any(0), "apc_exists", &has)?.unwrap_or(Value::FALSE)),
+        _ => Ok(look_up_other(call.any(0), "apc_exists", has)?.unwrap_or(Value::FALSE)),
     }
 }
 
-type Finder<'a> = &'a dyn Fn(&Face, &[u8]) -> Result<Option<Value>>;
-
 /// Looks up an array of keys, giving an array of the hits; or any other value, as a string.
 #[inline(never)]
-fn look_up_other(keys: &Zval, function: &str, find: Finder) -> Result<Option<Value>> {
+fn look_up_other(
+    keys: &Zval,
+    function: &str,
+    find: impl Fn(&Face, &[u8]) -> Result<Option<Value>>,
+) -> Result<Option<Value>> {
     let find = |key: &OwnedStr| face()?.map_or(Ok(None), |face| find(face, key.bytes()));
     let View::Array(keys) = keys.view() else { return find(&keys.to_value().to_str()?) };
-    let mut hits = ArrayBuilder::sized(keys.len().min(PRESIZED_HITS));
-    for key in keys.values().map(Zval::to_value) {
+    let mut hits = MapBuilder::new(keys.len().min(PRESIZED_HITS));
+    for key in Cache::prefetching(engine()?, keys.values(), Zval::bytes).map(Zval::to_value) {
         let View::String(key) = key.view() else {
             warn(format_args!("{function}() expects a string or array of strings."))?;
             continue;
@@ -169,14 +175,15 @@ fn look_up_other(keys: &Zval, function: &str, find: Finder) -> Result<Option<Val
             hits.set(key, value);
         }
     }
-    Ok(Some(hits.into()))
+    Ok(Some(hits.finish()))
 }
 
 fn delete(call: &Call) -> Result<Value> {
     match call.any(0).view() {
         View::Array(keys) => {
             let mut failed = ArrayBuilder::new();
-            for key in keys.values().map(Zval::to_value) {
+            for key in Cache::prefetching(engine()?, keys.values(), Zval::bytes).map(Zval::to_value)
+            {
                 if !delete_one(key.view())? {
                     failed.push(key);
                 }

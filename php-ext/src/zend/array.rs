@@ -190,7 +190,12 @@ pub(super) fn data_pointer(table: *mut sys::HashTable) -> *mut *mut u8 {
     table.wrapping_byte_add(DATA_AT).cast()
 }
 
-impl ArrayKey<'_> {
+impl<'a> ArrayKey<'a> {
+    #[inline(always)]
+    pub fn bytes(self) -> Option<&'a [u8]> {
+        if let ArrayKey::String(key) = self { Some(key.bytes()) } else { None }
+    }
+
     pub fn to_str(self) -> OwnedStr {
         match self {
             ArrayKey::Integer(n) => Value::from(n).to_str().expect("an integer converts"),

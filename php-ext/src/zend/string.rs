@@ -201,7 +201,12 @@ impl Drop for OwnedStr {
     fn drop(&mut self) {
         if !self.as_str().is_interned() {
             // SAFETY: gives up the one count that we own.
-            unsafe { sys::ext_php_rs_zend_string_release(self.0.as_ptr()) }
+            unsafe {
+                match &mut (*self.0.as_ptr()).gc.refcount {
+                    1 => sys::ext_php_rs_zend_string_release(self.0.as_ptr()),
+                    count => *count -= 1,
+                }
+            }
         }
     }
 }

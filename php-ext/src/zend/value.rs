@@ -95,17 +95,25 @@ impl Zval {
         }
     }
 
+    /// The bytes of a string.
+    #[inline(always)]
+    pub fn bytes(&self) -> Option<&[u8]> {
+        if let View::String(string) = self.scalar()? { Some(string.bytes()) } else { None }
+    }
+
     pub fn is_iterable(&self) -> bool {
         // SAFETY: the zval is valid.
         unsafe { sys::zend_is_iterable(super::array_builder::raw(self)) }
     }
 
     /// A copy of the value, behind its reference if it is one.
+    #[inline]
     pub fn to_value(&self) -> Value {
-        if let View::Reference(target, _) | View::Indirect(target) = self.view() {
-            return target.to_value();
+        let mut place = self;
+        while let View::Reference(target, _) | View::Indirect(target) = place.view() {
+            place = target;
         }
-        let value = ManuallyDrop::new(self.alias().unwrap_or(Value::NULL));
+        let value = ManuallyDrop::new(place.alias().unwrap_or(Value::NULL));
         Value::clone(&value)
     }
 
