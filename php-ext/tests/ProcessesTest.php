@@ -129,6 +129,20 @@ final class ProcessesTest extends TestCase
         self::assertSame(42, $new->result());
     }
 
+    public function testWhatADaemonPrintsAfterClosingItsStreamsNeverReachesTheStore(): void
+    {
+        $this->shared()->set('k', 'intact');
+        $daemon = 'fclose(STDIN); fclose(STDOUT); fclose(STDERR);
+            apcu_store("from", "the daemon");
+            echo str_repeat("a line of its log\n", 100);';
+        $this->start($daemon, self::SHARED)->wait();
+
+        self::assertSame(
+            ['k' => 'intact', 'from' => 'the daemon'],
+            $this->evaluate('return apcu_fetch(["k", "from"]);', self::SHARED),
+        );
+    }
+
     public function testContainersWithTheSamePidAreToldApart(): void
     {
         self::needNamespaces();

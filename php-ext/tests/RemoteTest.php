@@ -62,6 +62,16 @@ final class RemoteTest extends FpmTestCase
         self::assertSame(1, $this->store->deleteMany(['n', 'k', 'none']));
     }
 
+    public function testNoConnectionTakesThePlaceOfAClosedStream(): void
+    {
+        self::assertFalse($this->evaluate(<<<'PHP'
+            $store = Larder\Store::default();
+            fclose(STDIN);
+            $store->set('k', 1);
+            return @fopen('php://fd/0', 'r') !== false;
+            PHP, $this->remote));
+    }
+
     public function testApcuStaysOnItsHostAndNeverSeesACopy(): void
     {
         $this->store->set('k', 'remote');

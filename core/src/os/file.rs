@@ -5,15 +5,20 @@ use nix::errno::Errno;
 use nix::sys::resource::{Resource, getrlimit};
 use std::fs::{File, OpenOptions, Permissions};
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-pub use system::{commit, link, unnamed_in};
+pub use system::{commit, link};
+
+/// A file in `directory` that no search for stores finds until [`link`] names it.
+pub fn unnamed_in(directory: &Path) -> io::Result<File> {
+    system::unnamed_in(directory).and_then(off_standard_streams)
+}
 
 /// A file with no name, which no filesystem's size limits.
 pub fn anonymous() -> io::Result<File> {
-    let file = system::nameless_file()?;
+    let file = off_standard_streams(system::nameless_file()?)?;
     // Otherwise it could be reopened through `/proc`, from a process that has yet to close it.
     file.set_permissions(Permissions::from_mode(0o000))?;
     Ok(file)
@@ -21,7 +26,18 @@ pub fn anonymous() -> io::Result<File> {
 
 /// Never creates, and follows no link: anybody may plant one in a shared directory.
 pub fn open(path: &Path) -> io::Result<File> {
-    read_write(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
+    read_write(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).and_then(off_standard_streams)
+}
+
+/// A program that has closed its standard streams gets their numbers for the next things that it
+/// opens. Whatever it printed would then go into our file or socket, and reopening a stream would
+/// close ours.
+pub(super) fn off_standard_streams<T: AsFd + From<OwnedFd>>(opened: T) -> io::Result<T> {
+    if opened.as_fd().as_raw_fd() > libc::STDERR_FILENO {
+        return Ok(opened);
+    }
+    // The standard library never gives a copy one of those numbers.
+    opened.as_fd().try_clone_to_owned().map(T::from)
 }
 
 pub(super) fn read_write(flags: i32) -> OpenOptions {

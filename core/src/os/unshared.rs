@@ -2,7 +2,7 @@
 
 use super::fork::{self, Unforked};
 use nix::sys::signal::{SigSet, SigmaskHow};
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Locked only while [`Unforked`], so a child finds it unlocked.
@@ -20,9 +20,12 @@ pub struct Unshared<S: AsRawFd> {
 }
 
 impl<S: AsRawFd> Unshared<S> {
-    pub fn new(open: impl FnOnce() -> std::io::Result<S>) -> std::io::Result<Self> {
+    pub fn new(open: impl FnOnce() -> std::io::Result<S>) -> std::io::Result<Self>
+    where
+        S: AsFd + From<OwnedFd>,
+    {
         let _unforked = Unforked::enter();
-        let socket = open()?;
+        let socket = super::file::off_standard_streams(open()?)?;
         sockets().push(socket.as_raw_fd());
         Ok(Self { socket, generation: fork::generation() })
     }
