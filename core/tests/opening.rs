@@ -187,6 +187,21 @@ fn with_small_filesystem(work: impl FnOnce(Settings)) {
 }
 
 #[test]
+fn a_store_is_created_and_resized_without_proc() {
+    if !is_root() {
+        return;
+    }
+    with_small_filesystem(|settings| {
+        nix::unistd::chroot(&settings.directory).unwrap();
+        let settings = Settings { directory: "/".into(), ..settings };
+        drop(Store::open(&settings).unwrap());
+        Store::resize(&settings, 8 << 20).unwrap();
+        assert_eq!(Store::open(&settings).unwrap().stats().unwrap().size, 8 << 20);
+        assert_eq!(fs::read_dir("/").unwrap().count(), 1);
+    });
+}
+
+#[test]
 fn a_small_or_full_filesystem_means_eviction_not_a_crash() {
     if !is_root() {
         return;

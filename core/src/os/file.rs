@@ -9,6 +9,7 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
+pub use super::draft::remove_abandoned as remove_abandoned_drafts;
 pub use system::{commit, link};
 
 /// A file in `directory` that no search for stores finds until [`link`] names it.

@@ -1,6 +1,6 @@
 //! The calls that only Linux has. `macos.rs` offers the same names.
 
-use super::Word32;
+use super::{Word32, draft};
 use nix::errno::Errno;
 use nix::fcntl::{self, AT_FDCWD, AtFlags, FallocateFlags};
 use nix::sys::memfd::{MFdFlags, memfd_create};
@@ -8,8 +8,8 @@ use std::ffi::c_void;
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub const DEFAULT_DIRECTORY: &str = "/dev/shm";
@@ -20,15 +20,26 @@ pub fn nameless_file() -> io::Result<File> {
     Ok(memfd_create("larder", MFdFlags::MFD_CLOEXEC)?.into())
 }
 
-/// A file in `directory` that nobody sees until [`link`] names it.
+/// gVisor and some filesystems lack `O_TMPFILE`, and a chroot may lack the `/proc` that naming such
+/// a file takes. They get a draft.
 pub fn unnamed_in(directory: &Path) -> io::Result<File> {
-    super::file::read_write(libc::O_TMPFILE).mode(0o600).open(directory)
+    match super::file::read_write(libc::O_TMPFILE).mode(0o600).open(directory) {
+        Ok(file) if path_in_proc(&file).exists() => Ok(file),
+        _ => draft::create_in(directory),
+    }
 }
 
 /// Fails with `AlreadyExists` rather than replace a file.
 pub fn link(file: &File, path: &Path) -> io::Result<()> {
-    let source = format!("/proc/self/fd/{}", file.as_raw_fd());
-    Ok(nix::unistd::linkat(AT_FDCWD, source.as_str(), AT_FDCWD, path, AtFlags::AT_SYMLINK_FOLLOW)?)
+    if file.metadata()?.nlink() > 0 {
+        return draft::link(file, path);
+    }
+    let source = path_in_proc(file);
+    Ok(nix::unistd::linkat(AT_FDCWD, &source, AT_FDCWD, path, AtFlags::AT_SYMLINK_FOLLOW)?)
+}
+
+fn path_in_proc(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
 /// Backs a range with memory, so that touching it cannot raise `SIGBUS`.

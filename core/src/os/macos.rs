@@ -2,7 +2,7 @@
 //!
 //! Its POSIX shared memory can be neither locked nor listed, so stores are ordinary files.
 
-use super::Word32;
+use super::{Word32, draft};
 use mach2::vm_inherit::VM_INHERIT_COPY;
 use mach2::vm_statistics::{VM_FLAGS_FIXED, VM_FLAGS_OVERWRITE};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
@@ -10,57 +10,20 @@ use std::ffi::c_void;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
+
+pub use draft::{create_in as unnamed_in, link};
 
 /// Unlike `$TMPDIR`, it is the same for every user and every way of starting a process.
 pub const DEFAULT_DIRECTORY: &str = "/tmp";
 pub const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_REALTIME;
 pub const POPULATE_ADVICE: i32 = libc::MADV_WILLNEED;
 
-/// A file that has lost its name cannot get another, so it has a hidden one in the meantime.
-const DRAFT_PREFIX: &str = ".larder-draft-";
-const DRAFT_LIFETIME: Duration = Duration::from_secs(3600);
-
-fn draft_in(directory: &Path) -> io::Result<(File, PathBuf)> {
-    let number = getrandom::u64().map_err(|cause| io::Error::other(cause.to_string()))?;
-    let path = directory.join(format!("{DRAFT_PREFIX}{number:016x}"));
-    Ok((super::file::read_write(0).create_new(true).mode(0o600).open(&path)?, path))
-}
-
-/// Removes the drafts of processes that failed or died before naming them.
-fn sweep_drafts(directory: &Path) {
-    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)
-            && age().is_some_and(|age| age > DRAFT_LIFETIME)
-        {
-            // Another user's is theirs to remove.
-            let _ = fs::remove_file(entry.path());
-        }
-    }
-}
-
 pub fn nameless_file() -> io::Result<File> {
-    let (file, path) = draft_in(Path::new(DEFAULT_DIRECTORY))?;
-    fs::remove_file(path).map(|()| file)
-}
-
-/// A file in `directory` that no search for stores finds until [`link`] names it.
-pub fn unnamed_in(directory: &Path) -> io::Result<File> {
-    sweep_drafts(directory);
-    Ok(draft_in(directory)?.0)
-}
-
-/// Fails with `AlreadyExists` rather than replace a file. Either way the draft's name goes.
-pub fn link(file: &File, path: &Path) -> io::Result<()> {
-    let mut draft = PathBuf::new();
-    fcntl(file, FcntlArg::F_GETPATH(&mut draft))?;
-    let outcome = fs::hard_link(&draft, path);
-    // A later sweep takes it otherwise.
-    let _ = fs::remove_file(draft);
-    outcome
+    let directory = Path::new(DEFAULT_DIRECTORY);
+    let file = draft::create_in(directory)?;
+    fs::remove_file(draft::path_of(&file, directory)?).map(|()| file)
 }
 
 /// APFS copies on write, so no range can be reserved. This refuses one for which there is no room.

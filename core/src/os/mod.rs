@@ -12,6 +12,7 @@ pub mod clock;
 #[cfg(test)]
 pub mod crash;
 mod current;
+mod draft;
 pub mod file;
 pub mod fork;
 pub mod futex;

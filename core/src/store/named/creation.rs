@@ -134,6 +134,7 @@ impl Named {
 
     /// Removes what a process left that died within [`Self::replace`].
     pub fn remove_spares(&self) {
+        file::remove_abandoned_drafts(&self.directory);
         let prefix = self.spare_prefix();
         for entry in fs::read_dir(&self.directory).into_iter().flatten().flatten() {
             if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
