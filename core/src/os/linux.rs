@@ -44,12 +44,13 @@ fn path_in_proc(file: &File) -> PathBuf {
 
 /// Backs a range with memory, so that touching it cannot raise `SIGBUS`.
 pub fn commit(file: &File, offset: usize, len: usize) -> io::Result<()> {
-    loop {
-        match fcntl::fallocate(file, FallocateFlags::empty(), offset as i64, len as i64) {
-            Err(Errno::EINTR) => {}
-            outcome => return Ok(outcome?),
-        }
+    let allocate = || fcntl::fallocate(file, FallocateFlags::empty(), offset as i64, len as i64);
+    let mut outcome = allocate();
+    // Older kernels undo the whole range at any signal, so a profiler's timer could stop every try.
+    while outcome == Err(Errno::EINTR) {
+        outcome = super::unshared::without_signals(allocate);
     }
+    Ok(outcome?)
 }
 
 /// Makes the descriptor of `file` refer to `other`.
