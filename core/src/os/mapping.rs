@@ -159,9 +159,17 @@ impl Mapping {
 
     /// Lets go of the file's memory, leaving private zeros for any thread still looking.
     pub fn hollow(&self) {
-        let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // Strict overcommit may refuse the zeros, and `MAP_FIXED` would then leave nothing mapped.
         // SAFETY: it replaces our own range only, whose users accept any bits at any time.
-        unsafe { libc::mmap(self.base.as_ptr().cast(), self.len, READ_WRITE, flags, -1, 0) };
+        unsafe {
+            let zeros = libc::mmap(std::ptr::null_mut(), self.len, READ_WRITE, flags, -1, 0);
+            if zeros != libc::MAP_FAILED
+                && !super::system::move_mapping(zeros, self.base.addr().get(), self.len)
+            {
+                libc::munmap(zeros, self.len);
+            }
+        }
     }
 }
 
