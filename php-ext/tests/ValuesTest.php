@@ -63,6 +63,18 @@ final class ValuesTest extends TestCase
         self::assertSame($fetched, $fetched->children[0]->parent);
     }
 
+    public function testAFetchedCycleThatNoVariableHeldIsCollected(): void
+    {
+        foreach ([null, new \ArrayObject()] as $partForTheSerializer) {
+            $object = (object) ['n' => 1, 'part' => $partForTheSerializer];
+            $object->self = $object;
+            apcu_store('k', $object);
+            gc_collect_cycles();
+            self::assertSame(1, apcu_fetch('k')->n);
+            self::assertGreaterThan(0, gc_collect_cycles());
+        }
+    }
+
     public function testOneObjectTwiceStaysOneObject(): void
     {
         $object = new Account(1, 2);

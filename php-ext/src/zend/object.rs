@@ -190,11 +190,13 @@ impl ObjectList {
     #[inline]
     pub fn release(&mut self) {
         for object in self.0.drain(..) {
-            // SAFETY: gives up the list's count. The value keeps the object alive, so the collector need not be told.
+            // Any cycle has an object with a second owner. The collector must hear of those, since PHP drops a
+            // temporary without telling it.
+            // SAFETY: gives up the list's count.
             unsafe {
                 match &mut (*object.as_ptr()).gc.refcount {
-                    1 => sys::ext_php_rs_zend_object_release(object.as_ptr()),
-                    count => *count -= 1,
+                    count @ 2 => *count = 1,
+                    _ => sys::ext_php_rs_zend_object_release(object.as_ptr()),
                 }
             }
         }

@@ -30,5 +30,9 @@ bool larder_unserialize(const unsigned char *text, size_t length, zval *result)
 	if (Z_ISREF_P(result)) {
 		zend_unwrap_reference(result);
 	}
+	/* It may be a cycle, and PHP drops a temporary without telling the collector. */
+	if (Z_REFCOUNTED_P(result)) {
+		gc_check_possible_root(Z_COUNTED_P(result));
+	}
 	return parsed;
 }
