@@ -226,6 +226,29 @@ final class ValuesTest extends TestCase
             PHP, ['error_reporting' => E_ALL & ~E_DEPRECATED]));
     }
 
+    public function testASerializableSharesObjectsWithTheValueAroundIt(): void
+    {
+        self::assertSame([true, true], $this->evaluate(<<<'PHP'
+            class Child implements Serializable {
+                public $parent;
+                function serialize() { return serialize($this->parent); }
+                function unserialize($data) { $this->parent = unserialize($data); }
+            }
+            function keepsItsCycle() {
+                $parent = (object) ['child' => new Child()];
+                $parent->child->parent = $parent;
+                apcu_store('k', $parent);
+                $fetched = apcu_fetch('k');
+                return $fetched->child->parent === $fetched;
+            }
+            class Hooked {
+                function __wakeup() { $GLOBALS['insideAHook'] = keepsItsCycle(); }
+            }
+            unserialize(serialize(new Hooked()));
+            return [keepsItsCycle(), $GLOBALS['insideAHook']];
+            PHP, ['error_reporting' => E_ALL & ~E_DEPRECATED]));
+    }
+
     /** As after a deploy: the reader's class is not the writer's. */
     public function testAChangedClassIsReadAsUnserializeWould(): void
     {

@@ -75,7 +75,9 @@ impl<'a> Transcoder<'a, '_> {
             }
             // A field of a list's record. Its references count from its own start, so it cannot be moved if it has any.
             Token::Foreign(Language::Php, [text @ .., 0])
-                if !text.windows(3).any(|part| part.eq_ignore_ascii_case(b";r:")) =>
+                if !text
+                    .windows(3)
+                    .any(|part| matches!(part, [b';' | b'{', b'r' | b'R', b':'])) =>
             {
                 self.text.write_all(text).ok()
             }

@@ -1,20 +1,60 @@
-/* The serializer. The lock keeps a call made inside Serializable::serialize() out of the outer call's numbering. */
+/* The serializer. Each call numbers its objects by itself, even inside a hook of another call. PHP's lock would do that
+ * too, but it would also part a Serializable's own serialize() from our numbering, and a cycle would then never end. */
 
 #include "php.h"
 
 #include "ext/standard/basic_functions.h"
 #include "ext/standard/php_var.h"
+#include "zend_fibers.h"
 #include "zend_smart_str.h"
+
+/* What PHP keeps about the calls of its serializer that are under way. */
+typedef struct {
+	unsigned lock;
+	__typeof__(BG(serialize)) writing;
+	__typeof__(BG(unserialize)) reading;
+} outer_calls;
+
+static bool any_in(outer_calls outer)
+{
+	return outer.lock || outer.writing.level || outer.reading.level;
+}
+
+static void put_in_place(outer_calls outer)
+{
+	BG(serialize_lock) = outer.lock;
+	BG(serialize) = outer.writing;
+	BG(unserialize) = outer.reading;
+}
+
+static outer_calls set_aside(void)
+{
+	outer_calls outer = {BG(serialize_lock), BG(serialize), BG(unserialize)};
+	if (any_in(outer)) {
+		/* They may be another fiber's, which must not resume without them. */
+		zend_fiber_switch_block();
+		put_in_place((outer_calls) {0});
+	}
+	return outer;
+}
+
+static void bring_back(outer_calls outer)
+{
+	if (any_in(outer)) {
+		put_in_place(outer);
+		zend_fiber_switch_unblock();
+	}
+}
 
 zend_string *larder_serialize(zval *value)
 {
 	smart_str text = {0};
 	php_serialize_data_t state;
-	BG(serialize_lock)++;
+	outer_calls outer = set_aside();
 	PHP_VAR_SERIALIZE_INIT(state);
 	php_var_serialize(&text, value, &state);
 	PHP_VAR_SERIALIZE_DESTROY(state);
-	BG(serialize_lock)--;
+	bring_back(outer);
 	smart_str_0(&text);
 	return text.s ? text.s : ZSTR_EMPTY_ALLOC();
 }
@@ -22,11 +62,11 @@ zend_string *larder_serialize(zval *value)
 bool larder_unserialize(const unsigned char *text, size_t length, zval *result)
 {
 	php_unserialize_data_t state;
-	BG(serialize_lock)++;
+	outer_calls outer = set_aside();
 	PHP_VAR_UNSERIALIZE_INIT(state);
 	bool parsed = php_var_unserialize(result, &text, text + length, &state);
 	PHP_VAR_UNSERIALIZE_DESTROY(state);
-	BG(serialize_lock)--;
+	bring_back(outer);
 	if (Z_ISREF_P(result)) {
 		zend_unwrap_reference(result);
 	}
