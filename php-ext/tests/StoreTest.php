@@ -144,6 +144,15 @@ final class StoreTest extends TestCase
         self::assertThrows(\Throwable::class, '', static fn () => unserialize('O:12:"Larder\Store":0:{}'));
     }
 
+    public function testAnObjectLooselyEqualsOnlyItself(): void
+    {
+        $lists = [$this->store->createList('a', [1]), $this->store->createList('b', [2])];
+
+        self::assertSame(1, array_search($lists[1], $lists));
+        self::assertFalse($this->store == Store::temporary());
+        self::assertTrue($this->store == true);
+    }
+
     public function testTheDefaultStoreIsTheOneBehindApcu(): void
     {
         apcu_store('k', 'from apcu');

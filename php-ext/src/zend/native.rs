@@ -42,6 +42,7 @@ impl<T: Default> NativeClass<T> {
             handlers.offset = Self::OBJECT_AT as _;
             handlers.free_obj = Some(Self::free);
             handlers.clone_obj = None;
+            handlers.compare = Some(sys::larder_compare_by_identity);
             self.handlers.store(Box::into_raw(handlers), Ordering::Release);
             (*class.as_ptr()).ce_flags |= sys::ZEND_ACC_NOT_SERIALIZABLE;
             (*class.as_ptr()).__bindgen_anon_2.create_object = Some(Self::create::<F>);

@@ -106,5 +106,6 @@ unsafe extern "C" {
         methods: *const zend_function_entry,
         parent: *mut zend_class_entry,
     ) -> *mut zend_class_entry;
+    pub fn larder_compare_by_identity(left: *mut zval, right: *mut zval) -> c_int;
     pub fn larder_regex_match(pattern: *mut zend_string, subject: *const u8, len: usize) -> c_int;
 }

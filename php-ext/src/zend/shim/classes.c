@@ -82,3 +82,12 @@ zend_class_entry *larder_register_class(const char *name, const zend_function_en
 	INIT_CLASS_ENTRY_EX(class, name, strlen(name), methods);
 	return zend_register_internal_class_ex(&class, parent);
 }
+
+/* PHP's own comparison looks at properties, and so finds all objects equal whose state is kept elsewhere. */
+int larder_compare_by_identity(zval *left, zval *right)
+{
+	if (Z_TYPE_P(left) != Z_TYPE_P(right)) {
+		return zend_std_compare_objects(left, right);
+	}
+	return Z_OBJ_P(left) == Z_OBJ_P(right) ? 0 : ZEND_UNCOMPARABLE;
+}
