@@ -249,6 +249,18 @@ final class ValuesTest extends TestCase
             PHP, ['error_reporting' => E_ALL & ~E_DEPRECATED]));
     }
 
+    public function testAFatalErrorWhileStoringLeavesTheSerializerUsable(): void
+    {
+        self::assertSame('a:2:{i:0;O:8:"stdClass":0:{}i:1;r:2;}', $this->start(<<<'PHP'
+            class Fatal implements Serializable {
+                function serialize() { trigger_error('the end', E_USER_ERROR); }
+                function unserialize($data) {}
+            }
+            register_shutdown_function(fn () => reply(serialize([$twice = new stdClass(), $twice])));
+            apcu_store('k', [new stdClass(), new Fatal()]);
+            PHP, ['error_reporting' => 0])->read());
+    }
+
     /** As after a deploy: the reader's class is not the writer's. */
     public function testAChangedClassIsReadAsUnserializeWould(): void
     {

@@ -46,14 +46,26 @@ static void bring_back(outer_calls outer)
 	}
 }
 
+/* After a fatal error the session is still to be written, and must not carry on with our numbering. */
+static void pass_on_fatal_error(outer_calls outer)
+{
+	put_in_place(outer);
+	bring_back(outer);
+	zend_bailout();
+}
+
 zend_string *larder_serialize(zval *value)
 {
 	smart_str text = {0};
 	php_serialize_data_t state;
 	outer_calls outer = set_aside();
-	PHP_VAR_SERIALIZE_INIT(state);
-	php_var_serialize(&text, value, &state);
-	PHP_VAR_SERIALIZE_DESTROY(state);
+	zend_try {
+		PHP_VAR_SERIALIZE_INIT(state);
+		php_var_serialize(&text, value, &state);
+		PHP_VAR_SERIALIZE_DESTROY(state);
+	} zend_catch {
+		pass_on_fatal_error(outer);
+	} zend_end_try();
 	bring_back(outer);
 	smart_str_0(&text);
 	return text.s ? text.s : ZSTR_EMPTY_ALLOC();
@@ -62,10 +74,15 @@ zend_string *larder_serialize(zval *value)
 bool larder_unserialize(const unsigned char *text, size_t length, zval *result)
 {
 	php_unserialize_data_t state;
+	volatile bool parsed = false;
 	outer_calls outer = set_aside();
-	PHP_VAR_UNSERIALIZE_INIT(state);
-	bool parsed = php_var_unserialize(result, &text, text + length, &state);
-	PHP_VAR_UNSERIALIZE_DESTROY(state);
+	zend_try {
+		PHP_VAR_UNSERIALIZE_INIT(state);
+		parsed = php_var_unserialize(result, &text, text + length, &state);
+		PHP_VAR_UNSERIALIZE_DESTROY(state);
+	} zend_catch {
+		pass_on_fatal_error(outer);
+	} zend_end_try();
 	bring_back(outer);
 	if (Z_ISREF_P(result)) {
 		zend_unwrap_reference(result);
