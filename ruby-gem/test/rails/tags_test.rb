@@ -81,9 +81,10 @@ class TagsTest < RailsTest
       cache.write("inner", 1, tags: "t")
       cache.fetch("one") { cache.read("inner") }
       cache.fetch("many") { cache.read_multi("inner") }
+      cache.fetch("fetched") { cache.fetch_multi("inner") { flunk } }
       cache.invalidate("t")
 
-      assert_empty cache.read_multi("inner", "one", "many")
+      assert_empty cache.read_multi("inner", "one", "many", "fetched")
     end
   end
 end

@@ -16,6 +16,8 @@ module Larder
       def fetch_multi(*names)
         return super unless block_given?
 
+        # Newer Rails has a local cache answer this without read_multi_entries.
+        local_cache&.clear if Frame.current
         options = names.last if names.last.is_a?(Hash) && names.last.extractable_options?
         with_computations { super { |name| compute(name, options) { yield name } } }
       end
@@ -56,11 +58,11 @@ module Larder
 
       # A local cache does not know its entries' tags.
       def read_entry(key, **)
-        Frame.current && local_cache ? bypass_local_cache { super } : super
+        Frame.current && local_cache ? use_temporary_local_cache(nil) { super } : super
       end
 
       def read_multi_entries(names, **)
-        Frame.current && local_cache ? bypass_local_cache { super } : super
+        Frame.current && local_cache ? use_temporary_local_cache(nil) { super } : super
       end
 
       def tag_names(tags)
