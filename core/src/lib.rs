@@ -32,6 +32,7 @@ mod leases;
 pub mod lists;
 mod locks;
 mod memory;
+mod opening;
 mod os;
 mod remote;
 mod sessions;
@@ -51,6 +52,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use images::{ImageOrder, ImageSet, Imaged};
 pub use leases::{Attempt, Begin, Lease, Owner};
 pub use locks::Lock;
+pub use opening::{PrivateStores, derived_name};
 pub use os::interrupt::set_interrupt_check;
 #[doc(hidden)]
 pub use os::prefetch;
@@ -58,7 +60,7 @@ pub use remote::{Address, BlockingHook, set_blocking_hook};
 pub use sessions::Session;
 pub use settings::Settings;
 pub use snapshot::{Contents, SaveOptions};
-pub use store::{PrivateStores, Report, Stats, Store, derived_name};
+pub use store::{Report, Stats, Store};
 pub use table::{Info, MAX_KEY_LEN};
 
 /// Runs the manual's examples.

@@ -23,6 +23,8 @@ use zend::module::{Module, Startup};
 
 struct Larder;
 
+zend::module::export!(Larder, request::Request);
+
 impl Module for Larder {
     const NAME: &str = "larder";
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,9 +4,10 @@ use std::cell::Cell;
 
 use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
 
-use crate::{apcu, codec, frames::Frames, image, stores::Stores, structures, zend::Holdings};
+use crate::zend::{ImagePins, module::Globals};
+use crate::{apcu, codec, frames::Frames, image, stores::Stores, structures};
 
-pub static GLOBALS: ModuleGlobals<Request> = ModuleGlobals::new();
+static GLOBALS: ModuleGlobals<Request> = ModuleGlobals::new();
 
 #[derive(Default)]
 pub struct Request {
@@ -17,7 +18,6 @@ pub struct Request {
     pub sessions: crate::sessions::State,
     pub stores: Stores,
     pub structures: structures::State,
-    pub holdings: Holdings,
     lease_owner: Cell<Option<larder::Owner>>,
 }
 
@@ -35,23 +35,33 @@ impl Request {
         self.lease_owner.set(Some(owner));
         owner
     }
+}
 
-    pub fn begin(&self) {
+impl Globals for Request {
+    fn storage() -> &'static ModuleGlobals<Self> {
+        &GLOBALS
+    }
+
+    fn begin_request(&self) {
         self.stores.begin_request();
     }
 
     /// Lets go of PHP's strings while OPcache still guarantees the interned ones.
-    pub fn release_php_memory(&self) {
+    fn wind_down_request(&self) {
         self.codec.clear();
     }
 
-    pub fn end(&self) {
-        self.release_php_memory();
+    fn end_request(&self) {
+        self.wind_down_request();
         self.apcu.end_request();
         self.frames.clear();
         self.sessions.end_request();
         self.structures.clear();
         self.stores.end_request();
         self.lease_owner.set(None);
+    }
+
+    fn image_pins(&self) -> &ImagePins {
+        &self.images.pins
     }
 }

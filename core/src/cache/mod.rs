@@ -1,7 +1,6 @@
 //! The cache keyspace: values by key, with expiry, evicted entry by entry when memory is full.
 
 mod ahead;
-mod condition;
 mod copies;
 mod counters;
 mod frame;
@@ -13,7 +12,6 @@ mod scan;
 mod typed;
 mod write;
 
-pub(crate) use condition::Condition;
 pub(crate) use counters::{Counted, Refusal};
 pub(crate) use frame::observe;
 pub use frame::{Frame, Tracking};

@@ -1,6 +1,7 @@
 //! The cache for Rust callers' own types, through serde.
 
-use super::{Buffer, Cache, Condition, WriteOptions};
+use super::{Buffer, Cache, WriteOptions};
+use crate::table::Condition;
 use crate::value::{self, Encoder};
 use crate::{ErrorKind, Result};
 use serde::Serialize;

@@ -1,10 +1,9 @@
 //! Storing and removing entries.
 
-use super::condition::Observed;
-use super::{Buffer, Cache, Condition, Encoded, Expiry, WriteOptions, check_len};
+use super::{Buffer, Cache, Encoded, Expiry, WriteOptions, check_len};
 use crate::memory::{PAGE_SIZE, Reservation, Step};
 use crate::os::clock;
-use crate::table::{Body, Draft, Editor, Item, Key, NEVER, Seen, Table};
+use crate::table::{Body, Condition, Draft, Editor, Item, Key, NEVER, Observed, Seen, Table};
 use crate::{Error, ErrorKind, Result, value};
 
 impl<'r> Table<'r> {

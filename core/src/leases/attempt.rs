@@ -1,12 +1,12 @@
 //! Reading a key, or else getting its lease.
 
-use super::{Lease, Owner, Party, Subject, Tenure, waits};
+use super::{Lease, Owner, Subject, waits};
 use crate::cache::observe;
 use crate::memory::lock::LIVENESS_INTERVAL;
 use crate::memory::{Checked, ProcessId, Step};
 use crate::os::{clock, futex};
 use crate::remote::{Claimant, RemoteCache, Turn};
-use crate::table::{Body, Draft, Editor, Item, Key, NEVER, Space, Table};
+use crate::table::{Body, Draft, Editor, Item, Key, NEVER, Party, Space, Table, Tenure};
 use crate::{Buffer, Cache, Entry, Result};
 
 /// The answer of [`Attempt::begin`].
@@ -127,7 +127,7 @@ impl Attempt {
             return self.begin_remotely(buffer);
         }
         let (table, key) = self.subject.locate()?;
-        let me = Party::new(table.member.id, self.owner);
+        let me = Party::new(table.member.id, self.owner.0);
         let mut deadlocked = None;
         let begin = loop {
             let usable = table.read(&key, |seen| {
@@ -276,7 +276,7 @@ impl Attempt {
             .filter(|table| table.member.id == process)
         {
             // A record left behind can only make a waiter take over early.
-            let _ = waits::erase(&table, Party::new(process, self.owner));
+            let _ = waits::erase(&table, Party::new(process, self.owner.0));
         }
     }
 }

@@ -9,10 +9,9 @@ mod waits;
 
 pub use attempt::{Attempt, Begin};
 
-use crate::cache::Condition;
-use crate::memory::{Checked, Damaged, ProcessId};
+use crate::memory::ProcessId;
 use crate::remote::{Holding, RemoteCache};
-use crate::table::{Clock, Item, Key, Space, Table};
+use crate::table::{Clock, Condition, Key, Space, Table};
 use crate::{Cache, Encoded, Frame, Result, Store, WriteOptions};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -26,40 +25,6 @@ impl Owner {
     pub fn unique() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
-/// An owner among all processes: `process id:32 | owner:64`, little-endian.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Party([u8; 12]);
-
-impl Party {
-    fn new(process: ProcessId, owner: Owner) -> Self {
-        let mut bytes = [0; 12];
-        bytes[..4].copy_from_slice(&process.bits().to_le_bytes());
-        bytes[4..].copy_from_slice(&owner.0.to_le_bytes());
-        Self(bytes)
-    }
-}
-
-/// A lease's value: `holder:96 | taken at, in ms:64 | the first stamp, or zero:64`.
-#[derive(Clone, Copy)]
-pub(crate) struct Tenure {
-    holder: Party,
-    since_ms: u64,
-    /// The stamp of the lease that this one descends from by takeovers, or else its own.
-    pub first_stamp: u64,
-}
-
-impl Tenure {
-    pub fn of(lease: Item) -> Checked<Self> {
-        let mut bytes = [0; 28];
-        let (holder, words) = lease.read_prefix(&mut bytes)?.split_first_chunk().ok_or(Damaged)?;
-        let &[since_ms, first_stamp] = words.as_chunks().0 else { return Err(Damaged) };
-        let first_stamp = Some(u64::from_le_bytes(first_stamp))
-            .filter(|&stamp| stamp != 0)
-            .unwrap_or(lease.stamp());
-        Ok(Self { holder: Party(*holder), since_ms: u64::from_le_bytes(since_ms), first_stamp })
     }
 }
 

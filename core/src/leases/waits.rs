@@ -2,9 +2,8 @@
 //!
 //! A record's key is the waiter, and its value `process id:32 | scope:64 | is a volume:8 | the awaited key`.
 
-use super::{Party, Tenure};
 use crate::os::clock;
-use crate::table::{Body, Draft, Key, NEVER, Space, Table};
+use crate::table::{Body, Draft, Key, NEVER, Party, Space, Table, Tenure};
 use crate::{Buffer, Result};
 
 /// Longer cycles are left to `wait`.

@@ -4,9 +4,9 @@
 //! therefore always has an expiry, which its holder's next refresh replaces.
 
 use super::hold::{CARRIED, Holder, is_in_force};
+use super::records::{self, Record};
 use crate::Result;
 use crate::os::clock;
-use crate::sessions::records::{self, Record};
 use crate::store::kept::{Emit, Keeper, Restore};
 use crate::table::{Key, NEVER, Space, Table};
 

@@ -5,6 +5,7 @@
 
 mod hold;
 mod keeping;
+pub(crate) mod records;
 mod remote;
 mod renewals;
 

@@ -10,10 +10,9 @@
 use super::cache::HEAD_LEN;
 use super::lists::next_list_change_ms;
 use super::{Redis, Remote};
-use crate::cache::Condition;
 use crate::memory::{Board, RELEASE_MASK};
 use crate::os::{Word32, clock};
-use crate::table::{Basis, Body, Clock, Dependency, Draft, Key, NEVER, Space, Table};
+use crate::table::{Basis, Body, Clock, Condition, Dependency, Draft, Key, NEVER, Space, Table};
 use crate::{Buffer, Result};
 use rapidhash::v3::rapidhash_v3;
 use redis::cmd;

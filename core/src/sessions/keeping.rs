@@ -1,7 +1,7 @@
 //! Saving sessions, and carrying them to a successor store.
 
-use super::records::{self, Record};
 use crate::Result;
+use crate::locks::records::{self, Record};
 use crate::locks::{Holder, is_unexpired};
 use crate::store::kept::{Emit, Keeper, Restore};
 use crate::table::{Body, Draft, Key, Space, Table};

@@ -2,7 +2,6 @@
 
 mod keeping;
 mod local;
-pub(crate) mod records;
 mod remote;
 
 pub(crate) use keeping::SessionKeeper;

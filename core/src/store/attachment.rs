@@ -182,7 +182,7 @@ impl Attachment {
             let region = self.region.get();
             if !named.leads_to(region) {
                 let successor = named.open(Some(region), unforked)?;
-                self.predecessors.add(region.share(), &successor, unforked);
+                self.predecessors.add(region.share(), &successor, named.keeper_of, unforked);
                 self.region.replace(successor);
                 continue;
             }

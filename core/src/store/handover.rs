@@ -4,20 +4,20 @@
 //! leaves nothing behind. One `rename` is the moment of change. Meanwhile the old store is *frozen*:
 //! writers of kept data wait, and everything else goes on.
 
+use super::geometry_of;
 use super::kept::Kind;
 use super::named::Named;
 use super::turn::Turn;
-use super::{geometry_of, stats};
-use crate::memory::{Fate, Member, PAGE_SIZE, Region, layout, mark};
+use crate::memory::{Fate, Member, Region, layout, mark};
 use crate::os::fork::Unforked;
 use crate::table::{Clock, Table};
 use crate::{Error, ErrorKind, Result};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Puts something into a successor before the old store's kept data joins it. The second argument
-/// is to be called as the work advances.
-pub type Fill<'a> = dyn FnMut(Table, &dyn Fn()) -> Result<()> + 'a;
+/// Given the old store and its successor, puts something into the latter before the kept data joins
+/// it. The last argument is to be called as the work advances.
+pub type Fill<'a> = dyn FnMut(Table, Table, &dyn Fn()) -> Result<()> + 'a;
 
 /// What a successor is to be like.
 pub enum Change<'a, 'f> {
@@ -73,7 +73,7 @@ fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Resu
     turn.ticking(move || {
         old.region.header().frozen.swap(1);
         let to = Table { member: Member { region: &successor, id }, ..from };
-        let copied = Kind::ALL.iter().try_for_each(|kind| kind.keeper().copy(from, to));
+        let copied = Kind::ALL.iter().try_for_each(|&kind| (named.keeper_of)(kind).copy(from, to));
         copied.map_err(|error| explain_misfit(error, &successor))?;
         successor.header().is_refilling.set(0);
         successor.header().inherit(old.region.header());
@@ -87,12 +87,10 @@ fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Resu
 /// Does what needs nobody to wait.
 fn prepare(from: Table, to: Table, turn: &Turn, change: &mut Change) -> Result<()> {
     if let Change::Load(fill, _) = change {
-        crate::snapshot::check_is_local(from)?;
-        return fill(to, &|| turn.tick());
+        return fill(from, to, &|| turn.tick());
     }
     // Getting memory takes longer than copying into it.
-    let pages =
-        (stats::kept_bytes(from.member.region) / PAGE_SIZE as u64) as usize + from.session_pages();
+    let pages = from.kept_pages() + from.session_pages();
     while to.member.region.committed().len() < pages && to.member.region.can_grow() {
         to.member.grow();
         turn.tick();

@@ -50,16 +50,10 @@ pub enum Kind {
 
 impl Kind {
     pub const ALL: &[Self] = &[Self::Lists, Self::Locks, Self::Sessions, Self::Structures];
-
-    pub fn keeper(self) -> &'static dyn Keeper {
-        match self {
-            Self::Lists => &crate::volumes::VolumeKeeper,
-            Self::Structures => &crate::structures::StructureKeeper,
-            Self::Sessions => &crate::sessions::SessionKeeper,
-            Self::Locks => &crate::locks::LockKeeper,
-        }
-    }
 }
+
+/// The keepers are in the layers above, so whoever opens a store names them.
+pub type KeeperOf = fn(Kind) -> &'static dyn Keeper;
 
 impl Store {
     /// The table in which to read kept data.

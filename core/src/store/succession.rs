@@ -1,7 +1,7 @@
 //! The regions that an attachment has left, until their kept data is carried over and their memory
 //! is given up.
 
-use super::kept::Kind;
+use super::kept::{KeeperOf, Kind};
 use super::turn::Turn;
 use crate::memory::{Fate, Member, Region};
 use crate::os::clock;
@@ -19,6 +19,7 @@ struct Predecessor {
     region: Arc<Region>,
     left_at_s: u64,
     is_carried: bool,
+    keeper_of: KeeperOf,
 }
 
 #[derive(Default)]
@@ -33,13 +34,24 @@ impl Predecessors {
         self.regions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn add(&self, region: Arc<Region>, successor: &Region, unforked: &Unforked) {
+    pub fn add(
+        &self,
+        region: Arc<Region>,
+        successor: &Region,
+        keeper_of: KeeperOf,
+        unforked: &Unforked,
+    ) {
         let header = region.header();
         // The lineage speaks for a process that died between naming a successor and saying so.
         let is_carried = header.has_met(Fate::Destroyed)
             || header.carried_kinds.get() == u32::MAX
             || header.lineage.get() == successor.header().lineage.get();
-        self.regions(unforked).push(Predecessor { region, left_at_s: clock::now_s(), is_carried });
+        self.regions(unforked).push(Predecessor {
+            region,
+            left_at_s: clock::now_s(),
+            is_carried,
+            keeper_of,
+        });
         self.is_carrying.fetch_or(!is_carried, Ordering::Release);
     }
 
@@ -55,7 +67,7 @@ impl Predecessors {
         for old in self.regions(&unforked).iter().filter(|old| !old.is_carried) {
             let member =
                 old.region.member().map_or_else(|| old.region.attach(None, &unforked), Ok)?;
-            uncarried.push((Arc::clone(&old.region), member.id));
+            uncarried.push((Arc::clone(&old.region), member.id, old.keeper_of));
         }
         let known = self.regions(&unforked).len();
         drop(unforked);
@@ -65,8 +77,8 @@ impl Predecessors {
         if successor.region.header().is_frozen() {
             return Ok(());
         }
-        for (region, id) in uncarried {
-            match merge(Member { region: &region, id }, successor, patience) {
+        for (region, id, keeper_of) in uncarried {
+            match merge(Member { region: &region, id }, successor, keeper_of, patience) {
                 Err(error) if error.kind() == ErrorKind::Timeout => return Err(error),
                 // What does not fit is tried again each second, and must not hold up the rest.
                 Err(_) => {}
@@ -101,12 +113,12 @@ impl Predecessors {
 }
 
 /// Gives `to` each kind of kept data that `from`, which is superseded, has not given yet.
-fn merge(from: Member, to: Member, timeout: &Duration) -> Result<()> {
+fn merge(from: Member, to: Member, keeper_of: KeeperOf, timeout: &Duration) -> Result<()> {
     let (_turn, carried) = (Turn::take(from, timeout)?, &from.region.header().carried_kinds);
     let [from, to] = [from, to].map(|member| Table { member, clock: Clock::default(), timeout });
     let (mut outcome, before) = (Ok(()), carried.get());
     for &kind in Kind::ALL.iter().filter(|&&kind| carried.get() & 1 << kind as u32 == 0) {
-        match kind.keeper().merge(from, to) {
+        match keeper_of(kind).merge(from, to) {
             Ok(()) => _ = carried.update(|kinds| kinds | 1 << kind as u32),
             Err(error) if error.kind() == ErrorKind::Timeout => return Err(error),
             Err(error) => outcome = Err(error),

@@ -4,6 +4,7 @@ use super::{Editor, Table};
 use crate::memory::{PAGE_SIZE, PageId, Queue, Segment, Step, Urgency};
 use crate::os::clock;
 use crate::{Error, ErrorKind, Result};
+use std::sync::OnceLock;
 
 /// The share of a store that lists and structures may take, and the total with sessions and locks.
 const KEPT_PERCENT: usize = 70;
@@ -14,6 +15,13 @@ const CACHE_WHILE_BUILDING_PERCENT: usize = 4;
 /// Kept data may take more pages in a copy, whose hashes differ, and a full store must fit its size.
 const COPY_MARGIN_PERCENT: usize = 20;
 
+static STRUCTURES_DRAIN: OnceLock<fn(Table)> = OnceLock::new();
+
+/// Says how to free expired structures, which share the quota but are not in the table.
+pub fn set_structures_drain(drain: fn(Table)) {
+    STRUCTURES_DRAIN.get_or_init(|| drain);
+}
+
 impl Editor<'_> {
     /// Adds pages to a volume, published or retired, which the caller has pinned.
     pub fn lengthen(self, volume: PageId, pages: u32) -> Step<()> {
@@ -22,7 +30,8 @@ impl Editor<'_> {
 }
 
 impl Table<'_> {
-    pub(super) fn kept_pages(self) -> usize {
+    /// The pages of lists and structures.
+    pub fn kept_pages(self) -> usize {
         self.member
             .region
             .shards()
@@ -105,7 +114,7 @@ impl Table<'_> {
     /// Removes the volumes, sessions and locks that are past their time.
     pub(super) fn drain_kept(self) -> Result<()> {
         self.kept_names()?;
-        crate::structures::drain(self);
+        STRUCTURES_DRAIN.get().inspect(|drain| drain(self));
         self.drain_sessions()
     }
 

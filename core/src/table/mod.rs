@@ -6,6 +6,7 @@
 
 mod bucket;
 mod capacity;
+mod condition;
 mod dependency;
 mod draft;
 mod editor;
@@ -25,20 +26,24 @@ mod reclaim;
 mod recovery;
 mod space;
 mod tags;
+mod tenure;
 mod walk;
 
 pub use bucket::index_slots;
+pub use condition::{Condition, Observed};
 pub use dependency::{Basis, Dependency};
 pub use draft::{Body, Draft};
 pub use editor::{Editor, Found};
 pub use guard::timed_out;
 pub use item::{Info, Item, NEVER};
+pub use kept::set_structures_drain;
 pub use key::{Key, MAX_KEY_LEN};
 pub use probe::{Hit, PREFETCHED_KEYS};
 pub use read::{Seen, Witness};
 pub use space::Space;
 use space::Spaces;
 pub use tags::Tag;
+pub use tenure::{Party, Tenure};
 pub use walk::{Batch, Walk};
 
 use crate::memory::Member;

@@ -3,9 +3,8 @@
 use super::edit::Locked;
 use super::new::{Builder, Terms};
 use crate::Result;
-use crate::cache::Condition;
 use crate::memory::VolumePages;
-use crate::table::{NEVER, Table};
+use crate::table::{Condition, NEVER, Table};
 
 /// Copies each volume that nobody has copied yet, unless the successor has a newer one of that
 /// name. `from` must be marked as superseded, which stops its writers.

@@ -2,9 +2,8 @@
 
 use super::new::Terms;
 use super::{Append, NewVolume, Volume, copy_out, key_of, tries_to_append, try_append};
-use crate::cache::Condition;
 use crate::memory::{Control, VolumePages, lock};
-use crate::table::{NEVER, Table, timed_out};
+use crate::table::{Condition, NEVER, Table, timed_out};
 use crate::{Result, Store};
 
 /// The latest version of a volume, with its writer lock. Dropping it unlocks.

@@ -8,10 +8,9 @@
 use super::edit::Locked;
 use super::new::{Builder, Terms};
 use super::{FIRST_OFFSET, Volume, carry};
-use crate::cache::Condition;
 use crate::memory::MAX_VOLUME_LEN;
 use crate::store::kept::{Emit, Keeper, Restore};
-use crate::table::{NEVER, Table};
+use crate::table::{Condition, NEVER, Table};
 use crate::{Error, ErrorKind, Result};
 
 const PIECE_LEN: usize = 256 << 10;

@@ -3,10 +3,9 @@
 use super::{
     Append, FIRST_OFFSET, copy_out, is_frozen, key_of, lost_in_fork, tries_to_append, try_append,
 };
-use crate::cache::Condition;
 use crate::memory::{Checked, Damaged, Member, PAGE_SIZE, Reservation, VolumePages};
 use crate::os::clock;
-use crate::table::{Body, Clock, Draft, Key, NEVER, Table};
+use crate::table::{Body, Clock, Condition, Draft, Key, NEVER, Table};
 use crate::{Expiry, Lease, Result, Store};
 use std::ops::Range;
 use std::time::Duration;

@@ -5,23 +5,30 @@ use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-use crate::request::Request;
+use super::sys;
 
 /// Every [`Held`] value of one thread.
-#[derive(Default)]
-pub struct Holdings(RefCell<Vec<NonNull<dyn Any>>>);
+struct Holdings(RefCell<Vec<NonNull<dyn Any>>>);
 
-impl Holdings {
-    /// Drops what is still held. Only once the request is over, when no frame that owns a `Held` can run again.
-    pub(super) fn drop_all(&self) {
-        while let Some(value) = self.pop() {
-            // SAFETY: the pointer came from a box, and its `Held` is gone.
-            drop(unsafe { Box::from_raw(value.as_ptr()) });
-        }
+// SAFETY: only a PHP without threads uses the static one.
+unsafe impl Sync for Holdings {}
+
+#[inline(always)]
+fn with_holdings<R>(action: impl FnOnce(&mut Vec<NonNull<dyn Any>>) -> R) -> R {
+    static OF_PROCESS: Holdings = Holdings(RefCell::new(Vec::new()));
+    thread_local! {
+        static OF_THREAD: Holdings = const { Holdings(RefCell::new(Vec::new())) };
     }
+    let lend = |holdings: &Holdings| action(&mut holdings.0.borrow_mut());
+    // A thread's variable costs a call in a shared library.
+    if sys::USING_ZTS == 0 { lend(&OF_PROCESS) } else { OF_THREAD.with(lend) }
+}
 
-    fn pop(&self) -> Option<NonNull<dyn Any>> {
-        self.0.borrow_mut().pop()
+/// Drops what is still held. Only once the request is over, when no frame that owns a `Held` can run again.
+pub(super) fn drop_all() {
+    while let Some(value) = with_holdings(Vec::pop) {
+        // SAFETY: the pointer came from a box, and its `Held` is gone.
+        drop(unsafe { Box::from_raw(value.as_ptr()) });
     }
 }
 
@@ -31,7 +38,7 @@ pub struct Held<T: 'static>(NonNull<T>);
 impl<T> Held<T> {
     pub fn new(value: T) -> Self {
         let value = NonNull::from(Box::leak(Box::new(value)));
-        Request::current().holdings.0.borrow_mut().push(value);
+        with_holdings(|holdings| holdings.push(value));
         Held(value)
     }
 
@@ -63,12 +70,13 @@ impl<T> DerefMut for Held<T> {
 impl<T> Drop for Held<T> {
     #[inline(never)]
     fn drop(&mut self) {
-        let mut holdings = Request::current().holdings.0.borrow_mut();
-        // The newest is nearly always the first to go.
-        let Some(index) = holdings.iter().rposition(|held| held.cast() == self.0) else { return };
-        holdings.remove(index);
-        drop(holdings);
-        // SAFETY: the pointer came from a box, which the holdings no longer know.
-        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        let released = with_holdings(|holdings| {
+            // The newest is nearly always the first to go.
+            Some(holdings.remove(holdings.iter().rposition(|held| held.cast() == self.0)?))
+        });
+        if released.is_some() {
+            // SAFETY: the pointer came from a box, which the holdings no longer know.
+            drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        }
     }
 }

@@ -42,7 +42,7 @@ pub use class::{Class, ClassCell, Property};
 pub use errors::{Result, Thrown, check_exception, throw, warn};
 pub use fields::Fields;
 pub(crate) use fields::fields;
-pub use held::{Held, Holdings};
+pub use held::Held;
 pub use image::Layout;
 pub use image_pins::{ImagePins, Lent};
 pub use iteration::{Batches, for_each};

@@ -5,12 +5,11 @@ use std::panic::{UnwindSafe, catch_unwind};
 use std::ptr;
 
 use ext_php_rs::builders::ModuleBuilder;
-use ext_php_rs::zend::{ModuleAllocations, ModuleEntry};
+use ext_php_rs::zend::{ModuleAllocations, ModuleEntry, ModuleGlobal, ModuleGlobals};
 
 use super::errors::c_text;
 use super::signature::function_table;
-use super::{Function, sys};
-use crate::request::{self, Request};
+use super::{Function, ImagePins, held, sys};
 
 /// What PHP shows as an extension.
 pub trait Module {
@@ -27,6 +26,21 @@ pub trait Module {
 
     /// The rows of its table in `phpinfo()`.
     fn describe() -> Vec<(&'static str, String)>;
+}
+
+/// What one PHP thread keeps between calls.
+pub trait Globals: ModuleGlobal {
+    fn storage() -> &'static ModuleGlobals<Self>;
+
+    fn begin_request(&self);
+
+    /// PHP code may still run afterwards.
+    fn wind_down_request(&self);
+
+    /// Must drop every value of PHP's, since the images go next.
+    fn end_request(&self);
+
+    fn image_pins(&self) -> &ImagePins;
 }
 
 /// Proof that a module is starting, which is when it declares things.
@@ -71,15 +85,25 @@ impl Startup {
     }
 }
 
-/// Where PHP enters the library.
-#[unsafe(no_mangle)]
-extern "C" fn get_module() -> *mut ModuleEntry {
-    entry::<crate::Larder>(
-        builder::<crate::Larder>()
-            .globals(&request::GLOBALS)
-            .request_startup_function(begin_request)
-            .request_shutdown_function(wind_down_request)
-            .post_deactivate_function(end_request),
+/// Defines the function by which PHP enters the library, given its [`Module`] and its [`Globals`].
+macro_rules! export {
+    ($module:ty, $globals:ty) => {
+        #[allow(unsafe_code)]
+        #[unsafe(no_mangle)]
+        extern "C" fn get_module() -> *mut ext_php_rs::zend::ModuleEntry {
+            $crate::zend::module::main_entry::<$module, $globals>()
+        }
+    };
+}
+pub(crate) use export;
+
+pub fn main_entry<M: Module, G: Globals>() -> *mut ModuleEntry {
+    entry::<M>(
+        builder::<M>()
+            .globals(G::storage())
+            .request_startup_function(begin_request::<G>)
+            .request_shutdown_function(wind_down_request::<G>)
+            .post_deactivate_function(end_request::<G>),
     )
 }
 
@@ -135,20 +159,20 @@ extern "C" fn describe<M: Module>(module: *mut ModuleEntry) {
     unsafe { sys::display_ini_entries(module) };
 }
 
-extern "C" fn begin_request(_: c_int, _: c_int) -> c_int {
-    contain(|| Request::current().begin())
+extern "C" fn begin_request<G: Globals>(_: c_int, _: c_int) -> c_int {
+    contain(|| G::storage().get().begin_request())
 }
 
-extern "C" fn wind_down_request(_: c_int, _: c_int) -> c_int {
-    contain(|| Request::current().release_php_memory())
+extern "C" fn wind_down_request<G: Globals>(_: c_int, _: c_int) -> c_int {
+    contain(|| G::storage().get().wind_down_request())
 }
 
 /// Runs after all PHP code, since a session handler or a stream wrapper may still use the cache after `RSHUTDOWN`.
-extern "C" fn end_request() -> c_int {
+extern "C" fn end_request<G: Globals>() -> c_int {
     contain(|| {
-        let request = Request::current();
-        request.end();
-        request.holdings.drop_all();
-        request.images.pins.release();
+        let globals = G::storage().get();
+        globals.end_request();
+        held::drop_all();
+        globals.image_pins().release();
     })
 }

@@ -4,8 +4,9 @@ use super::RemoteCache;
 use super::record::{Body, Head, Need, Record};
 use super::shelf::{Expect, Put};
 use super::survey::{Source, Survey};
-use crate::cache::{Condition, check_len};
+use crate::cache::check_len;
 use crate::table::Basis;
+use crate::table::Condition;
 use crate::{Encoded, Error, ErrorKind, Expiry, Result, WriteOptions, value};
 use rapidhash::RapidHashMap;
 

@@ -3,6 +3,7 @@
 mod creation;
 mod sharing;
 
+use super::kept::KeeperOf;
 use crate::memory::{Fate, Region, layout, mark};
 use crate::os::fork::Unforked;
 use crate::os::{file, users};
@@ -42,10 +43,11 @@ pub struct Named {
     group: Option<u32>,
     access: Access,
     pub timeout: Duration,
+    pub keeper_of: KeeperOf,
 }
 
 impl Named {
-    pub fn new(settings: &Settings, access: Access) -> Result<Self> {
+    pub fn new(settings: &Settings, access: Access, keeper_of: KeeperOf) -> Result<Self> {
         let name = checked_name(settings.store.as_deref().unwrap_or_default())?;
         let directory = std::path::absolute(&settings.directory)
             .map_err(|_| bad_value("directory", &settings.directory.to_string_lossy(), "a path"))?;
@@ -60,6 +62,7 @@ impl Named {
             group: settings.group.as_ref().map(group_id).transpose()?,
             access,
             timeout: settings.timeout,
+            keeper_of,
         })
     }
 

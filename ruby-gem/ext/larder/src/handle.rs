@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::{OrRaise, exception, guarded};
 use crate::gvl::interruptibly;
-use larder::{ErrorKind, PrivateStores, Settings, Store};
+use larder::{ErrorKind, Store};
 use magnus::Ruby;
 use std::time::{Duration, Instant};
 
@@ -19,29 +19,11 @@ pub struct Handle {
 }
 
 impl Handle {
-    /// Root opens it on behalf of `owner`, if there is one.
-    pub fn named(settings: &Settings, owner: Option<u32>) -> larder::Result<Self> {
-        Self::open(settings, |settings| {
-            owner.map_or_else(|| Store::open(settings), |id| Store::open_for(settings, id))
-        })
-    }
-
-    pub fn private(settings: &Settings) -> larder::Result<Self> {
-        let stores = PrivateStores::new(1)?;
-        Self::open(&Settings { remote: None, ..settings.clone() }, |settings| stores.open(settings))
-    }
-
-    fn open(
-        settings: &Settings,
-        open: impl Fn(&Settings) -> larder::Result<Store>,
-    ) -> larder::Result<Self> {
-        let store = open(settings)?;
+    pub fn new(store: Store) -> Self {
         // A wait for a remote lets other threads run by itself.
-        let brisk = match store.is_remote() {
-            true => store.clone(),
-            false => open(&Settings { timeout: BRISK_TIMEOUT, ..settings.clone() })?,
-        };
-        Ok(Self { store, brisk })
+        let brisk =
+            if store.is_remote() { store.clone() } else { store.with_timeout(BRISK_TIMEOUT) };
+        Self { store, brisk }
     }
 
     /// Makes a change that borrows Ruby's strings. While another process holds the lock, it naps

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::{OrRaise, guarded};
 use crate::frame;
-use crate::gvl::without_gvl;
+use crate::gvl::interruptibly;
 use crate::handle::Handle;
 use crate::raw;
 use crate::value::{self, Payload, text, with_scratch};
@@ -115,10 +115,12 @@ fn derive_name(application: String, environment: String, root: PathBuf) -> Strin
 impl Store {
     fn attach(ruby: &Ruby, pairs: Pairs, is_private: bool, owner: Option<u32>) -> Result<Self> {
         let settings = settings(ruby, pairs)?;
-        let open = || {
-            if is_private { Handle::private(&settings) } else { Handle::named(&settings, owner) }
+        let open = || match (is_private, owner) {
+            (true, _) => larder::Store::temporary(&Settings { remote: None, ..settings.clone() }),
+            (false, Some(owner)) => larder::Store::open_for(&settings, owner),
+            (false, None) => larder::Store::open(&settings),
         };
-        without_gvl(ruby, open)?.map(Self).or_raise(ruby)
+        interruptibly(ruby, open)?.map(Handle::new).map(Self).or_raise(ruby)
     }
 
     fn name(&self) -> Option<String> {

@@ -1,13 +1,11 @@
 //! Private stores: files with no name, shared by inheritance.
 
-use super::attachment::Attachment;
-use super::named::Access;
-use super::{DEFAULT_SIZE, Store, geometry_of};
 use crate::memory::Region;
 use crate::os::file::{self, LockHolder};
 use crate::os::fork::Unforked;
 use crate::os::{Mapping, Word64, users};
-use crate::{Error, ErrorKind, Result, Settings};
+use crate::store::{Access, Attachment, DEFAULT_SIZE, geometry_of};
+use crate::{Error, ErrorKind, Result, Settings, Store};
 use std::fs::File;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -85,6 +83,7 @@ impl PrivateStores {
     /// Opens the claimed store. Whoever opens it first decides its size.
     pub fn open(&self, settings: &Settings) -> Result<Store> {
         crate::remote::Remote::check(settings)?;
+        super::keepers::enlist();
         self.claim()?;
         let own = |(claimant, _): &(u32, _)| *claimant == users::effective_user();
         let file = self.state(&Unforked::enter()).claimed.clone().filter(own).map(|(_, file)| file);

@@ -1,11 +1,10 @@
 //! What must hold, under the lock, for a write to happen.
 
-use crate::leases::Tenure;
+use super::{Editor, Found, Item, Key, Table, Tenure};
 use crate::memory::Checked;
-use crate::table::{Editor, Found, Item, Key, Table};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Condition {
+pub enum Condition {
     Always,
     Absent,
     Present,
@@ -23,7 +22,7 @@ pub(crate) enum Condition {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Observed {
+pub struct Observed {
     pub stamp: u64,
     pub expires_at_ms: u64,
     pub count: Option<u64>,
