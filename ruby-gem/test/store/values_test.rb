@@ -19,6 +19,7 @@ class ValuesTest < LarderTest
       assert_identical [value], round_trip([value])
     end
     assert_equal 1, round_trip({ a: noted })[:a].instance_variable_get(:@note)
+    assert Hash.ruby2_keywords_hash?(round_trip([Hash.ruby2_keywords_hash({ a: 1 })]).last)
     assert_raises(TypeError) { store.set("k", Hash.new { 1 }) }
   end
 

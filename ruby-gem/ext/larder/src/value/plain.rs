@@ -46,7 +46,7 @@ impl Plain {
                 Type::RUBY_T_ARRAY if is_bare(raw, rb_sys::rb_cArray) => {
                     RArray::from_value(value).map(Self::Array)
                 }
-                Type::RUBY_T_HASH if is_bare(raw, rb_sys::rb_cHash) => {
+                Type::RUBY_T_HASH if is_bare(raw, rb_sys::rb_cHash) && !is_keywords(raw) => {
                     RHash::from_value(value).map(Self::Hash)
                 }
                 _ => None,
@@ -105,6 +105,13 @@ impl Plain {
 unsafe fn is_bare(object: VALUE, class: VALUE) -> bool {
     // SAFETY: every heap object starts with an `RBasic`.
     unsafe { (*(object as *const RBasic)).klass == class && rb_sys::rb_ivar_count(object) == 0 }
+}
+
+/// Whether `ruby2_keywords` has marked a hash, to be passed on as keywords.
+#[inline(always)]
+unsafe fn is_keywords(hash: VALUE) -> bool {
+    // SAFETY: every heap object starts with an `RBasic`.
+    unsafe { (*(hash as *const RBasic)).flags & rb_sys::ruby_fl_type::RUBY_FL_USER1 as VALUE != 0 }
 }
 
 /// A string's bytes, in place.
