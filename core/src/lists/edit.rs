@@ -10,11 +10,11 @@ use super::tree::Branch;
 use super::version::{Root, Version, position_as_id};
 use super::{List, damaged, duplicate_id, invalid, merge, out_of_positions};
 use crate::os::clock;
+use crate::remote::Patience;
 use crate::value::Writer;
 use crate::volumes::VolumeEdit;
 use crate::{ErrorKind, Result};
 use bumpalo::Bump;
-use std::time::Instant;
 
 /// All that an edit will write, worked out from the version that it starts from.
 struct Change {
@@ -125,7 +125,7 @@ impl List {
     fn edit(&self, mut plan: impl FnMut(&Version) -> Result<Option<Change>>) -> Result<bool> {
         let storage = self.storage()?;
         let lock = || storage.edit()?.ok_or_else(|| self.gone());
-        let (mut was_full, mut lost_since) = (false, None);
+        let (mut was_full, mut patience) = (false, Patience::new(self.store.settings().timeout));
         loop {
             let mut edit = lock()?;
             let usage = Usage::of(&edit)?;
@@ -141,22 +141,10 @@ impl List {
                     return Err(usage.explain(&error));
                 }
                 Err(error) if error.kind() == ErrorKind::Full => was_full = true,
-                Ok(false) => self.check_patience(*lost_since.get_or_insert_with(Instant::now))?,
+                Ok(false) => patience.lose_race()?,
                 result => return result,
             }
         }
-    }
-
-    fn check_patience(&self, lost_since: Instant) -> Result<()> {
-        let timeout = self.store.settings().timeout;
-        if lost_since.elapsed() > timeout {
-            let message = format!(
-                "other hosts have kept changing the list for over {timeout:?} (`timeout`), so \
-                 nothing was changed; try again"
-            );
-            return Err(crate::Error::new(ErrorKind::Timeout, message));
-        }
-        Ok(())
     }
 }
 

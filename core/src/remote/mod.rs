@@ -9,6 +9,7 @@ mod keys;
 mod listener;
 mod lists;
 mod memcached;
+mod patience;
 mod pool;
 mod redis;
 mod registration;
@@ -21,6 +22,7 @@ pub use address::Address;
 pub use cache::{Claimant, Holding, Need, RemoteCache, RemoteScan, Turn};
 pub use keys::Kind;
 pub use lists::{RemoteList, list_revision};
+pub use patience::Patience;
 pub use pool::Guarded;
 
 use crate::memory::Board;

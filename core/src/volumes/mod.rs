@@ -24,7 +24,7 @@ use std::ops::Range;
 
 pub const MAX_NAME_LEN: usize = 1000;
 /// Starts the name of a copy of a remote's list, which is no part of the store's own data.
-pub const COPY_PREFIX: &[u8] = b"\0copy:";
+const COPY_PREFIX: &[u8] = b"\0copy:";
 /// Offset zero is left unused, so that it can mean none.
 const FIRST_OFFSET: u64 = 8;
 static ZEROS: [u8; PAGE_SIZE] = [0; PAGE_SIZE];
@@ -99,10 +99,25 @@ fn key_of<'k>(table: &Table, name: &'k [u8]) -> Result<Key<'k>> {
     check_name(name).map(|()| Key::new(table.member.region, Space::Volume, 0, name))
 }
 
+pub type CopyName = [u8; COPY_PREFIX.len() + 8];
+
+/// The name of this host's copy of the remote list that has `hash`.
+pub fn copy_name(hash: u64) -> CopyName {
+    let mut name = [0; _];
+    let (prefix, rest) = name.split_at_mut(COPY_PREFIX.len());
+    prefix.copy_from_slice(COPY_PREFIX);
+    rest.copy_from_slice(&hash.to_le_bytes());
+    name
+}
+
+pub fn is_copy_name(name: &[u8]) -> bool {
+    name.len() == size_of::<CopyName>() && name.starts_with(COPY_PREFIX)
+}
+
 /// The names of the store's own volumes, sorted.
 fn own_names(table: Table) -> Result<Vec<Vec<u8>>> {
     let mut names = table.kept_names()?;
-    names.retain(|name| name.len() != COPY_PREFIX.len() + 8 || !name.starts_with(COPY_PREFIX));
+    names.retain(|name| !is_copy_name(name));
     names.sort();
     Ok(names)
 }

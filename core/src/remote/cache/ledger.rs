@@ -73,7 +73,7 @@ impl RemoteCache<'_> {
 
     /// The ledger's generation after clearing `prefix`, if there is one. A missing ledger is made.
     pub(super) fn amend_ledger(self, key: &[u8], prefix: Option<&[u8]>) -> Result<u64> {
-        self.until_uncontested(|| {
+        self.remote.until_uncontested(|| {
             let stored = self.remote.fetch(&[(key, WHOLE)]).swap_remove(0)?;
             let mut ledger = match stored.as_ref().and_then(|stored| Ledger::decode(&stored.bytes))
             {

@@ -23,10 +23,9 @@ pub use scan::RemoteScan;
 use super::Remote;
 use crate::cache::check_len;
 use crate::table::Clock;
-use crate::{Error, ErrorKind, Frame, Result, Store};
+use crate::{Frame, Result, Store};
 use record::Record;
 use shelf::Put;
-use std::time::Instant;
 use survey::{Source, Survey};
 
 #[derive(Clone, Copy)]
@@ -69,28 +68,13 @@ impl RemoteCache<'_> {
         names.iter().map(|name| self.key(name.as_ref())).collect()
     }
 
-    /// Repeats `attempt` while it answers `None`, having lost a race.
-    fn until_uncontested<T>(self, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-        let mut first_lost = None;
-        loop {
-            if let Some(outcome) = attempt()? {
-                return Ok(outcome);
-            }
-            if first_lost.get_or_insert_with(Instant::now).elapsed() > self.remote.timeout() {
-                let message = "others kept changing the key on the server (`remote`) for longer \
-                               than `timeout`, so nothing was changed; spread the writes over more keys";
-                return Err(Error::new(ErrorKind::Unavailable, message));
-            }
-        }
-    }
-
-    /// Like [`Self::until_uncontested`], with a fresh look at `key` each time.
+    /// Repeats `change`, with a fresh look at `key` each time, while it answers `None`.
     fn update<T>(
         self,
         key: &Vec<u8>,
         mut change: impl FnMut(Standing) -> Result<Option<T>>,
     ) -> Result<T> {
-        self.until_uncontested(|| {
+        self.remote.until_uncontested(|| {
             let survey =
                 Survey::of(self, std::slice::from_ref(key), Source::Server, Source::Server);
             change(Standing { survey: &survey, key, clock: self.clock, remote: self.remote })

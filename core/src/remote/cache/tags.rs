@@ -39,7 +39,7 @@ impl RemoteCache<'_> {
         let keys: Vec<_> =
             names.iter().map(|name| self.remote.key(Kind::Tag, name.as_ref())).collect();
         let wanted: Vec<_> = keys.iter().map(|key| (&key[..], WHOLE)).collect();
-        self.until_uncontested(|| {
+        self.remote.until_uncontested(|| {
             let found: Vec<_> = self.remote.fetch(&wanted).into_iter().collect::<Result<_>>()?;
             let (mut tags, mut missing) = (Vec::new(), Vec::new());
             for (key, stored) in keys.iter().zip(&found) {
@@ -96,7 +96,7 @@ impl RemoteCache<'_> {
     pub fn invalidate(self, name: &[u8]) -> Result<()> {
         let key = self.remote.key(Kind::Tag, name);
         let outcome = self.invalidations(1).and_then(|number| {
-            self.until_uncontested(|| {
+            self.remote.until_uncontested(|| {
                 let stored = self.remote.fetch(&[(&key, WHOLE)]).swap_remove(0)?;
                 let earlier = stored.as_ref().and_then(|stored| TagState::decode(&stored.bytes));
                 let invalidation = earlier.map_or(number, |tag| tag.invalidation.max(number));

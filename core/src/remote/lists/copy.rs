@@ -4,7 +4,7 @@ use super::RemoteList;
 use super::manifest::{MARK_LEN, Manifest};
 use super::server::PIECE_LEN;
 use crate::os::clock;
-use crate::volumes::{Append, COPY_PREFIX, NewVolume, Volume, Volumes};
+use crate::volumes::{Append, NewVolume, Volume, Volumes, is_copy_name};
 use crate::{Begin, Buffer, ErrorKind, Expiry, Lease, Owner, Result};
 
 /// A copy that nobody reads for this long gives its memory back.
@@ -89,7 +89,7 @@ impl<'a> RemoteList<'a> {
         let fetched = match self.fetch(manifest) {
             Err(error) if error.kind() == ErrorKind::Full => {
                 let copies = self.remote.local.kept_table()?.kept_names()?;
-                for name in copies.iter().filter(|name| name.starts_with(COPY_PREFIX)) {
+                for name in copies.iter().filter(|name| is_copy_name(name)) {
                     self.volumes().delete(name)?;
                 }
                 return self

@@ -12,11 +12,9 @@ pub use manifest::{list_revision, next_list_change_ms};
 
 use super::{Kind, Redis, Remote, hash_of, random};
 use crate::os::clock;
-use crate::table::timed_out;
-use crate::volumes::{Append, COPY_PREFIX, NewVolume, Volume, VolumeEdit, check_name};
+use crate::volumes::{Append, CopyName, NewVolume, Volume, VolumeEdit, check_name, copy_name};
 use crate::{Attempt, Error, ErrorKind, Expiry, Lease, Owner, Result, Store};
 use manifest::Manifest;
-use std::time::Instant;
 
 /// The bytes of `{0123abcd}`, which puts all of a list's keys on one node of a cluster.
 const TAG_LEN: usize = 10;
@@ -29,7 +27,7 @@ pub struct RemoteList<'a> {
     remote: &'a Remote,
     redis: Redis<'a>,
     manifest_key: Vec<u8>,
-    copy_name: [u8; COPY_PREFIX.len() + 8],
+    copy_name: CopyName,
 }
 
 impl Remote {
@@ -58,16 +56,12 @@ fn append_mark(volume: &mut impl Append) -> Result<([u8; 8], u64)> {
 impl<'a> RemoteList<'a> {
     pub fn new(store: &'a Store, remote: &'a Remote, name: &[u8]) -> Result<Self> {
         check_name(name)?;
-        let mut copy_name = [0; _];
-        let (prefix, hash) = copy_name.split_at_mut(COPY_PREFIX.len());
-        prefix.copy_from_slice(COPY_PREFIX);
-        hash.copy_from_slice(&hash_of(&(remote.identity, name)).to_le_bytes());
         Ok(Self {
             store,
             remote,
             redis: remote.redis("lists")?,
             manifest_key: remote.list_key(name),
-            copy_name,
+            copy_name: copy_name(hash_of(&(remote.identity, name))),
         })
     }
 
@@ -85,23 +79,10 @@ impl<'a> RemoteList<'a> {
         self.remote.key(Kind::Chunk, &[role.as_bytes(), tagged_name].concat())
     }
 
-    /// Repeats a step that other hosts' changes can spoil, for `timeout` after its first failure.
-    fn persist<T>(&self, mut step: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-        let mut since = None;
-        loop {
-            if let Some(outcome) = step()? {
-                return Ok(outcome);
-            }
-            if since.get_or_insert_with(Instant::now).elapsed() > self.remote.timeout() {
-                return Err(timed_out(&self.remote.timeout()));
-            }
-        }
-    }
-
     /// The current version, if it expired at most `stale_ms` ago.
     pub fn read(&self, stale_ms: u64) -> Result<Option<Volume>> {
         let mut manifest = self.mirrored_manifest()?;
-        self.persist(|| {
+        self.remote.until_uncontested(|| {
             let Some(current) = manifest.filter(|manifest| !manifest.is_over(stale_ms)) else {
                 return Ok(Some(None));
             };
@@ -159,7 +140,7 @@ impl<'a> RemoteList<'a> {
 
     /// Locks this host's copy, at the server's latest version or a later one of its own.
     pub fn edit(&self) -> Result<Option<VolumeEdit>> {
-        self.persist(|| {
+        self.remote.until_uncontested(|| {
             let before = self.copy()?.map(|copy| copy.len());
             let Some(latest) = self.latest_manifest()?.filter(|latest| !latest.is_over(0)) else {
                 return Ok(Some(None));
@@ -207,7 +188,7 @@ impl<'a> RemoteList<'a> {
             self.volumes().delete(&self.copy_name)?;
             return Ok(dropped.as_ref().is_some_and(is_live));
         }
-        self.persist(|| match self.latest_manifest()?.filter(is_live) {
+        self.remote.until_uncontested(|| match self.latest_manifest()?.filter(is_live) {
             Some(old) => {
                 Ok(self.advance(old, Manifest { expires_at_ms, ..old }, &[])?.then_some(true))
             }
