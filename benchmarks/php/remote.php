@@ -1,6 +1,6 @@
 <?php
 
-// `remote.php FOLDER [ROW…]`, with Larder and phpredis loaded: starts a Redis on loopback, and prints a JSON line
+// `remote.php FOLDER [ROW…]`, with Larder, phpredis and php-memcached loaded: starts servers, and prints a JSON line
 // for each benchmark of several hosts whose name contains one of the ROWs.
 
 declare(strict_types=1);
@@ -14,6 +14,7 @@ $output = new Output(array_slice($argv, 2));
 $fleet = new Remote\Fleet($argv[1]);
 try {
     (new Remote\Calls($output, $fleet))->run();
+    (new Remote\MemcachedCalls($output, $fleet))->run();
     (new Remote\Invalidations($output, $fleet))->run();
 } finally {
     $fleet->stop();

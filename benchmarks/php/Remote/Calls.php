@@ -8,7 +8,7 @@ use Larder\Bench\Output;
 use Larder\Bench\Side;
 use Larder\Store;
 
-/** Single calls on a store with a remote, against phpredis and against a store without one. */
+/** Calls on a store with a remote, against phpredis and against a store without one. */
 final class Calls
 {
     private readonly Store $store;
@@ -29,38 +29,99 @@ final class Calls
         $this->read('a tagged string', $text, ['catalog']);
         $this->fleet->redis->setOption(\Redis::OPT_SERIALIZER, \Redis::SERIALIZER_NONE);
 
-        $this->compare(
+        $race = new Race($this->output, $this->fleet->peer);
+        self::oneKey($race, $this->store, $this->fleet->redis);
+        self::manyKeys($race, $this->store, $this->fleet->redis);
+    }
+
+    private static function oneKey(Race $race, Store $store, \Redis $redis): void
+    {
+        $race->run(
             'miss',
-            static fn (Store $store): bool => $store->get('none') === null,
-            static fn (\Redis $redis): bool => $redis->get('none') === false,
+            static fn (): bool => $store->get('none') === null,
+            static fn (): bool => $redis->get('none') === false,
         );
         // The server tells this host's listener of every write to the store, which the second peer pays for too.
         foreach (['100-byte' => 100, '10 KB' => 10_000, '500 KB' => 500_000] as $size => $length) {
             $value = str_repeat('x', $length);
-            foreach (['' => 'written', ', both announced' => 'calls:c::theirs'] as $note => $key) {
-                $this->compare(
-                    "write a $size string$note",
-                    static function (Store $store) use ($value): bool {
-                        $store->set('written', $value, 60);
+            $write = static function () use ($store, $value): bool {
+                $store->set('written', $value, 60);
 
-                        return true;
-                    },
-                    static fn (\Redis $redis): bool => $redis->set($key, $value, 60) === true,
-                );
+                return true;
+            };
+            foreach (['' => 'written', ', both announced' => 'calls:c::theirs'] as $note => $key) {
+                $theirs = static fn (): bool => $redis->set($key, $value, 60) === true;
+                $race->run("write a $size string$note", $write, $theirs);
             }
+            $race->run(
+                "first read of a $size string",
+                static fn (): bool => $store->get('written') === $value,
+                static fn (): bool => $redis->get('written') === $value,
+                static function () use ($write, $redis, $value): void {
+                    $write();
+                    $redis->set('written', $value, 60);
+                    self::awaitListener($redis);
+                },
+            );
         }
-        $this->compare(
+        $race->run(
             'increment',
-            static fn (Store $store): bool => $store->increment('count') > 0,
-            static fn (\Redis $redis): bool => is_int($redis->incr('count')),
+            static fn (): bool => $store->increment('count') > 0,
+            static fn (): bool => is_int($redis->incr('count')),
         );
-        $keys = array_map(static fn (int $number): string => "none $number", range(1, 100));
+    }
+
+    private static function manyKeys(Race $race, Store $store, \Redis $redis): void
+    {
+        $keys = array_keys($entries = Race::entries());
         $misses = array_fill(0, 100, false);
-        $this->compare(
+        $race->run(
             'miss 100 keys',
-            static fn (Store $store): bool => $store->getMany($keys) === [],
-            static fn (\Redis $redis): bool => $redis->mget($keys) === $misses,
+            static fn (): bool => $store->getMany($keys) === [],
+            static fn (): bool => $redis->mget($keys) === $misses,
         );
+        $ours = static function () use ($store, $entries): bool {
+            $store->setMany($entries, 60);
+
+            return true;
+        };
+        // MSET takes no expiry.
+        $theirs = static function (string $prefix = '') use ($redis, $entries): bool {
+            $redis->pipeline();
+            foreach ($entries as $key => $value) {
+                $redis->set($prefix . $key, $value, 60);
+            }
+
+            return $redis->exec() === array_fill(0, 100, true);
+        };
+        $race->run('write 100 keys', $ours, $theirs);
+        $race->run('write 100 keys, both announced', $ours, static fn (): bool => $theirs('calls:c::theirs:'));
+        $write = static function () use ($ours, $theirs, $redis): void {
+            $ours();
+            $theirs();
+            self::awaitListener($redis);
+        };
+        $values = array_values($entries);
+        $race->run(
+            'first read of 100 keys',
+            static fn (): bool => $store->getMany($keys) === $entries,
+            static fn (): bool => $redis->mget($keys) === $values,
+            $write,
+        );
+        $race->run(
+            'delete 100 keys',
+            static fn (): bool => $store->deleteMany($keys) === 100,
+            static fn (): bool => $redis->del($keys) === 100,
+            $write,
+        );
+    }
+
+    /** A read makes no copy if the listener hears of the write meanwhile. */
+    private static function awaitListener(\Redis $redis): void
+    {
+        for ($end = (int) hrtime(true) + 800_000; hrtime(true) < $end;) {
+            $redis->ping();
+        }
     }
 
     /** @param list<string> $tags */
@@ -92,30 +153,5 @@ final class Calls
         Side::interleave($sides, roundMs: 15);
         $this->output->compare(Fleet::GROUP, $name, $sides[0], $sides[1], 1 / 1.5);
         $this->output->compare(Fleet::GROUP, $name, $sides[0], $sides[2], 100);
-    }
-
-    /**
-     * @param \Closure(Store): bool $ours
-     * @param \Closure(\Redis): bool $theirs
-     */
-    private function compare(string $name, \Closure $ours, \Closure $theirs): void
-    {
-        if (!$this->output->wants($name)) {
-            return;
-        }
-        $side = static fn (string $label, \Closure $call): Side => Side::ofLoop(
-            $label,
-            static function (int $calls) use ($call): void {
-                while ($calls-- > 0) {
-                    if ($call() !== true) {
-                        throw new \RuntimeException('A call gave a wrong result.');
-                    }
-                }
-            },
-        );
-        $larder = $side('Larder', fn (): bool => $ours($this->store));
-        $peer = $side($this->fleet->peer, fn (): bool => $theirs($this->fleet->redis));
-        Side::interleave([$larder, $peer], roundMs: 20);
-        $this->output->compare(Fleet::GROUP, $name, $larder, $peer, 1 / 1.2);
     }
 }

@@ -20,9 +20,7 @@ final class Fleet
 
     public function __construct(private readonly string $folder)
     {
-        $probe = stream_socket_server('tcp://127.0.0.1:0') ?: throw new \RuntimeException('No port is free.');
-        $this->port = (int) explode(':', (string) stream_socket_get_name($probe, false))[1];
-        fclose($probe);
+        $this->port = self::freePort();
         $command = ['redis-server', '--bind', '127.0.0.1', '--port', "$this->port", '--save', '', '--dir', $folder];
         $pipes = [];
         $this->server = proc_open($command, [1 => ['pipe', 'w']], $pipes)
@@ -36,12 +34,20 @@ final class Fleet
         $this->peer = 'phpredis ' . (string) phpversion('redis');
     }
 
-    /** Another host of the store called `$name`. */
-    public function host(string $name): Store
+    public static function freePort(): int
+    {
+        $probe = stream_socket_server('tcp://127.0.0.1:0') ?: throw new \RuntimeException('No port is free.');
+
+        return (int) explode(':', (string) stream_socket_get_name($probe, false))[1];
+    }
+
+    /** Another host of the store called `$name`, on the Redis unless `$remote` says otherwise. */
+    public function host(string $name, ?string $remote = null): Store
     {
         mkdir($directory = "$this->folder/" . uniqid());
+        $remote ??= "redis://127.0.0.1:$this->port";
 
-        return Store::open($name, ['directory' => $directory, 'remote' => "redis://127.0.0.1:$this->port"]);
+        return Store::open($name, ['directory' => $directory, 'remote' => $remote]);
     }
 
     public function local(): Store
