@@ -1,10 +1,31 @@
 //! Reading a store that has a remote: its local copy if there is a fresh one, or else the server.
 
 use super::read::Copied;
-use super::{Buffer, Cache, Entry};
+use super::{Buffer, Cache, Entry, check_len};
 use crate::Result;
 use crate::remote::RemoteCache;
 use crate::table::{Info, Key, Space, Table};
+
+pub(super) struct Copies<'a> {
+    table: Table<'a>,
+    scope: u64,
+}
+
+impl Copies<'_> {
+    pub fn read(
+        &self,
+        key: &[u8],
+        buffer: &mut Buffer,
+        is_use: bool,
+    ) -> Result<Option<(Copied, Info)>> {
+        check_len("key", key)?;
+        let key = Key::new(self.table.member.region, Space::Cache, self.scope, key);
+        self.table.read_live(&key, |seen| {
+            is_use.then(|| seen.note_use());
+            Ok((buffer.fill(seen.item)?, seen.info()))
+        })
+    }
+}
 
 impl<'a> Cache<'a> {
     #[inline(always)]
@@ -30,20 +51,23 @@ impl<'a> Cache<'a> {
         Ok(scope.map(|scope| (table, Key::new(table.member.region, Space::Cache, scope, key))))
     }
 
+    /// The copies, while they are fresh. A frame has to see the record itself.
+    pub(super) fn copies(&self) -> Result<Option<Copies<'a>>> {
+        let table = self.store.table(self.clock)?;
+        let is_framed = self.frame.is_some_and(|frame| frame.is_of(self.store));
+        let scope = self.store.remote().filter(|_| !is_framed).and_then(|remote| {
+            remote.scope_of_copies(&table.member.region.header().board, self.scope)
+        });
+        Ok(scope.map(|scope| Copies { table, scope }))
+    }
+
     pub(crate) fn read_copy(
         &self,
         key: &[u8],
         buffer: &mut Buffer,
         is_use: bool,
     ) -> Result<Option<(Copied, Info)>> {
-        let is_framed = self.frame.is_some_and(|frame| frame.is_of(self.store));
-        let Some((table, key)) = self.locate_to_read(key)?.filter(|_| !is_framed) else {
-            return Ok(None);
-        };
-        table.read_live(&key, |seen| {
-            is_use.then(|| seen.note_use());
-            Ok((buffer.fill(seen.item)?, seen.info()))
-        })
+        self.copies()?.map_or(Ok(None), |copies| copies.read(key, buffer, is_use))
     }
 
     #[inline(never)]
@@ -57,7 +81,7 @@ impl<'a> Cache<'a> {
         let mut found = self.read_copy(key, buffer, is_use)?;
         if found.is_none() {
             let remote = RemoteCache { frame: remote.frame.filter(|_| is_use), ..remote };
-            remote.read(&[key], |_, entry| found = Some(buffer.hold(entry)))?;
+            found = remote.read_into(key, buffer)?;
         }
         if is_use {
             self.store.table(self.clock)?.count_read(found.is_some());

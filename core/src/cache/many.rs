@@ -28,13 +28,17 @@ impl Cache<'_> {
                 .map(|key| Ok(self.entry(key, &mut buffer)?.map(Into::into)))
                 .collect();
         };
-        let copy = |key: &Vec<u8>| {
-            Ok(self.read_copy(key, &mut buffer, true)?.map(|copied| buffer.entry(copied).into()))
-        };
-        let mut entries: Vec<Option<OwnedEntry>> = keys.iter().map(copy).collect::<Result<_>>()?;
+        let mut entries = vec![None; keys.len()];
+        if let Some(copies) = self.copies()? {
+            for (key, entry) in keys.iter().zip(&mut entries) {
+                if let Some(copied) = copies.read(key, &mut buffer, true)? {
+                    *entry = Some(buffer.entry(copied).into());
+                }
+            }
+        }
         let places: Vec<_> = (0..keys.len()).filter(|&place| entries[place].is_none()).collect();
-        let uncopied: Vec<_> = places.iter().map(|&place| &keys[place]).collect();
-        remote.read(&uncopied, |found, entry| entries[places[found]] = Some(entry.into()))?;
+        let uncopied = places.iter().map(|&place| &keys[place][..]);
+        remote.read(uncopied, |found, entry| entries[places[found]] = Some(entry.into()))?;
         let table = self.store.table(self.clock)?;
         entries.iter().for_each(|entry| table.count_read(entry.is_some()));
         Ok(entries)

@@ -18,6 +18,7 @@ pub use frame::{Frame, Tracking};
 pub use glance::{Fetched, Glance, Large, LongString, Uncopied};
 pub use many::OwnedEntry;
 pub use options::{Encoded, Expiry, WriteOptions};
+pub(crate) use read::Copied;
 pub use read::{Buffer, Entry};
 pub use scan::Scan;
 

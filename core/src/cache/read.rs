@@ -90,6 +90,19 @@ impl Buffer {
         (Copied { version_len, len }, info)
     }
 
+    /// Takes over the memory of `bytes`, which end with a version and a value of these lengths.
+    pub(crate) fn adopt(
+        &mut self,
+        mut bytes: Vec<u8>,
+        version_len: Option<usize>,
+        value_len: usize,
+    ) -> Copied {
+        let len = version_len.unwrap_or(0) + value_len;
+        bytes.drain(..bytes.len() - len);
+        self.0 = bytes;
+        Copied { version_len, len }
+    }
+
     fn fill_with_count(&mut self, count: i64) -> Copied {
         let encoded = Head::integer(count);
         let len = encoded.as_bytes().len();

@@ -72,6 +72,7 @@ impl Remote {
     ) -> Result<T> {
         let breaker = self.breaker(node)?;
         match &outcome {
+            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => breaker.close(),
             Err(_) if started.elapsed() > self.timeout() / 16 => breaker.open(),
             // Other nodes had used up the time, which says nothing of this one.
             Err(cause) if cause.kind() == io::ErrorKind::TimedOut => {}
@@ -86,6 +87,13 @@ fn failure(node: &Node, cause: &io::Error) -> Error {
     let is_tls = cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>());
     match cause.kind() {
         io::ErrorKind::TimedOut => unavailable(node, "it did not answer within `timeout`"),
+        io::ErrorKind::FileTooLarge => {
+            let message = format!(
+                "the value is longer than the server {node} (`remote`) allows; raise its \
+                 proto-max-bulk-len, or split the value"
+            );
+            Error::new(ErrorKind::Full, message)
+        }
         kind if is_tls || kind == io::ErrorKind::PermissionDenied => denied(node, cause),
         _ => unavailable(node, cause),
     }

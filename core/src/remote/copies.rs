@@ -16,7 +16,7 @@ use crate::table::{Basis, Body, Clock, Condition, Dependency, Draft, Key, NEVER,
 use crate::{Buffer, Result};
 use rapidhash::v3::rapidhash_v3;
 use redis::cmd;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
 /// Copies are not worth a wait for a stopped writer.
@@ -80,8 +80,12 @@ impl Remote {
         self.as_redis().map_or(0, |redis| redis.client.detours.load(Ordering::SeqCst))
     }
 
-    /// Answers `None` while there are no copies, and then sees to it that somebody listens.
     pub(super) fn ticket(&self, key: &[u8]) -> Option<Ticket> {
+        self.tickets().map(|ticket_for| ticket_for(key))
+    }
+
+    /// Answers `None` while there are no copies, and then sees to it that somebody listens.
+    pub(super) fn tickets(&self) -> Option<impl Fn(&[u8]) -> Ticket> {
         let board = self.board().ok().filter(|board| self.is_recorded(board))?;
         let Some(scope) = self.scope_of_copies(board, MIRRORS) else {
             if self.as_redis().is_some() && !self.is_operator {
@@ -89,9 +93,11 @@ impl Remote {
             }
             return None;
         };
-        let (stripe, count) = stripe_of(board, key);
         let (seed, detours) = (self.seed(), self.detours());
-        Some(Ticket { seed, scope, detours, stripe, disturbances: count.get() })
+        Some(move |key: &[u8]| {
+            let (stripe, count) = stripe_of(board, key);
+            Ticket { seed, scope, detours, stripe, disturbances: count.get() }
+        })
     }
 
     /// Stores what `draft` makes of its key, and answers the stamp, unless the ticket has lapsed.
@@ -201,9 +207,14 @@ impl Remote {
         let (region, board) = (table.member.region, &table.member.region.header().board);
         for key in keys {
             stripe_of(board, key).1.update(|count| count.wrapping_add(1));
+            // A fill that has not seen that count has locked its shard, or has finished.
+            fence(Ordering::SeqCst);
             for (release, name) in self.entry_in(key).into_iter().chain([(MIRRORS, key)]) {
                 let scope = board.scope(self.copy_mark(release));
                 let key = Key::new(region, Space::Cache, scope, name);
+                if table.is_absent_and_unlocked(&key) {
+                    continue;
+                }
                 let removed = table.edit(&key, |editor| {
                     Ok(editor.find(&key)?.map_or(Ok(()), |found| editor.remove(found))?)
                 });

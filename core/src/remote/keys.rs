@@ -6,6 +6,11 @@
 use super::Remote;
 use crate::memory::RELEASE_MASK;
 
+/// What every key of the store called `name` starts with.
+pub(super) fn prefix_of(name: &str) -> String {
+    format!("{name}:")
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Kind {
@@ -25,15 +30,15 @@ pub enum Kind {
 impl Kind {
     /// Every host hears of each change to these, so they can have local copies.
     pub const ANNOUNCED: [Self; 3] = [Self::Entry, Self::Tag, Self::List];
+
+    pub(super) fn key(self, prefix: &str, name: &[u8]) -> Vec<u8> {
+        [prefix.as_bytes(), &[self as u8, b':'], name].concat()
+    }
 }
 
 impl Remote {
     pub fn key(&self, kind: Kind, name: &[u8]) -> Vec<u8> {
-        let mut key = Vec::with_capacity(self.prefix.len() + name.len() + 2);
-        key.extend(self.prefix.as_bytes());
-        key.extend([kind as u8, b':']);
-        key.extend(name);
-        key
+        kind.key(&self.prefix, name)
     }
 
     pub(super) fn entry_key(&self, release: u64, name: &[u8]) -> Vec<u8> {

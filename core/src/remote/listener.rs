@@ -13,7 +13,7 @@ use super::{Kind, Remote};
 use crate::memory::{Board, ProcessId};
 use crate::os::{clock, unshared};
 use nix::poll::{PollFd, PollFlags};
-use redis::{Cmd, PushKind, Value, cmd};
+use redis::{Cmd, Parser, PushKind, Value, cmd};
 use std::collections::VecDeque;
 use std::io;
 use std::os::fd::AsFd;
@@ -79,12 +79,15 @@ struct Office {
 
 enum Question {
     Role,
+    /// While a script keeps it busy, a server tells its role but holds its invalidations back.
+    Readiness,
     Topology,
 }
 
 struct Watch {
     node: Node,
     connection: Connection,
+    parser: Parser,
     unanswered: VecDeque<Question>,
 }
 
@@ -140,16 +143,20 @@ impl Office {
         }
         let mut watches = Vec::new();
         for node in &topology.primaries {
-            let mut watch =
-                self.watch(node, redis.client.greeting(), &[hello(), tracking.clone()])?;
+            let mut watch = self.watch(node, redis.client.greeting())?;
+            if !matches!(watch.arrange(&hello())?, Value::Map(_)) {
+                return Err(lost());
+            }
             // The server bounds what it queues for a subscriber, should this process be stopped.
-            let subscribe = cmd("SUBSCRIBE").arg(remote.key(Kind::Presence, b"listeners")).take();
-            watch.connection.ask(&subscribe, Instant::now() + SILENCE)?;
+            watch.arrange(cmd("SUBSCRIBE").arg(remote.key(Kind::Presence, b"listeners")))?;
+            if watch.arrange(&tracking)? != Value::Okay {
+                return Err(lost());
+            }
             watches.push(watch);
         }
         let layout = redis.client.address.layout.clone();
         if let Layout::Sentinel(_) = layout {
-            watches.push(self.watch(&informant, redis.client.sentinel_greeting(), &[])?);
+            watches.push(self.watch(&informant, redis.client.sentinel_greeting())?);
         }
         self.remote()?.drop_copies();
         remote.board().map_err(io::Error::other)?.hearings.update(|count| count.wrapping_add(1));
@@ -157,16 +164,11 @@ impl Office {
         Ok(Post { layout, topology: topology.id, primaries, watches, beats: 0 })
     }
 
-    fn watch(&self, node: &Node, greeting: Greeting, commands: &[Cmd]) -> io::Result<Watch> {
+    fn watch(&self, node: &Node, greeting: Greeting) -> io::Result<Watch> {
         self.remote()?;
-        let deadline = Instant::now() + SILENCE;
-        let mut connection = Connection::open(node, greeting, deadline)?;
-        for command in commands {
-            if let Value::ServerError(_) = connection.ask(command, deadline)? {
-                return Err(lost());
-            }
-        }
-        Ok(Watch { node: node.clone(), connection, unanswered: VecDeque::new() })
+        let connection = Connection::open(node, greeting, Instant::now() + SILENCE)?;
+        let (node, parser) = (node.clone(), Parser::new());
+        Ok(Watch { node, connection, parser, unanswered: VecDeque::new() })
     }
 
     /// Returns only when something is wrong.
@@ -205,7 +207,7 @@ impl Office {
             // A flood from one server must not keep the others, or the next proof, waiting.
             let started = Instant::now();
             while (is_ready || is_timeout) && started.elapsed() < BEAT / 4 {
-                match watch.connection.receive() {
+                match watch.connection.hear(&mut watch.parser) {
                     Ok(Value::Push { kind: PushKind::Invalidate, data }) => {
                         invalidate(&remote, &data)
                     }
@@ -245,8 +247,8 @@ impl Post {
             };
             let mut questions = Vec::new();
             if place < self.primaries {
-                questions.push(hello());
-                watch.unanswered.push_back(Question::Role);
+                questions.extend([hello(), cmd("PING")]);
+                watch.unanswered.extend([Question::Role, Question::Readiness]);
             }
             if is_informant {
                 questions.push(Topology::question(&self.layout));
@@ -259,6 +261,12 @@ impl Post {
 }
 
 impl Watch {
+    /// Until tracking is on, nothing comes between a command and its reply.
+    fn arrange(&mut self, command: &Cmd) -> io::Result<Value> {
+        self.connection.send([command], Instant::now() + SILENCE)?;
+        self.connection.hear(&mut self.parser)
+    }
+
     fn check(
         &mut self,
         remote: &Remote,
@@ -270,6 +278,9 @@ impl Watch {
         let is_unchanged = match (self.unanswered.pop_front(), reply) {
             (Some(Question::Role), Value::Map(facts)) => {
                 facts.contains(&(text("role"), text("master")))
+            }
+            (Some(Question::Readiness), _) => {
+                !matches!(reply, Value::ServerError(error) if error.code() == "BUSY")
             }
             (Some(Question::Topology), _) => {
                 Topology::from_reply(layout, reply, &self.node).is_some_and(|now| now.id == id)

@@ -2,6 +2,7 @@
 //! else would go unnoticed by the others. It changes only once its last user has gone.
 
 use super::address::Layout;
+use super::keys::prefix_of;
 use super::listener::{LEASE_MS, process_of};
 use super::pool::Guarded;
 use super::{Backend, Remote, memcached, redis};
@@ -66,14 +67,14 @@ impl Remote {
         if known.is_some() {
             return Ok(known);
         }
+        let name = settings.store.as_deref().unwrap_or_default();
         let (backend, lease_ms) = match address.layout {
             Layout::Memcached => (
-                Backend::Memcached(memcached::Client::new(&address.nodes)),
+                Backend::Memcached(memcached::Client::new(&address.nodes, &prefix_of(name))),
                 settings.local_ttl.map_or(0, |_| u64::MAX),
             ),
             _ => (Backend::Redis(Box::new(redis::Client::new(address)?)), LEASE_MS),
         };
-        let name = settings.store.as_deref().unwrap_or_default();
         let identity = rapidhash_v3(format!("{name} {address}").as_bytes()).max(1);
         let remote = Self::new(local, identity, is_operator, backend, lease_ms);
         OPEN.with(|open| open.push(Arc::downgrade(&remote)));
@@ -93,7 +94,7 @@ impl Remote {
         Arc::new_cyclic(|this| Self {
             local: local.clone(),
             this: this.clone(),
-            prefix: format!("{}:", local.settings().store.as_deref().unwrap_or_default()),
+            prefix: prefix_of(local.settings().store.as_deref().unwrap_or_default()),
             identity,
             is_operator,
             backend,

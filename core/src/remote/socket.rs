@@ -6,7 +6,7 @@ use crate::os::unshared::{self, Unshared};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use socket2::{SockAddr, TcpKeepalive, Type};
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::mpsc;
@@ -87,12 +87,6 @@ impl Socket {
         Ok(Self { inner, deadline, has_asked: false })
     }
 
-    /// The same connection, for a client that does its own waiting.
-    pub fn to_blocking(&self) -> io::Result<std::net::TcpStream> {
-        self.inner.socket.set_nonblocking(false)?;
-        Ok(self.inner.socket.try_clone()?.into())
-    }
-
     pub fn is_inherited(&self) -> bool {
         self.inner.is_inherited()
     }
@@ -135,9 +129,13 @@ impl Read for Socket {
 
 impl Write for Socket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_vectored(&[IoSlice::new(bytes)])
+    }
+
+    fn write_vectored(&mut self, slices: &[IoSlice]) -> io::Result<usize> {
         self.has_asked = true;
         self.when_ready(PollFlags::POLLOUT, false, |socket| {
-            socket.send_with_flags(bytes, libc::MSG_NOSIGNAL)
+            socket.send_vectored_with_flags(slices, libc::MSG_NOSIGNAL)
         })
     }
 

@@ -50,6 +50,8 @@ impl Condition {
         Ok(match self {
             Self::Always => true,
             Self::Undisturbed { stripe, count } => {
+                // Pairs with the fence in `Remote::forget_keys`.
+                std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
                 table.member.region.header().board.disturbances[stripe].get() == count
             }
             Self::Absent => live()?.is_none(),

@@ -73,6 +73,13 @@ impl Drop for Guard<'_> {
 }
 
 impl<'r> Table<'r> {
+    /// Whether `key` has no item, and no writer is at work on its shard. It writes nothing.
+    pub fn is_absent_and_unlocked(&self, key: &Key) -> bool {
+        let region = self.member.region;
+        Index::new(region, key.shard(region)).shard.lock.get() == 0
+            && matches!(self.probe(key), Some(None))
+    }
+
     /// Runs `change` with the shard of `key` locked. It runs again after a setback, so it must
     /// publish only once nothing can fail for want of room.
     pub fn edit<R>(&self, key: &Key, change: impl FnMut(Editor<'r>) -> Step<R>) -> Result<R> {

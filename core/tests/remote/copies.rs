@@ -74,6 +74,17 @@ fn a_copy_costs_no_command_and_a_counter_has_none() {
 }
 
 #[test]
+fn a_count_is_exact_where_a_float_is_not() {
+    let server = Server::redis();
+    let store = host(&server.url(), "shop");
+    for start in [1, 1 << 31, 1 << 50, 1 << 53, 1 << 62].into_iter().flat_map(|n: i64| [n, -n]) {
+        let increment =
+            |by| store.cache().increment(start.to_string().as_bytes(), by, Expiry::Never).unwrap();
+        assert_eq!([start - 2, 1, 1, 1].map(increment), [start - 2, start - 1, start, start + 1]);
+    }
+}
+
+#[test]
 fn copies_that_were_dropped_do_not_slow_their_successors() {
     let server = Server::redis();
     let store = host(&server.url(), "shop");
@@ -121,7 +132,7 @@ fn calls_on_many_keys_keep_their_order_across_nodes() {
             assert_eq!(entry.map(|entry| (entry.value, entry.version)), expected);
         }
         assert_eq!(reader.cache().keys(b"").unwrap().len(), 1250);
-        assert_eq!(reader.cache().delete_many(&keys).unwrap(), 1250);
+        assert_eq!(reader.cache().delete_many(&[&keys[..], &keys[..9]].concat()).unwrap(), 1250);
         assert_eq!(get(&reader, "10"), None);
     });
 }

@@ -98,6 +98,18 @@ fn a_value_that_does_not_fit_leaves_no_old_one() {
 }
 
 #[test]
+fn a_value_longer_than_redis_allows_leaves_no_old_one() {
+    let server = Server::redis_with(&["--proto-max-bulk-len", "1mb"]);
+    let store = host(&server.url(), "shop");
+    // Redis hangs up after the shorter has been sent, or while the longer is.
+    for len in [MB, 32 * MB] {
+        set(&store, "k", "old");
+        let error = store.cache().set(b"k", &vec![0; len], Expiry::Never).unwrap_err();
+        assert_eq!((error.kind(), get(&store, "k")), (ErrorKind::Full, None), "{error}");
+    }
+}
+
+#[test]
 fn a_parent_and_its_children_never_get_each_others_replies() {
     for server in [Server::redis(), Server::memcached()] {
         let store = host(&server.url(), "shop");
@@ -262,6 +274,22 @@ fn a_replica_or_a_busy_server_is_unavailable_and_no_mistake() {
     busy.send_packed_command(&endless).unwrap();
     wait_until("it is busy", || redis::cmd("PING").exec(&mut other).is_err());
     assert_eq!(get(&host(&url, "shop"), "k"), None);
+}
+
+/// The server announces a write only once it has run all the commands that came with it.
+#[test]
+fn a_server_that_is_busy_with_a_script_vouches_for_no_copy() {
+    let server = Server::redis_with(&["--lua-time-limit", "1"]);
+    let store = host(&server.url(), "shop");
+    set(&store, "k", "v");
+    wait_for_copy(&store, "k", "v");
+    let (mut busy, mut commands) = (server.connection(), redis::pipe());
+    commands.del("shop:c::k").cmd("EVAL").arg("while true do end").arg(0);
+    busy.send_packed_command(&commands.get_packed_pipeline()).unwrap();
+    wait_until("the copy is gone", || {
+        pause_ms(10);
+        get(&store, "k").is_none()
+    });
 }
 
 #[test]

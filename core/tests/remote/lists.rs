@@ -139,6 +139,30 @@ fn a_copy_that_is_ahead_of_a_restored_server_is_not_mixed_with_its_edits() {
     wait_for_ids(&b, "l", Some("1,3,4,5"));
 }
 
+/// A script's keys must all be there while their slot moves, and the key for turns seldom is.
+#[test]
+fn an_edit_waits_for_its_slot_to_arrive() {
+    let cluster = Cluster::start(0);
+    let list = create(&host(&cluster.url(), "shop"), "l", [1]).unwrap();
+    let manifest = |server: &Server| {
+        redis::from_redis_value::<Vec<String>>(server.call(&["KEYS", "shop:l:*"])).unwrap().pop()
+    };
+    let (from, key) =
+        cluster.primaries.iter().find_map(|node| Some((node, manifest(node)?))).unwrap();
+    let to = cluster.primaries.iter().find(|node| node.port != from.port).unwrap();
+    let slot = from.text(&["CLUSTER", "KEYSLOT", &key]);
+    to.call(&["CLUSTER", "SETSLOT", &slot, "IMPORTING", &from.text(&["CLUSTER", "MYID"])]);
+    from.call(&["CLUSTER", "SETSLOT", &slot, "MIGRATING", &to.text(&["CLUSTER", "MYID"])]);
+    std::thread::scope(|scope| {
+        scope.spawn(|| push(&list, 2));
+        crate::pause_ms(400);
+        [from, to]
+            .iter()
+            .for_each(|node| drop(node.call(&["CLUSTER", "SETSLOT", &slot, "STABLE"])));
+    });
+    assert_eq!(list.len().unwrap(), 2);
+}
+
 #[test]
 fn a_list_whose_bytes_the_server_evicted_is_missing() {
     let server = Server::redis();

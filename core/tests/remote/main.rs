@@ -7,6 +7,7 @@ mod failures;
 mod lists;
 mod memcached;
 mod operations;
+mod protocol;
 mod security;
 mod structures;
 #[path = "../support/mod.rs"]

@@ -2,8 +2,8 @@
 
 use crate::support::servers::{Server, host, host_settings};
 use crate::support::{get, glance, set};
-use crate::{set_tagged, wait_for_copy, wait_for_miss};
-use larder::{ErrorKind, Settings, Store};
+use crate::{set_tagged, try_set, wait_for_copy, wait_for_miss};
+use larder::{ErrorKind, Expiry, Settings, Store, WriteOptions};
 use std::time::Duration;
 
 fn url(servers: &[Server]) -> String {
@@ -47,6 +47,45 @@ fn clearing_spares_other_prefixes_releases_and_stores() {
     (0..20)
         .for_each(|number| drop(shop.cache().delete_prefix(format!("{number:0500}").as_bytes())));
     assert_eq!(get(&shop, "first"), None);
+}
+
+#[test]
+fn a_write_counts_whatever_was_cleared_since_its_processs_last() {
+    let mut servers = [(); 2].map(|()| Server::memcached());
+    let [writer, other_host] = [(); 2].map(|()| host(&url(&servers), "shop"));
+    let keys: Vec<_> = (0..40).map(|number| number.to_string().into_bytes()).collect();
+    let write_and_read = |value: &[u8]| {
+        let entries = keys.iter().map(|key| (&key[..], value.into(), WriteOptions::default()));
+        writer.cache().set_many(&Vec::from_iter(entries)).unwrap();
+        let entries = other_host.cache().get_many(&keys).unwrap().into_iter();
+        assert_eq!(Vec::from_iter(entries.flatten().map(|entry| entry.value)), vec![value; 40]);
+    };
+    write_and_read(b"first");
+    for prefix in ["1", "of no key", ""] {
+        other_host.cache().delete_prefix(prefix.as_bytes()).unwrap();
+        write_and_read(prefix.as_bytes());
+    }
+    servers[0].restart();
+    write_and_read(b"after a ledger was lost");
+    other_host.cache().delete_prefix(b"2").unwrap();
+    assert_eq!(writer.cache().get_many(&keys).unwrap().iter().flatten().count(), 29);
+}
+
+#[test]
+fn an_expiry_beyond_thirty_days_is_not_taken_for_a_date() {
+    let server = Server::memcached();
+    let store = host(&server.url(), "shop");
+    for ttl_s in [30 * 86_400 - 1, 30 * 86_400, 365 * 86_400] {
+        store.cache().set(b"k", &b"v"[..], Expiry::InMs(ttl_s * 1000)).unwrap();
+        assert_eq!(get(&store, "k").unwrap(), b"v");
+    }
+}
+
+#[test]
+fn a_server_without_compare_and_swap_is_refused() {
+    let server = Server::memcached_with("-C");
+    let error = try_set(&host(&server.url(), "shop"), "k", "v").unwrap_err();
+    assert!(error.kind() == ErrorKind::Denied && error.to_string().contains("-C"), "{error}");
 }
 
 #[test]

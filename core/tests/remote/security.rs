@@ -43,6 +43,23 @@ fn a_password_is_sent_and_never_shown() {
     assert_denied(&format!("redis://ann:hunter3@{address}/99"));
 }
 
+/// Redis hangs up on a stranger's long command, in place of asking for the password.
+#[test]
+fn a_missing_password_is_named_whatever_the_commands_length() {
+    let server = Server::redis_with(&["--requirepass", "hunter2"]);
+    let store = host(&server.url(), "shop");
+    let many = store.cache().get_many(&vec![b"k".to_vec(); 20]).unwrap_err();
+    let long = [20_000, 8 << 20].map(|len| try_set(&store, "k", &"v".repeat(len)).unwrap_err());
+    for error in long.into_iter().chain([many]) {
+        assert_eq!(error.kind(), ErrorKind::Denied, "{error}");
+    }
+}
+
+#[test]
+fn a_memcached_that_wants_a_password_does_not_pass_for_an_empty_one() {
+    assert_denied(&Server::memcached_with("-Y server.conf").url());
+}
+
 #[test]
 fn a_user_that_may_not_subscribe_computes_on_one_connection() {
     let user = "--user ann on >hunter2 ~* resetchannels +@all";

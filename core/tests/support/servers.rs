@@ -111,10 +111,16 @@ impl Server {
     }
 
     pub fn memcached() -> Self {
+        Self::memcached_with("")
+    }
+
+    /// With `-Y server.conf`, it wants a password.
+    pub fn memcached_with(options: &str) -> Self {
         let arguments = "-l 127.0.0.1 -p PORT -U 0 -t 1 -m 512 -I 32m -u nobody";
         // Changing its user would spare it the signal that ends it with the tests.
         let user = nix::unistd::User::from_uid(nix::unistd::geteuid()).unwrap().unwrap().name;
-        Self::start("memcached", "", &Vec::from_iter(arguments.replace("nobody", &user).split(' ')))
+        let arguments = format!("{} {options}", arguments.replace("nobody", &user));
+        Self::start("memcached", "ann:hunter2\n", &Vec::from_iter(arguments.split_whitespace()))
     }
 
     fn start(program: &str, configuration: &str, arguments: &[&str]) -> Self {

@@ -7,14 +7,16 @@ use crate::remote::script;
 use crate::{Expiry, Result, value};
 use redis::Value;
 
-/// Answers the count as bytes, since Lua would round it, or nothing for what is not a live counter.
+/// Answers the count, as bytes where Lua would round it, or nothing for what is not a live counter.
 const ADD: &str = "\
-local head = redis.call('GETRANGE', KEYS[1], 0, 21)
+local head = redis.call('GETRANGE', KEYS[1], '0', '21')
 if head == '' and ARGV[4] then redis.call('SET', KEYS[1], unpack(ARGV, 4))
-elseif #head < 22 or head:sub(1, 2) ~= ARGV[1] or struct.unpack('>I6', head, 17) <= tonumber(ARGV[2])
-  or not redis.call('BITFIELD', KEYS[1], 'OVERFLOW', 'FAIL', 'INCRBY', 'i64', 224, ARGV[3])[1]
-then return false end
-return redis.call('GETRANGE', KEYS[1], 28, 35)";
+elseif #head < 22 or head:sub(1, 2) ~= ARGV[1] or struct.unpack('>I6', head, 17) <= tonumber(ARGV[2]) then return false
+else
+  local n = redis.call('BITFIELD', KEYS[1], 'OVERFLOW', 'FAIL', 'INCRBY', 'i64', '224', ARGV[3])[1]
+  if not n or n * n < 2^100 then return n end
+end
+return redis.call('GETRANGE', KEYS[1], '28', '35')";
 
 fn counter(count: i64, expires_at_ms: u64) -> Result<Record<'static>> {
     let mut head = Head::new(expires_at_ms, 0)?;
@@ -40,7 +42,7 @@ impl RemoteCache<'_> {
 
     pub(super) fn count(
         self,
-        key: &Vec<u8>,
+        key: &[u8],
         start: Option<(i64, Expiry)>,
         step: Option<i64>,
         parse: Parse,
@@ -87,7 +89,10 @@ impl RemoteCache<'_> {
         }
         let reply = redis.call(key, &command);
         self.remote.forget_key(key);
-        let Value::BulkString(count) = reply? else { return Ok(None) };
-        Ok(count.try_into().ok().map(i64::from_be_bytes))
+        Ok(match reply? {
+            Value::Int(count) => Some(count),
+            Value::BulkString(count) => count.try_into().ok().map(i64::from_be_bytes),
+            _ => None,
+        })
     }
 }

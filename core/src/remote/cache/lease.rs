@@ -76,8 +76,7 @@ impl Claimant {
             && self.refused.is_none()
             && self.last_look.is_none()
         {
-            let survey =
-                Survey::of(cache, std::slice::from_ref(&key), Source::Mirror, Source::Mirror);
+            let survey = Survey::of(cache, &[&key], Source::Mirror, Source::Mirror);
             if let Some(record) = survey.live(&key)? {
                 return Ok(Turn::Hit(serve(&record)));
             }
@@ -234,7 +233,7 @@ impl RemoteCache<'_> {
         }))
     }
 
-    fn release(self, key: &Vec<u8>, token: u64) -> Result<()> {
+    fn release(self, key: &[u8], token: u64) -> Result<()> {
         self.update(key, |standing| {
             let is_ours = |record: &Record| record.lease.is_some_and(|lease| lease.token == token);
             let Some(record) = standing.survey.record(key)?.filter(is_ours) else {
@@ -269,7 +268,7 @@ impl Holding {
         value: Encoded,
         options: WriteOptions,
     ) -> Result<bool> {
-        let (key, mut record) = (cache.key(name)?, cache.draft(value, options)?);
+        let (key, mut record) = (cache.key(name)?, cache.draft(value, options, random()?)?);
         record.needs = cache.needs(&key, options)?;
         let stored = cache.update(&key, |standing| {
             let lease = standing.survey.record(&key)?.and_then(|old| old.lease);

@@ -24,6 +24,7 @@ use super::Remote;
 use crate::cache::check_len;
 use crate::table::Clock;
 use crate::{Frame, Result, Store};
+use bumpalo::Bump;
 use record::Record;
 use shelf::Put;
 use survey::{Source, Survey};
@@ -64,19 +65,30 @@ impl RemoteCache<'_> {
         Ok(self.remote.entry_key(self.store.scope, name))
     }
 
-    fn keys_of<K: AsRef<[u8]>>(self, names: &[K]) -> Result<Vec<Vec<u8>>> {
-        names.iter().map(|name| self.key(name.as_ref())).collect()
+    fn keys_of<'n, 'k>(
+        self,
+        names: impl ExactSizeIterator<Item = &'n [u8]>,
+        arena: &'k Bump,
+    ) -> Result<Vec<&'k [u8]>> {
+        let (prefix, mut keys) = (self.key(&[])?, Vec::with_capacity(names.len()));
+        for name in names {
+            check_len("key", name)?;
+            let key = arena.alloc_slice_fill_copy(prefix.len() + name.len(), 0);
+            key[..prefix.len()].copy_from_slice(&prefix);
+            key[prefix.len()..].copy_from_slice(name);
+            keys.push(&*key);
+        }
+        Ok(keys)
     }
 
     /// Repeats `change`, with a fresh look at `key` each time, while it answers `None`.
     fn update<T>(
         self,
-        key: &Vec<u8>,
+        key: &[u8],
         mut change: impl FnMut(Standing) -> Result<Option<T>>,
     ) -> Result<T> {
         self.remote.until_uncontested(|| {
-            let survey =
-                Survey::of(self, std::slice::from_ref(key), Source::Server, Source::Server);
+            let survey = Survey::of(self, &[key], Source::Server, Source::Server);
             change(Standing { survey: &survey, key, clock: self.clock, remote: self.remote })
         })
     }

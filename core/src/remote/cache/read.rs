@@ -3,12 +3,16 @@
 use super::RemoteCache;
 use super::record::{Head, Need, Record};
 use super::survey::{Source, Survey};
+use crate::cache::Copied;
 use crate::remote::copies::Ticket;
 use crate::table::{Basis, Body, Dependency, Draft};
-use crate::{Entry, ErrorKind, Result};
+use crate::{Buffer, Entry, ErrorKind, Info, Result};
+use bumpalo::Bump;
 
 /// How long the server remembers that a value depends on a key's absence.
 const VACANCY_MS: u64 = 86_400_000;
+/// From this length on, fresh memory for a second copy of a value costs as much as its journey.
+const LONG_VALUE_LEN: usize = 64 << 10;
 
 impl Record<'_> {
     pub(super) fn entry(&self) -> Entry<'_> {
@@ -17,22 +21,51 @@ impl Record<'_> {
     }
 }
 
-impl RemoteCache<'_> {
+impl<'a> RemoteCache<'a> {
     /// Shows each entry that has a value to `visit`, with its place among `names`. While the server
     /// is unavailable none has.
-    pub fn read<K: AsRef<[u8]>>(
+    pub fn read<'n>(
         self,
-        names: &[K],
-        mut visit: impl FnMut(usize, Entry),
+        names: impl ExactSizeIterator<Item = &'n [u8]>,
+        visit: impl FnMut(usize, Entry),
     ) -> Result<()> {
-        let keys = self.keys_of(names)?;
+        let arena = Bump::new();
+        self.visit_all(&self.keys_of(names, &arena)?, visit).map(drop)
+    }
+
+    /// Like [`Self::read`] for one entry, which ends up in `buffer`.
+    pub(crate) fn read_into(
+        self,
+        name: &[u8],
+        buffer: &mut Buffer,
+    ) -> Result<Option<(Copied, Info)>> {
+        let (key, mut held, mut long) = (self.key(name)?, None, None);
+        let survey = self.visit_all(&[&key], |_, entry| match entry.value.len() {
+            ..LONG_VALUE_LEN => held = Some(buffer.hold(entry)),
+            len => long = Some((entry.version.map(<[u8]>::len), len, entry.info)),
+        })?;
+        let Some((version_len, value_len, info)) = long else { return Ok(held) };
+        Ok(survey
+            .into_bytes(&key)
+            .map(|record| (buffer.adopt(record, version_len, value_len), info)))
+    }
+
+    fn visit_all<'s>(
+        self,
+        keys: &[&'s [u8]],
+        mut visit: impl FnMut(usize, Entry),
+    ) -> Result<Survey<'s>>
+    where
+        'a: 's,
+    {
         // A frame needs the names in the record, which only a mirror keeps.
         let is_framed = self.frame.is_some_and(|frame| frame.is_of(self.store));
+        let ticket_for = self.remote.tickets().filter(|_| !is_framed);
         let tickets: Vec<_> =
-            keys.iter().map(|key| self.remote.ticket(key).filter(|_| !is_framed)).collect();
+            keys.iter().map(|key| ticket_for.as_ref().map(|ticket_for| ticket_for(key))).collect();
         let source = if is_framed { Source::Mirror } else { Source::Server };
-        let survey = Survey::of(self, &keys, source, Source::Mirror);
-        for (place, (key, ticket)) in keys.iter().zip(tickets).enumerate() {
+        let survey = Survey::of(self, keys, source, Source::Mirror);
+        for (place, (&key, ticket)) in keys.iter().zip(tickets).enumerate() {
             let found = survey.record(key).and_then(|found| match found {
                 Some(record) if record.head.has_value(self.clock, 0) => {
                     ticket.and_then(|ticket| self.copy(ticket, key, &record, &survey));
@@ -54,7 +87,7 @@ impl RemoteCache<'_> {
                 outcome => outcome?,
             }
         }
-        Ok(())
+        Ok(survey)
     }
 
     pub(super) fn copy(
@@ -87,7 +120,7 @@ impl RemoteCache<'_> {
     }
 
     /// Leaves a record that any write or deletion of the key will end.
-    fn mark_miss(self, key: &Vec<u8>, survey: &Survey) -> Result<()> {
+    fn mark_miss(self, key: &[u8], survey: &Survey) -> Result<()> {
         let head = Head::new(self.clock.now_ms().saturating_add(VACANCY_MS), 0)?.vacant();
         let mark = |standing: super::Standing| {
             Ok(match standing.survey.record(key)? {

@@ -143,14 +143,12 @@ impl Head {
     }
 
     pub fn new(expires_at_ms: u64, stale_ms: u64) -> crate::Result<Self> {
-        let (stamp, written_at_ms) = (crate::remote::random()?, clock::now_ms());
-        Ok(Self {
-            stamp,
-            written_at_ms,
-            expires_at_ms,
-            stale_ms: stale_ms.min(NEVER),
-            ..Self::default()
-        })
+        Ok(Self::stamped(crate::remote::random()?, expires_at_ms, stale_ms))
+    }
+
+    pub fn stamped(stamp: u64, expires_at_ms: u64, stale_ms: u64) -> Self {
+        let (written_at_ms, stale_ms) = (clock::now_ms(), stale_ms.min(NEVER));
+        Self { stamp, written_at_ms, expires_at_ms, stale_ms, ..Self::default() }
     }
 
     pub fn vacant(self) -> Self {

@@ -4,6 +4,7 @@ use super::RemoteCache;
 use super::record::{HEAD_LEN, Head};
 use super::shelf::BATCH_LEN;
 use super::survey::{Source, Survey};
+use crate::remote::memcached::Server;
 use crate::remote::{Kind, escape_glob};
 use crate::{Info, Result};
 
@@ -63,9 +64,10 @@ impl RemoteCache<'_> {
             }
         }
         for some in dependent.chunks(BATCH_LEN / 10) {
-            let survey = Survey::of(self, some, Source::Server, Source::Server);
+            let some: Vec<_> = some.iter().map(Vec::as_slice).collect();
+            let survey = Survey::of(self, &some, Source::Server, Source::Server);
             for key in some {
-                live.extend(survey.live(key)?.map(|record| (key.clone(), record.entry().info)));
+                live.extend(survey.live(key)?.map(|record| (key.to_vec(), record.entry().info)));
             }
         }
         Ok(live)
@@ -88,9 +90,9 @@ impl RemoteCache<'_> {
         mut matches: impl FnMut(&[u8]) -> bool,
     ) -> Result<u64> {
         let (prefix, mut scan, mut deleted) = (prefix.to_vec(), RemoteScan::default(), 0);
-        while let Some(mut keys) = scan.step(self, &prefix)? {
-            keys.retain(|key| matches(self.name_in(key)));
-            deleted += self.delete_keys(&keys, HEAD_LEN)?;
+        while let Some(keys) = scan.step(self, &prefix)? {
+            let keys = keys.iter().map(Vec::as_slice).filter(|key| matches(self.name_in(key)));
+            deleted += self.delete_keys(&Vec::from_iter(keys), HEAD_LEN)?;
         }
         Ok(deleted)
     }
@@ -101,9 +103,9 @@ impl RemoteCache<'_> {
             return self.delete_where(prefix, |_| true);
         };
         let prefix = self.key(prefix)?;
-        let clear = |place| self.amend_ledger(&memcached.ledger_key(place), Some(&prefix));
+        let clear = |server: &Server| self.amend_ledger(&server.ledger_key, Some(&prefix));
         // A node that is down must not keep the others from being cleared.
-        let outcomes: Vec<_> = (0..memcached.client.nodes.len()).map(clear).collect();
+        let outcomes: Vec<_> = memcached.client.servers.iter().map(clear).collect();
         outcomes.into_iter().try_for_each(|outcome| outcome.map(drop)).map(|()| 0)
     }
 }

@@ -1,11 +1,10 @@
 //! The few things that the cache asks of a server, which Redis and Memcached can both do.
 
 use super::record::HEAD_LEN;
-use crate::remote::memcached::Memcached;
+use crate::Result;
+use crate::remote::memcached::{Answer, Memcached, Order};
 use crate::remote::{Backend, Redis, Remote, Request, script};
-use crate::{Error, ErrorKind, Result};
-use memcache::exp::{self, DeleteOptions, GetOptions, ReturnCode, SetMode, SetOptions};
-use redis::{Cmd, RedisWrite, Value, cmd};
+use redis::{Cmd, RedisWrite, Value};
 use std::io::Write;
 
 /// More keys than this take another round trip, so that no server is held up for long.
@@ -13,8 +12,6 @@ pub const BATCH_LEN: usize = 1000;
 /// Memcached stops reading while its replies go unread, so the requests must fit in the sockets.
 const MEMCACHED_READS_AT_ONCE: usize = 250;
 pub const WHOLE: usize = usize::MAX;
-/// Memcached reads a longer time as a date. The record's own expiry still holds.
-const LONGEST_TTL_S: u64 = 30 * 86_400;
 
 /// A record's first bytes differ after every change.
 const SWAP: &str = "\
@@ -27,7 +24,7 @@ return redis.call('SET', KEYS[1], unpack(ARGV, 3))";
 pub struct Stored {
     pub bytes: Vec<u8>,
     /// Memcached's number for this state of the key.
-    pub cas: Option<u64>,
+    pub cas: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +54,13 @@ pub struct Put<'a> {
     pub expect: Expect<'a>,
 }
 
+/// What some keys held just before they were deleted.
+pub struct Taken {
+    pub stored: Vec<Option<Stored>>,
+    /// How many of them were still there.
+    pub deleted: u64,
+}
+
 impl<'a> Content<'a> {
     pub fn followed_by(mut self, rest: &'a [u8]) -> Self {
         if !rest.is_empty() {
@@ -65,8 +69,12 @@ impl<'a> Content<'a> {
         self
     }
 
+    fn len(&self) -> usize {
+        self.head.len() + self.tail.len()
+    }
+
     pub fn add_to(&self, command: &mut Cmd) {
-        command.reserve_space_for_args([self.head.len() + self.tail.len(), 2, 20, 2]);
+        command.reserve_space_for_args([self.len(), 2, 20, 2]);
         let mut argument = command.writer_for_next_arg();
         // Writing to memory cannot fail.
         let _ = argument.write_all(&self.head).and_then(|()| argument.write_all(self.tail));
@@ -75,10 +83,25 @@ impl<'a> Content<'a> {
     }
 }
 
+/// The start of a command, with room for a few short arguments and `more` bytes.
+fn command_on(name: &str, key: &[u8], more: usize) -> Cmd {
+    let mut command = Cmd::with_capacity(8, key.len() + more + 40);
+    command.arg(name).arg(key);
+    command
+}
+
+fn command_on_all<'k>(name: &str, keys: impl ExactSizeIterator<Item = &'k [u8]> + Clone) -> Cmd {
+    let len = name.len() + keys.clone().map(<[u8]>::len).sum::<usize>();
+    let mut command = Cmd::with_capacity(keys.len() + 1, len);
+    command.write_arg(name.as_bytes());
+    keys.for_each(|key| command.write_arg(key));
+    command
+}
+
 fn read_command(key: &[u8], len: usize) -> Request<'_> {
     let command = match len {
-        WHOLE => cmd("GET").arg(key).take(),
-        _ => cmd("GETRANGE").arg(key).arg(0).arg(len - 1).take(),
+        WHOLE => command_on("GET", key, 0),
+        _ => command_on("GETRANGE", key, 0).arg(0).arg(len - 1).take(),
     };
     Request { key, command }
 }
@@ -88,8 +111,8 @@ fn put_command<'k>(&Put { key, ref content, expect }: &Put<'k>) -> Request<'k> {
         (Expect::Unchanged(Stored { bytes, .. }), _) => {
             script(SWAP, &[key]).arg(HEAD_LEN - 1).arg(&bytes[..bytes.len().min(HEAD_LEN)]).take()
         }
-        (_, Some(_)) => cmd("SET").arg(key).take(),
-        (_, None) => cmd("DEL").arg(key).take(),
+        (_, Some(content)) => command_on("SET", key, content.len()),
+        (_, None) => command_on("DEL", key, 0),
     };
     if let Some(content) = content {
         content.add_to(&mut command);
@@ -98,42 +121,42 @@ fn put_command<'k>(&Put { key, ref content, expect }: &Put<'k>) -> Request<'k> {
     Request { key, command }
 }
 
-fn meta_command(&Put { key, ref content, expect }: &Put) -> exp::Result<exp::MetaCommand> {
-    let cas = if let Expect::Unchanged(stored) = expect { stored.cas } else { None };
-    let Some(Content { head, tail, ttl_ms }) = content else {
-        let mut options = DeleteOptions::default();
-        options.compare_cas = cas;
-        return exp::build_delete(Memcached::name(key), &options);
+fn put_order<'p>(put: &'p Put) -> Order<'p> {
+    let order = match &put.content {
+        Some(Content { head, tail, ttl_ms }) => Order::set(put.key, [head, tail], *ttl_ms),
+        None => Order::delete(put.key),
     };
-    let mut options = SetOptions::default();
-    // Its clock ticks once a second.
-    let ttl_s =
-        ttl_ms.map(|ttl_ms| ttl_ms.div_ceil(1000) + 1).filter(|&ttl_s| ttl_s <= LONGEST_TTL_S);
-    (options.compare_cas, options.ttl) = (cas, ttl_s.map(|ttl_s| ttl_s as u32));
-    options.mode = if let Expect::Absent = expect { SetMode::Add } else { SetMode::Set };
-    exp::build_set(Memcached::name(key), [head, *tail].concat(), &options)
+    match put.expect {
+        Expect::Unchanged(stored) => order.if_unchanged(stored.cas),
+        Expect::Absent if put.content.is_some() => order.if_absent(),
+        _ => order,
+    }
 }
 
-fn meta_read(key: &[u8]) -> exp::Result<exp::MetaCommand> {
-    let mut options = GetOptions::default();
-    (options.value, options.return_cas) = (true, true);
-    exp::build_get(Memcached::name(key), &options)
+fn stored_by(Answer { value, cas, .. }: Answer, len: usize) -> Option<Stored> {
+    value.map(|mut bytes| {
+        bytes.truncate(len);
+        Stored { bytes, cas }
+    })
 }
 
 impl Memcached<'_> {
-    fn run<'k>(
+    /// Like [`Remote::put`], after reading a few keys in the same round trip.
+    pub(super) fn fetch_and_put(
         self,
-        commands: impl ExactSizeIterator<Item = (&'k [u8], exp::Result<exp::MetaCommand>)>,
-    ) -> Vec<Result<exp::MetaCommandResult>> {
-        let count = commands.len();
-        match commands.map(|(key, command)| Ok((key, command?))).collect::<exp::Result<Vec<_>>>() {
-            Ok(requests) => self.batch(&requests),
-            Err(cause) => {
-                let error =
-                    Error::new(ErrorKind::Argument, format!("Memcached refuses it: {cause}"));
-                vec![Err(error); count]
-            }
-        }
+        keys: &[&[u8]],
+        puts: &[Put],
+    ) -> (Vec<Result<Option<Stored>>>, Vec<Result<bool>>) {
+        let reads = keys.iter().map(|key| Order::get(key));
+        let orders: Vec<_> = reads.chain(puts.iter().map(put_order)).collect();
+        let mut answers = orders.chunks(BATCH_LEN).flat_map(|chunk| self.batch(chunk));
+        let fetched = answers.by_ref().take(keys.len()).map(|answer| Ok(stored_by(answer?, WHOLE)));
+        let fetched = fetched.collect();
+        let outcomes = (answers.zip(puts))
+            .map(|(answer, put)| Ok(answer?.is_done || matches!(put.expect, Expect::Anything)))
+            .collect();
+        self.remote.forget_keys(puts.iter().map(|put| put.key));
+        (fetched, outcomes)
     }
 }
 
@@ -143,66 +166,51 @@ impl Remote {
         Some(Memcached { remote: self, client })
     }
 
-    fn ask_redis<T>(
-        &self,
-        requests: &[Request],
-        read: impl Fn(Value) -> T,
-    ) -> impl Iterator<Item = Result<T>> {
-        let replies = match self.redis("these calls") {
-            Ok(redis) => {
-                let replies = requests.chunks(BATCH_LEN * 2).flat_map(|chunk| redis.batch(chunk));
-                replies.map(|reply| redis.checked(reply?)).collect()
-            }
-            Err(error) => vec![Err(error); requests.len()],
-        };
-        replies.into_iter().map(move |reply| reply.map(&read))
+    fn ask_redis<T>(&self, requests: &[Request], read: impl Fn(Value) -> T) -> Vec<Result<T>> {
+        let mut replies = Vec::with_capacity(requests.len());
+        match self.redis("these calls") {
+            Ok(redis) => requests.chunks(BATCH_LEN * 2).for_each(|chunk| {
+                let checked = |reply: Result<Value>| redis.checked(reply?).map(&read);
+                replies.extend(redis.batch(chunk).into_iter().map(checked));
+            }),
+            Err(error) => replies.resize_with(requests.len(), || Err(error.clone())),
+        }
+        replies
+    }
+
+    /// The Redis, if one command may name any of its keys.
+    fn as_one_redis(&self) -> Option<Redis<'_>> {
+        self.as_redis().filter(|redis| !redis.is_cluster())
     }
 
     /// Up to so many of the first bytes of each key.
     pub(super) fn fetch(&self, keys: &[(&[u8], usize)]) -> Vec<Result<Option<Stored>>> {
-        let Some(memcached) = self.as_memcached() else {
-            if let Some(redis) = self.as_redis().filter(|redis| !redis.is_cluster())
-                && keys.len() > 1
-                && keys.iter().all(|&(_, len)| len == WHOLE)
-            {
-                return keys
-                    .chunks(BATCH_LEN)
-                    .flat_map(|chunk| fetch_together(redis, chunk))
-                    .collect();
+        let mut fetched = Vec::with_capacity(keys.len());
+        if let Some(memcached) = self.as_memcached() {
+            for chunk in keys.chunks(MEMCACHED_READS_AT_ONCE) {
+                let orders: Vec<_> = chunk.iter().map(|(key, _)| Order::get(key)).collect();
+                let answers = memcached.batch(&orders).into_iter().zip(chunk);
+                fetched.extend(answers.map(|(answer, &(_, len))| Ok(stored_by(answer?, len))));
             }
+        } else if let Some(redis) = self.as_one_redis()
+            && keys.len() > 1
+            && keys.iter().all(|&(_, len)| len == WHOLE)
+        {
+            keys.chunks(BATCH_LEN).for_each(|chunk| fetch_together(redis, chunk, &mut fetched));
+        } else {
             let requests: Vec<_> = keys.iter().map(|&(key, len)| read_command(key, len)).collect();
-            return self.ask_redis(&requests, stored_in).collect();
-        };
-        let read = |chunk: &[(&[u8], _)]| {
-            memcached.run(chunk.iter().map(|&(key, _)| (key, meta_read(key))))
-        };
-        let stored = |(reply, &(_, len)): (Result<exp::MetaCommandResult>, &(_, usize))| {
-            let reply = reply?;
-            Ok(reply.value.map(|mut bytes| {
-                bytes.truncate(len);
-                Stored { bytes, cas: reply.cas }
-            }))
-        };
-        keys.chunks(MEMCACHED_READS_AT_ONCE).flat_map(read).zip(keys).map(stored).collect()
+            return self.ask_redis(&requests, stored_in);
+        }
+        fetched
     }
 
     /// Answers for each whether it found what it expected. This host reads the outcome at once.
     pub(super) fn put(&self, puts: &[Put]) -> Vec<Result<bool>> {
-        let outcomes = match self.as_memcached() {
-            None => {
-                let requests: Vec<_> = puts.iter().map(put_command).collect();
-                self.ask_redis(&requests, |reply| reply != Value::Nil).collect()
-            }
-            Some(memcached) => (puts.chunks(BATCH_LEN))
-                .flat_map(|chunk| {
-                    memcached.run(chunk.iter().map(|put| (put.key, meta_command(put))))
-                })
-                .zip(puts)
-                .map(|(reply, put)| {
-                    Ok(reply?.rc == ReturnCode::Hd || matches!(put.expect, Expect::Anything))
-                })
-                .collect(),
-        };
+        if let Some(memcached) = self.as_memcached() {
+            return memcached.fetch_and_put(&[], puts).1;
+        }
+        let requests: Vec<_> = puts.iter().map(put_command).collect();
+        let outcomes = self.ask_redis(&requests, |reply| !matches!(reply, Value::Nil));
         self.forget_keys(puts.iter().map(|put| put.key));
         outcomes
     }
@@ -211,56 +219,60 @@ impl Remote {
         self.put(&[put]).swap_remove(0)
     }
 
-    /// Deletes keys, and answers up to `len` of the first bytes of each.
-    pub(super) fn take(&self, keys: &[Vec<u8>], len: usize) -> Vec<Result<Option<Stored>>> {
-        let Some(memcached) = self.as_memcached() else {
-            let delete = |key| put_command(&Put { key, content: None, expect: Expect::Anything });
-            let requests: Vec<_> =
-                keys.iter().flat_map(|key| [read_command(key, len), delete(key)]).collect();
-            let replies: Vec<_> = self.ask_redis(&requests, |reply| reply).collect();
-            self.forget_keys(keys.iter().map(Vec::as_slice));
-            return in_pairs(replies, |read, deleted| {
-                stored_in(read).filter(|_| deleted != Value::Int(0))
-            });
-        };
-        let delete = |key| meta_command(&Put { key, content: None, expect: Expect::Anything });
-        let replies = keys.chunks(MEMCACHED_READS_AT_ONCE).flat_map(|chunk| {
-            let commands =
-                chunk.iter().flat_map(|key| [(&key[..], meta_read(key)), (key, delete(key))]);
-            memcached.run(commands.collect::<Vec<_>>().into_iter())
-        });
-        let replies = replies.collect();
-        self.forget_keys(keys.iter().map(Vec::as_slice));
-        in_pairs(replies, |read, deleted| {
-            read.value
-                .filter(|_| deleted.rc == ReturnCode::Hd)
-                .map(|bytes| Stored { bytes, cas: None })
-        })
-    }
-}
-
-fn fetch_together(redis: Redis, keys: &[(&[u8], usize)]) -> Vec<Result<Option<Stored>>> {
-    let mut command = cmd("MGET");
-    for (key, _) in keys {
-        command.arg(key);
-    }
-    match redis.call(&[], &command).and_then(|reply| redis.parse::<Vec<Value>>(reply)) {
-        Ok(mut replies) => {
-            replies.resize(keys.len(), Value::Nil);
-            replies.into_iter().map(|reply| Ok(stored_in(reply))).collect()
+    /// Deletes keys, and answers up to `len` of the first bytes of each. A node that is down does
+    /// not keep the others' keys from going.
+    pub(super) fn take(&self, keys: &[&[u8]], len: usize) -> Result<Taken> {
+        let (mut stored, mut deleted) = (Vec::with_capacity(keys.len()), Vec::new());
+        if let Some(memcached) = self.as_memcached() {
+            for chunk in keys.chunks(MEMCACHED_READS_AT_ONCE) {
+                let reads = chunk.iter().map(|key| Order::get(key));
+                let orders: Vec<_> =
+                    reads.chain(chunk.iter().map(|key| Order::delete(key))).collect();
+                let mut answers = memcached.batch(&orders).into_iter();
+                let found = answers.by_ref().take(chunk.len());
+                stored.extend(found.map(|answer| Ok(stored_by(answer?, len))));
+                deleted.extend(answers.map(|answer| Ok(u64::from(answer?.is_done))));
+            }
+        } else {
+            for chunk in keys.chunks(BATCH_LEN) {
+                let together = if self.as_one_redis().is_some() { chunk.len() } else { 1 };
+                let deletions = chunk.chunks(together).map(|keys| Request {
+                    key: keys[0],
+                    command: command_on_all("DEL", keys.iter().copied()),
+                });
+                let reads = chunk.iter().map(|key| read_command(key, len));
+                let requests: Vec<_> = reads.chain(deletions).collect();
+                let mut replies = self.ask_redis(&requests, |reply| reply).into_iter();
+                stored.extend(replies.by_ref().take(chunk.len()).map(|reply| reply.map(stored_in)));
+                let count = |reply| if let Value::Int(count) = reply { count as u64 } else { 0 };
+                deleted.extend(replies.map(|reply| reply.map(count)));
+            }
         }
-        Err(error) => vec![Err(error); keys.len()],
+        self.forget_keys(keys.iter().copied());
+        let deleted = deleted.into_iter().sum::<Result<_>>()?;
+        Ok(Taken { stored: stored.into_iter().collect::<Result<_>>()?, deleted })
     }
 }
 
-fn in_pairs<R, T>(replies: Vec<Result<R>>, join: impl Fn(R, R) -> T) -> Vec<Result<T>> {
-    let mut replies = replies.into_iter();
-    let pairs = std::iter::from_fn(|| replies.next().zip(replies.next()));
-    pairs.map(|(first, second)| Ok(join(first?, second?))).collect()
+fn fetch_together(
+    redis: Redis,
+    keys: &[(&[u8], usize)],
+    fetched: &mut Vec<Result<Option<Stored>>>,
+) {
+    let (command, end) =
+        (command_on_all("MGET", keys.iter().map(|&(key, _)| key)), fetched.len() + keys.len());
+    match redis.call(&[], &command) {
+        Ok(reply) => {
+            let replies = reply.into_sequence().unwrap_or_default();
+            fetched.extend(replies.into_iter().map(|reply| Ok(stored_in(reply))));
+            fetched.resize(end, Ok(None));
+        }
+        Err(error) => fetched.resize(end, Err(error)),
+    }
 }
 
 /// No record is empty, and a range of a missing key is.
 fn stored_in(reply: Value) -> Option<Stored> {
     let Value::BulkString(bytes) = reply else { return None };
-    (!bytes.is_empty()).then_some(Stored { bytes, cas: None })
+    (!bytes.is_empty()).then_some(Stored { bytes, cas: 0 })
 }

@@ -7,10 +7,12 @@ use super::shelf::{Stored, WHOLE};
 use super::tags::TagState;
 use crate::Result;
 use crate::remote::Kind;
-use crate::remote::copies::{Extent, Ticket};
+use crate::remote::copies::{Extent, Sighting, Ticket};
 use crate::remote::lists::{list_revision, next_list_change_ms};
 use crate::table::{Basis, Clock, Dependency, NEVER};
 use rapidhash::RapidHashMap;
+use std::borrow::Cow;
+use std::cmp::Reverse;
 
 /// Where an answer may come from, and whether it is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,9 +31,12 @@ struct Fact {
     is_from_server: bool,
 }
 
+type Ground<'a> = (Cow<'a, [u8]>, Extent);
+
 pub struct Survey<'a> {
     cache: RemoteCache<'a>,
-    facts: RapidHashMap<Vec<u8>, Fact>,
+    /// A key that the server lacks is left out, unless it is mirrored.
+    facts: RapidHashMap<Cow<'a, [u8]>, Fact>,
 }
 
 impl<'a> Survey<'a> {
@@ -40,35 +45,38 @@ impl<'a> Survey<'a> {
     }
 
     /// Looks up entries, and then all that they rest on.
-    pub fn of(cache: RemoteCache<'a>, keys: &[Vec<u8>], entries: Source, grounds: Source) -> Self {
+    pub fn of(cache: RemoteCache<'a>, keys: &[&'a [u8]], entries: Source, grounds: Source) -> Self {
         let mut survey = Self::new(cache);
-        let ledgers = keys.iter().filter_map(|key| cache.ledger_of(key));
-        let wanted = keys.iter().map(|key| (key.clone(), Extent::Whole, entries));
-        survey.gather(wanted.chain(ledgers.map(|key| (key, Extent::Whole, grounds))).collect());
-        let is_stored = |key: &&Vec<u8>| !matches!(survey.stored(key), Ok(None));
-        let keys = &Vec::from_iter(keys.iter().filter(is_stored).cloned());
-        survey.check(keys, grounds);
-        // A mirror that lags behind must not make a miss of what has just been written.
-        let is_mirrored =
-            |key: &Vec<u8>| survey.facts.get(key).is_some_and(|fact| !fact.is_from_server);
-        let is_doubtful = |key: &&Vec<u8>| {
-            survey.decoded(key).is_some_and(|record| {
-                survey.grounds(key, &record).iter().any(|(ground, _)| is_mirrored(ground))
-                    && !survey.holds(key, &record).unwrap_or(true)
-            })
+        let ledgers = cache.servers_of(keys).into_iter().map(|server| &server.ledger_key[..]);
+        let wanted =
+            keys.iter().map(|&key| (key, entries)).chain(ledgers.map(|key| (key, grounds)));
+        survey.gather(wanted.map(|(key, source)| ((key.into(), Extent::Whole), source)));
+        let is_dependent = |key: &&[u8]| {
+            let head = survey.bytes(key).ok().flatten().and_then(Head::decode);
+            head.is_some_and(|head| head.is_dependent())
         };
-        let doubtful: Vec<_> = keys
-            .iter()
-            .filter(|_| grounds == Source::Mirror)
-            .filter(is_doubtful)
-            .cloned()
-            .collect();
-        survey.check(&doubtful, Source::Refreshed);
+        survey.check(&Vec::from_iter(keys.iter().copied().filter(is_dependent)), grounds);
+        if grounds == Source::Mirror && survey.facts.values().any(|fact| !fact.is_from_server) {
+            let doubtful = keys.iter().copied().filter(|key| survey.is_doubtful(key));
+            survey.check(&Vec::from_iter(doubtful), Source::Refreshed);
+        }
         survey
     }
 
+    /// A mirror that lags behind must not make a miss of what has just been written.
+    fn is_doubtful(&self, key: &[u8]) -> bool {
+        let is_mirrored =
+            |(key, _): &Ground| self.facts.get(key).is_some_and(|fact| !fact.is_from_server);
+        self.decoded(key).is_some_and(|record| {
+            let holds = self
+                .is_there(key, &record.head)
+                .and_then(|is_there| Ok(is_there && self.are_met(&record.needs)?));
+            !holds.unwrap_or(true) && self.grounds(key, &record).iter().any(is_mirrored)
+        })
+    }
+
     /// Takes what the server has said of `key` by other means.
-    pub fn note(&mut self, key: &[u8], stored: Result<Option<Stored>>) {
+    pub fn note(&mut self, key: &'a [u8], stored: Result<Option<Stored>>) {
         self.facts.insert(
             key.into(),
             Fact { stored, extent: Extent::Whole, mirror: None, is_from_server: true },
@@ -76,52 +84,42 @@ impl<'a> Survey<'a> {
     }
 
     /// Looks up what the records of `keys` rest on.
-    pub fn check(&mut self, keys: &[Vec<u8>], source: Source) {
-        let grounds = |key: &Vec<u8>| self.decoded(key).map(|record| self.grounds(key, &record));
-        let wanted = keys.iter().filter_map(grounds).flatten();
-        self.gather(wanted.map(|(key, extent)| (key, extent, source)).collect());
+    pub fn check(&mut self, keys: &[&[u8]], source: Source) {
+        let grounds = |key: &&[u8]| self.decoded(key).map(|record| self.grounds(key, &record));
+        let mut wanted: Vec<_> = keys.iter().filter_map(grounds).flatten().collect();
+        wanted.sort_unstable_by(|a, b| (&a.0, Reverse(a.1)).cmp(&(&b.0, Reverse(b.1))));
+        wanted.dedup_by(|later, first| later.0 == first.0);
+        self.gather(wanted.into_iter().map(|ground| (ground, source)));
     }
 
-    fn grounds(&self, key: &[u8], record: &Record) -> Vec<(Vec<u8>, Extent)> {
-        let ledger_of = |key| self.cache.ledger_of(key).map(|ledger| (ledger, Extent::Whole));
+    fn grounds(&self, key: &[u8], record: &Record) -> Vec<Ground<'a>> {
+        let ledger_of =
+            |key| self.cache.ledger_of(key).map(|ledger| (ledger.into(), Extent::Whole));
         let mut grounds = Vec::from_iter(ledger_of(key));
         for Need { basis, key, .. } in record.needs.iter().filter(|need| !need.key.is_empty()) {
             let is_entry = matches!(basis, Basis::Entry | Basis::NoEntry);
-            grounds.push((key.clone(), if is_entry { Extent::Head } else { Extent::Whole }));
+            grounds.push((key.clone().into(), if is_entry { Extent::Head } else { Extent::Whole }));
             grounds.extend(is_entry.then(|| ledger_of(key)).flatten());
         }
         grounds
     }
 
-    fn gather(&mut self, wanted: Vec<(Vec<u8>, Extent, Source)>) {
-        let remote = self.cache.remote;
-        let mut asked: Vec<(Vec<u8>, Extent, Option<Ticket>)> = Vec::with_capacity(wanted.len());
-        self.facts.reserve(wanted.len());
-        for (key, extent, source) in wanted {
+    fn gather(&mut self, wanted: impl Iterator<Item = (Ground<'a>, Source)>) {
+        let (remote, mut asked) = (self.cache.remote, Vec::with_capacity(wanted.size_hint().0));
+        for ((key, extent), source) in wanted {
             let known = self.facts.get(&key).filter(|fact| fact.extent >= extent);
             if known.is_some_and(|fact| fact.is_from_server || source == Source::Mirror) {
                 continue;
             }
             let extent = known.map_or(extent, |fact| fact.extent);
-            let seen =
-                (source == Source::Mirror).then(|| remote.reflection(&key, extent)).flatten();
-            // A counter is always read from the server.
-            let seen = seen.filter(|seen| {
-                extent == Extent::Head
-                    || self
-                        .head_in(&key, seen.bytes.as_deref())
-                        .is_none_or(|head| head.count.is_none())
-            });
-            let mut fact =
-                Fact { stored: Ok(None), extent, mirror: None, is_from_server: seen.is_none() };
-            if let Some(seen) = seen {
-                (fact.stored, fact.mirror) =
-                    (Ok(seen.bytes.map(|bytes| Stored { bytes, cas: None })), seen.mirror);
+            if source == Source::Mirror
+                && let Some(fact) = self.mirrored(&key, extent)
+            {
+                self.facts.insert(key, fact);
             } else {
                 let ticket = (source != Source::Server).then(|| remote.ticket(&key)).flatten();
-                asked.push((key.clone(), extent, ticket));
+                asked.push((key, extent, ticket));
             }
-            self.facts.insert(key, fact);
         }
         if asked.is_empty() {
             return;
@@ -130,13 +128,30 @@ impl<'a> Survey<'a> {
         let replies = remote.fetch(
             &asked.iter().map(|(key, extent, _)| (&key[..], len(*extent))).collect::<Vec<_>>(),
         );
+        self.facts.reserve(replies.iter().filter(|stored| !matches!(stored, Ok(None))).count());
         for ((key, extent, ticket), stored) in asked.into_iter().zip(replies) {
             let mirror = ticket.zip(stored.as_ref().ok()).and_then(|(ticket, stored)| {
                 let bytes = stored.as_ref().map(|stored| &stored.bytes[..]);
                 remote.reflect(ticket, &key, (bytes, extent), self.next_change_ms(&key, bytes))
             });
-            self.facts.insert(key, Fact { stored, extent, mirror, is_from_server: true });
+            if mirror.is_some() || !matches!(stored, Ok(None)) || self.facts.contains_key(&key) {
+                self.facts.insert(key, Fact { stored, extent, mirror, is_from_server: true });
+            }
         }
+    }
+
+    fn mirrored(&self, key: &[u8], extent: Extent) -> Option<Fact> {
+        let Sighting { bytes, mirror } = self.cache.remote.reflection(key, extent)?;
+        // A counter is always read from the server.
+        let is_counter =
+            self.head_in(key, bytes.as_deref()).is_some_and(|head| head.count.is_some());
+        let stored = Ok(bytes.map(|bytes| Stored { bytes, cas: 0 }));
+        (extent == Extent::Head || !is_counter).then_some(Fact {
+            stored,
+            extent,
+            mirror,
+            is_from_server: false,
+        })
     }
 
     fn head_in(&self, key: &[u8], bytes: Option<&[u8]>) -> Option<Head> {
@@ -164,6 +179,10 @@ impl<'a> Survey<'a> {
         Ok(self.stored(key)?.map(|stored| &stored.bytes[..]))
     }
 
+    pub fn into_bytes(mut self, key: &[u8]) -> Option<Vec<u8>> {
+        Some(self.facts.remove(key)?.stored.ok()??.bytes)
+    }
+
     fn decoded(&self, key: &[u8]) -> Option<Record<'_>> {
         Record::decode(self.bytes(key).ok()??)
     }
@@ -171,15 +190,15 @@ impl<'a> Survey<'a> {
     /// What a record written now under `key` carries, on Memcached.
     pub fn generation(&self, key: &[u8]) -> Result<Option<u64>> {
         let Some(ledger) = self.cache.ledger_of(key) else { return Ok(None) };
-        match self.bytes(&ledger)?.and_then(Ledger::decode) {
+        match self.bytes(ledger)?.and_then(Ledger::decode) {
             Some(known) => Ok(Some(known.generation())),
-            None => self.cache.amend_ledger(&ledger, None).map(Some),
+            None => self.cache.amend_ledger(ledger, None).map(Some),
         }
     }
 
     fn is_there(&self, key: &[u8], head: &Head) -> Result<bool> {
         let is_spared = match self.cache.ledger_of(key) {
-            Some(ledger) => (self.bytes(&ledger)?.and_then(Ledger::decode).zip(head.generation))
+            Some(ledger) => (self.bytes(ledger)?.and_then(Ledger::decode).zip(head.generation))
                 .is_some_and(|(ledger, generation)| ledger.spares(key, generation)),
             None => true,
         };
@@ -206,9 +225,8 @@ impl<'a> Survey<'a> {
         })
     }
 
-    fn holds(&self, key: &[u8], record: &Record) -> Result<bool> {
-        let is_there = self.is_there(key, &record.head)?;
-        record.needs.iter().try_fold(is_there, |all, need| Ok(all && self.is_met(need)?))
+    fn are_met(&self, needs: &[Need]) -> Result<bool> {
+        needs.iter().try_fold(true, |all, need| Ok(all && self.is_met(need)?))
     }
 
     /// The record of `key`, unless it is as good as gone. One that has been invalidated is vacant.
@@ -217,7 +235,7 @@ impl<'a> Survey<'a> {
         if !self.is_there(key, &record.head)? {
             return Ok(None);
         }
-        if !self.holds(key, &record)? {
+        if !self.are_met(&record.needs)? {
             record =
                 Record { head: record.head.vacant(), lease: record.lease, ..Record::default() };
         }
@@ -230,7 +248,7 @@ impl<'a> Survey<'a> {
 
     /// The mirrors that a copy of `record` would rest on, if there are all of them.
     pub fn mirrors(&self, ticket: Ticket, key: &[u8], record: &Record) -> Option<Vec<Dependency>> {
-        let dependency = |(key, _): &(Vec<u8>, _)| {
+        let dependency = |(key, _): &Ground| {
             self.cache.remote.dependency_on(ticket, key, self.facts.get(key)?.mirror?)
         };
         self.grounds(key, record).iter().map(dependency).collect()

@@ -69,8 +69,7 @@ impl RemoteCache<'_> {
         let cache = Self { clock: Clock::default(), frame: None, ..self };
         let key = self.remote.key(Kind::Ledger, b"invalidations");
         if more == 0 {
-            let survey =
-                Survey::of(cache, std::slice::from_ref(&key), Source::Server, Source::Server);
+            let survey = Survey::of(cache, &[&key], Source::Server, Source::Server);
             if let Some(count) = survey.live(&key)?.and_then(|record| record.head.count) {
                 return Ok(count as u64);
             }

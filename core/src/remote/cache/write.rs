@@ -2,25 +2,32 @@
 
 use super::RemoteCache;
 use super::record::{Body, Head, Need, Record};
-use super::shelf::{Expect, Put};
+use super::shelf::{Expect, Put, Taken};
 use super::survey::{Source, Survey};
 use crate::cache::check_len;
+use crate::remote::random;
 use crate::table::Basis;
 use crate::table::Condition;
 use crate::{Encoded, Error, ErrorKind, Expiry, Result, WriteOptions, value};
-use rapidhash::RapidHashMap;
+use bumpalo::Bump;
+use rapidhash::RapidHashSet;
 
 /// How much of a record is read as it is deleted, to tell whether it had been invalidated.
 const READ_AS_DELETED: usize = 16 << 10;
 
 impl RemoteCache<'_> {
     /// The record for a value, still without what it rests on.
-    pub(super) fn draft(self, value: Encoded, options: WriteOptions) -> Result<Record<'static>> {
+    pub(super) fn draft(
+        self,
+        value: Encoded,
+        options: WriteOptions,
+        stamp: u64,
+    ) -> Result<Record<'static>> {
         check_len("version", options.version.unwrap_or_default())?;
         let now_ms = self.clock.now_ms();
         let expires_at_ms = options.expiry.time_ms(now_ms);
         let head = if expires_at_ms > now_ms {
-            Head::new(expires_at_ms, options.stale_ms)?
+            Head::stamped(stamp, expires_at_ms, options.stale_ms)
         } else {
             Head::default()
         };
@@ -55,24 +62,32 @@ impl RemoteCache<'_> {
         error
     }
 
+    pub(super) fn overwriting<'p>(self, key: &'p [u8], record: &'p Record) -> Put<'p> {
+        Put { key, content: record.content(self.clock), expect: Expect::Anything }
+    }
+
     pub fn set_many(self, entries: &[(&[u8], Encoded, WriteOptions)]) -> Result<()> {
         // If nothing has to be asked first, the bulk of each value is copied only into its command.
         let is_direct = self.remote.as_redis().is_some()
             && entries
                 .iter()
                 .all(|(_, _, options)| options.tags.is_empty() && options.computed_in.is_none());
-        let mut drafts = Vec::with_capacity(entries.len());
-        for &(name, value, options) in entries {
+        let arena = Bump::new();
+        let keys = self.keys_of(entries.iter().map(|entry| entry.0), &arena)?;
+        let (mut records, mut bulks) =
+            (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
+        // Drawing a number takes a system call.
+        for (&(_, value, options), stamp) in entries.iter().zip((random()? >> 1) + 1..) {
             let (start, bulk) = match value.tail {
                 _ if !is_direct => (value, &[][..]),
                 [] => (value.tail.into(), value.head),
                 tail => (value.head.into(), tail),
             };
-            drafts.push((self.key(name)?, self.draft(start, options)?, bulk));
+            records.push(self.draft(start, options, stamp)?);
+            bulks.push(bulk);
         }
-        let mut generations = RapidHashMap::default();
         let mut earlier: Option<(&[Vec<u8>], Vec<Need>)> = None;
-        for ((key, record, _), &(_, _, options)) in drafts.iter_mut().zip(entries) {
+        for ((key, record), &(_, _, options)) in keys.iter().zip(&mut records).zip(entries) {
             record.needs = match earlier.take() {
                 Some((tags, needs)) if tags == options.tags && options.computed_in.is_none() => {
                     needs
@@ -80,22 +95,18 @@ impl RemoteCache<'_> {
                 _ => self.needs(key, options).map_err(|error| self.refuse(key, error))?,
             };
             earlier = options.computed_in.is_none().then(|| (options.tags, record.needs.clone()));
-            if let Some(ledger) = self.ledger_of(key) {
-                let generation = generations
-                    .entry(ledger)
-                    .or_insert_with_key(|ledger| self.amend_ledger(ledger, None));
-                record.head.generation = Some(generation.clone()?);
-            }
         }
-        let puts = drafts.iter().map(|(key, record, bulk)| Put {
-            key,
-            content: record.content(self.clock).map(|content| content.followed_by(bulk)),
-            expect: Expect::Anything,
-        });
+        let outcomes = if let Some(memcached) = self.remote.as_memcached() {
+            self.put_clearable(memcached, &keys, &mut records)?
+        } else {
+            let puts = keys.iter().zip(&records).zip(bulks).map(|((key, record), bulk)| {
+                let put = self.overwriting(key, record);
+                Put { content: put.content.map(|content| content.followed_by(bulk)), ..put }
+            });
+            self.remote.put(&Vec::from_iter(puts))
+        };
         let mut outcome = Ok(());
-        for ((key, record, _), stored) in
-            drafts.iter().zip(self.remote.put(&puts.collect::<Vec<_>>()))
-        {
+        for ((key, record), stored) in keys.iter().zip(&records).zip(outcomes) {
             let stored = stored.map(|_| self.note_write(key, record.head.stamp, false));
             outcome = outcome.and(stored.map_err(|error| self.refuse(key, error)));
         }
@@ -114,7 +125,7 @@ impl RemoteCache<'_> {
             Condition::Present => true,
             _ => return self.set_many(&[(name, value, options)]).map(|()| true),
         };
-        let (key, mut record) = (self.key(name)?, self.draft(value, options)?);
+        let (key, mut record) = (self.key(name)?, self.draft(value, options, random()?)?);
         record.needs = self.needs(&key, options)?;
         let content = record
             .content(self.clock)
@@ -158,7 +169,7 @@ impl RemoteCache<'_> {
         let (key, now_ms) = (self.key(name)?, self.clock.now_ms());
         let expires_at_ms = expiry.time_ms(now_ms);
         if expires_at_ms <= now_ms {
-            return Ok(self.delete_keys(&[key], READ_AS_DELETED)? > 0);
+            return Ok(self.delete_keys(&[&key], READ_AS_DELETED)? > 0);
         }
         self.update(&key, |standing| {
             let Some(mut record) = standing.survey.live(&key)? else { return Ok(Some(false)) };
@@ -168,27 +179,34 @@ impl RemoteCache<'_> {
     }
 
     pub fn delete_many<K: AsRef<[u8]>>(self, names: &[K]) -> Result<u64> {
-        self.delete_keys(&self.keys_of(names)?, READ_AS_DELETED)
+        let arena = Bump::new();
+        let mut keys = self.keys_of(names.iter().map(K::as_ref), &arena)?;
+        // A key that is named twice counts once.
+        let mut named = RapidHashSet::with_capacity_and_hasher(keys.len(), Default::default());
+        keys.retain(|key| named.insert(*key));
+        self.delete_keys(&keys, READ_AS_DELETED)
     }
 
     /// Answers how many had a value, as far as their first `len` bytes show.
-    pub(super) fn delete_keys(self, keys: &[Vec<u8>], len: usize) -> Result<u64> {
+    pub(super) fn delete_keys(self, keys: &[&[u8]], len: usize) -> Result<u64> {
         let (mut survey, mut unjudged, mut count) = (Survey::new(self), Vec::new(), 0);
-        for (key, stored) in keys.iter().zip(self.remote.take(keys, len)) {
-            let Some(stored) = stored? else { continue };
-            if !Head::decode(&stored.bytes).is_some_and(|head| head.has_value(self.clock, 0)) {
-                continue;
-            }
-            if Record::decode(&stored.bytes).is_some() {
+        let Taken { stored, deleted } = self.remote.take(keys, len)?;
+        for (&key, stored) in keys.iter().zip(stored) {
+            let Some(stored) = stored else { continue };
+            let head = Head::decode(&stored.bytes).filter(|head| head.has_value(self.clock, 0));
+            let Some(head) = head else { continue };
+            let may_be_void = head.is_dependent() || head.generation.is_some();
+            if may_be_void && Record::decode(&stored.bytes).is_some() {
                 survey.note(key, Ok(Some(stored)));
-                unjudged.push(key.clone());
+                unjudged.push(key);
             } else {
                 count += 1;
             }
         }
         survey.check(&unjudged, Source::Server);
-        Ok(count
-            + unjudged.iter().filter(|key| !matches!(survey.live(key), Ok(None))).count() as u64)
+        count += unjudged.iter().filter(|key| !matches!(survey.live(key), Ok(None))).count() as u64;
+        // Another process may have deleted one between the look and the deletion.
+        Ok(count.min(deleted))
     }
 }
 

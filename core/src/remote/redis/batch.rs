@@ -11,7 +11,8 @@ use redis::{Cmd, Value, cmd};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-const MAX_ROUNDS: u32 = 16;
+/// Between attempts at a slot that is moving.
+const LONGEST_PAUSE: Duration = Duration::from_millis(16);
 
 pub struct Request<'k> {
     /// A key of the command's, which decides where it goes.
@@ -61,7 +62,7 @@ impl Redis<'_> {
         let mut errands: Vec<_> =
             (0..requests.len()).map(|place| Errand { place, importer: None }).collect();
 
-        for round in 0..MAX_ROUNDS {
+        for round in 0.. {
             let asking = if round == 0 { Cmd::new() } else { cmd("ASKING") };
             let (mut again, mut hint, mut is_outdated) = (Vec::new(), None, false);
             let parcels = pack(requests, &errands, &asking, |key| topology.primary_for(key));
@@ -109,10 +110,11 @@ impl Redis<'_> {
                     };
                 }
             }
-            if again.is_empty() || time_left(deadline).is_zero() {
+            let pause = Duration::from_millis(round).min(LONGEST_PAUSE);
+            if again.is_empty() || time_left(deadline) <= pause * 2 {
                 break;
             }
-            std::thread::sleep(Duration::from_millis(round.into()).min(time_left(deadline)));
+            std::thread::sleep(pause);
             topology = match is_outdated {
                 true => self.rediscover(hint.as_ref(), deadline).unwrap_or(topology),
                 false => self.topology(deadline)?,

@@ -5,7 +5,8 @@ use crate::Result;
 use crate::remote::Kind;
 use redis::cmd;
 
-/// A cursor is the server's own, above the place of the primary that it belongs to.
+/// On a cluster, a cursor is the server's own, above the place of the primary that it belongs to.
+/// A single server's may take all 64 bits.
 const NODE_BITS: u32 = 10;
 
 /// A pattern that matches exactly `text`.
@@ -40,15 +41,16 @@ impl Redis<'_> {
         count: usize,
     ) -> Result<(u64, Vec<Vec<u8>>)> {
         let (prefix_len, pattern) = (self.remote.key(kind, &[]).len(), self.remote.key(kind, glob));
+        let node_bits = if self.is_cluster() { NODE_BITS } else { 0 };
         let command = cmd("SCAN")
-            .arg(cursor >> NODE_BITS)
+            .arg(cursor >> node_bits)
             .arg("MATCH")
             .arg(pattern)
             .arg("COUNT")
             .arg(count)
             .take();
         self.remote.blocking(|| {
-            let (deadline, place) = (self.remote.deadline()?, cursor % (1 << NODE_BITS));
+            let (deadline, place) = (self.remote.deadline()?, cursor % (1 << node_bits));
             let topology = self.topology(deadline)?;
             let Some(node) = topology.primaries.get(place as usize) else {
                 return Ok((0, Vec::new()));
@@ -59,7 +61,7 @@ impl Redis<'_> {
             keys.iter_mut().for_each(|key| drop(key.drain(..prefix_len.min(key.len()))));
             let next = match next {
                 0 => (place + 1) % topology.primaries.len() as u64,
-                next => next << NODE_BITS | place,
+                next => next << node_bits | place,
             };
             Ok((next, keys))
         })
