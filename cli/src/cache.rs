@@ -111,7 +111,7 @@ fn read_value(store: &Store, key: &[u8], keeps_old_value: bool) -> Outcome<Vec<u
     if io::stdin().is_terminal() {
         return Err(Failure::Usage("give a value after the key, or on standard input".into()));
     }
-    let (limit, mut value) = (store.stats()?.size, Vec::new());
+    let (limit, mut value) = (store.size() as u64, Vec::new());
     let unreadable = |cause| Failure::Failed(format!("cannot read standard input: {cause}"));
     if io::stdin().take(limit).read_to_end(&mut value).map_err(unreadable)? < limit as usize {
         return Ok(value);

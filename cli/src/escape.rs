@@ -36,8 +36,13 @@ pub fn lines(message: &str) -> String {
 }
 
 fn quoted_if(bytes: &[u8], must_quote: impl Fn(char) -> bool) -> Cow<'_, str> {
+    let is_printable_ascii = bytes.iter().all(|byte| (b' '..=b'~').contains(byte));
     match str::from_utf8(bytes) {
-        Ok(text) if !text.starts_with("$'") && !text.contains(must_quote) => text.into(),
+        Ok(text)
+            if !text.starts_with("$'") && (is_printable_ascii || !text.contains(must_quote)) =>
+        {
+            text.into()
+        }
         _ => quoted(bytes).into(),
     }
 }

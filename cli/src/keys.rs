@@ -3,12 +3,12 @@
 use crate::escape;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Output, bytes, time, time_left};
+use crate::sorted_keys::KeySorter;
 use clap::Args;
 use larder::{Info, Scan, Store};
 use serde::Serialize;
 use std::ffi::OsString;
 use std::io::Write;
-use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 
 #[derive(Args)]
@@ -52,21 +52,18 @@ impl Keys {
             return Err(Failure::Usage("--null prints raw bytes; send them to a pipe".into()));
         }
         let mut scan = Scan::with_prefix(self.prefix.unwrap_or_default().as_bytes());
-        let (mut all_keys, mut infos) = (Vec::new(), Vec::<Info>::new());
-        let mut places = Vec::<Range<usize>>::new();
+        let (mut found, mut infos) = (KeySorter::default(), Vec::<Info>::new());
         while let Some((key, info)) = scan.next(&store.cache())? {
-            places.push(all_keys.len()..all_keys.len() + key.len());
-            all_keys.extend_from_slice(key);
+            found.push(key);
             infos.extend(self.long.then_some(info));
         }
-        let mut keys: Vec<_> = places.into_iter().map(|place| &all_keys[place]).zip(0..).collect();
-        keys.sort_unstable_by_key(|&(key, _)| key);
+        let keys = found.sorted();
 
         if self.long {
-            return describe(keys.iter().map(|&(key, index)| (key, &infos[index])), output);
+            return describe(keys.map(|(key, index)| (key, &infos[index])), output);
         }
         if output.wants_json {
-            return output.json(&keys.iter().map(|&(key, _)| key.into()).collect::<Vec<Key>>());
+            return output.json(&keys.map(|(key, _)| key.into()).collect::<Vec<Key>>());
         }
         for (key, _) in keys {
             if !self.null {

@@ -20,6 +20,7 @@ mod records;
 mod reply;
 mod settings;
 mod snapshots;
+mod sorted_keys;
 mod stats;
 mod stores;
 
@@ -32,7 +33,9 @@ use std::process::ExitCode;
 
 /// Does what this process's arguments say.
 pub fn main() -> ExitCode {
-    let parsed = Arguments::try_parse().or_else(|fault| call::parse_with_infinity().ok_or(fault));
+    let parsed = arguments::parse_quickly()
+        .map_or_else(Arguments::try_parse, Ok)
+        .or_else(|fault| call::parse_with_infinity().ok_or(fault));
     let outcome = match parsed {
         Ok(arguments) => {
             let mut output = Output::new(arguments.json);

@@ -12,6 +12,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum ListCommand {
     /// Create or replace a list from JSON, JSON Lines or CSV
     Import(Import),

@@ -14,6 +14,9 @@ use unicode_width::UnicodeWidthStr;
 const WIDEST_COLUMN: usize = 60;
 /// Fewer bytes are done before a progress bar could be read.
 const LONG_WORK: u64 = 4 << 20;
+/// The most that Linux lets any user ask for.
+#[cfg(target_os = "linux")]
+const WIDE_PIPE: i32 = 1 << 20;
 
 pub struct Output {
     stdout: BufWriter<Box<dyn Write>>,
@@ -25,9 +28,7 @@ pub struct Output {
 
 impl Output {
     pub fn new(wants_json: bool) -> Self {
-        let stdout = io::stdout().lock();
-        let is_terminal = stdout.is_terminal();
-        Self::to(Box::new(stdout), wants_json, is_terminal)
+        Self::to(Box::new(Unbuffered), wants_json, io::stdout().is_terminal())
     }
 
     pub fn to(destination: Box<dyn Write>, wants_json: bool, is_terminal: bool) -> Self {
@@ -74,6 +75,24 @@ impl Output {
             }
             writeln!(stdout)?;
         }
+        Ok(())
+    }
+}
+
+/// Standard output without the library's buffer, which searches all that passes for a line's end.
+struct Unbuffered;
+
+impl Write for Unbuffered {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // Through a pipe of the usual size, the two ends would spend their time waking each other.
+        #[cfg(target_os = "linux")]
+        if bytes.len() > WIDE_PIPE as usize {
+            _ = nix::fcntl::fcntl(io::stdout(), nix::fcntl::F_SETPIPE_SZ(WIDE_PIPE));
+        }
+        Ok(nix::unistd::write(io::stdout(), bytes)?)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }

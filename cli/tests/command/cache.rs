@@ -52,6 +52,23 @@ fn endless_input_is_refused() {
 }
 
 #[test]
+fn keys_with_long_common_starts_are_sorted_by_their_bytes() {
+    let shop = Shop::new();
+    let ends = ["", "\0", "\0\0", "a", "a\0", "aé", "b", "bbbbbbbb", "é"];
+    let with_start = |len| ends.map(|end| "a".repeat(len) + end);
+    let keys: std::collections::BTreeSet<_> = (0..40).flat_map(with_start).collect();
+    for key in &keys {
+        shop.store.cache().set(key.as_bytes(), key.as_bytes(), Expiry::Never).unwrap();
+    }
+    assert_eq!(shop.run(&["keys", "--json"]).json(), json!(keys));
+    let described = shop.run(&["keys", "--long", "--json"]).json();
+    for (row, key) in keys.iter().enumerate() {
+        let info = shop.store.cache().info(key.as_bytes()).unwrap().unwrap();
+        assert_eq!(described[row]["size"], info.size);
+    }
+}
+
+#[test]
 fn keys_are_sorted_and_described() {
     let shop = Shop::new();
     shop.run(&["set", "b:2", "v", "--ttl", "2h"]).text();
