@@ -30,6 +30,10 @@ fn a_key_being_overwritten_is_always_there_and_whole() {
         });
         wait_until("the writer starts", || store.stats().unwrap().writes > 2);
         (0..reads).for_each(|_| assert!(values.contains(&get(&store, "key").unwrap())));
+        // A copy that the writer spoils is made again, and is still one hit.
+        let (hits, mut buffer) = (store.stats().unwrap().hits, Buffer::new());
+        (0..reads).for_each(|_| assert!(store.cache().get(b"key", &mut buffer).unwrap().is_some()));
+        assert_eq!(store.stats().unwrap().hits - hits, reads);
         writer.kill();
         assert_nothing_leaked(&store);
     }

@@ -68,7 +68,7 @@ impl<'a> PhpCache<'a> {
                 |room| string.copy_to(room),
             )? {
                 Some(copy) => Ok(Some(copy.into())),
-                None => self.get_slowly(key),
+                None => self.get_changing(key),
             },
             Glance::Large(large) => self.get_large(key, &large),
             Glance::Other(value) => self.decode(key, value),
@@ -103,7 +103,9 @@ impl<'a> PhpCache<'a> {
         let (buffer, decoder) = scratch.for_reading();
         match value.copy_into(buffer) {
             Some(bytes) => decoder.decode(bytes),
-            None => self.engine.get(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes)),
+            None => {
+                self.engine.get_again(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes))
+            }
         }
     }
 
@@ -138,7 +140,7 @@ impl<'a> PhpCache<'a> {
     fn get_changing(&self, key: &[u8]) -> Result<Option<Value>> {
         let mut scratch = Scratch::take();
         let (buffer, decoder) = scratch.for_reading();
-        self.engine.get(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes))
+        self.engine.get_again(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes))
     }
 
     /// The hits, by key.

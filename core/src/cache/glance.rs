@@ -47,7 +47,7 @@ pub struct Uncopied<'a> {
 }
 
 impl Uncopied<'_> {
-    /// Answers `None` if the entry may have changed meanwhile; read it with [`Cache::get`] then.
+    /// Answers `None` if the entry may have changed meanwhile; call [`Cache::get_again`] then.
     #[inline(always)]
     pub fn copy_into<'b>(&self, buffer: &'b mut Buffer) -> Option<&'b [u8]> {
         // Whole words are quicker to copy, and the value has slack after it.
@@ -65,7 +65,7 @@ pub struct Large<'a> {
 }
 
 impl<'a> Large<'a> {
-    /// Answers `None` if the entry may have changed meanwhile; read it with [`Cache::get`] then.
+    /// Answers `None` if the entry may have changed meanwhile; call [`Cache::get_again`] then.
     #[inline]
     pub fn fetch<'b>(&self, buffer: &'b mut Buffer) -> Option<Fetched<'a, 'b>> {
         let taken = self.take(buffer).ok()?;
@@ -132,7 +132,7 @@ impl<'a> LongString<'a> {
     }
 
     /// Fills `destination`, which must be as long. Answers false if the entry may have changed
-    /// meanwhile; read it with [`Cache::get`] then.
+    /// meanwhile; call [`Cache::get_again`] then.
     #[inline(always)]
     pub fn copy_to(&self, destination: &mut [MaybeUninit<u8>]) -> bool {
         let is_copied = match self.source {

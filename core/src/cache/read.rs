@@ -196,15 +196,20 @@ impl<'a> Cache<'a> {
     /// The value of `key` with its version and times.
     #[inline(always)]
     pub fn entry<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<Entry<'b>>> {
-        let at_once = match self.use_at_once(key) {
-            Some(None) => return Ok(None),
-            Some(Some(hit)) => buffer.fill_at_once(hit),
-            None => None,
-        };
-        match at_once {
-            Some(copied) => Ok(Some(buffer.entry(copied))),
+        match self.use_at_once(key) {
+            Some(None) => Ok(None),
+            Some(Some(hit)) => match buffer.fill_at_once(hit) {
+                Some(copied) => Ok(Some(buffer.entry(copied))),
+                None => self.peek(key, buffer),
+            },
             None => self.entry_slowly(key, buffer),
         }
+    }
+
+    /// Like [`Cache::get`], after a read that has been counted and whose copy a writer spoiled.
+    #[cold]
+    pub fn get_again<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<&'b [u8]>> {
+        Ok(self.peek(key, buffer)?.map(|entry| entry.value))
     }
 
     #[inline(never)]

@@ -25,13 +25,13 @@ pub fn read(ruby: &Ruby, cache: Cache, scratch: &mut Scratch) -> Result<Option<V
         Glance::Integer(n) => return Ok(Some(n.into_value_with(ruby))),
         Glance::Other(uncopied) => match uncopied.copy_into(buffer) {
             Some(encoded) => Some(encoded),
-            None => cache.get(key, buffer).or_raise(ruby)?,
+            None => cache.get_again(key, buffer).or_raise(ruby)?,
         },
         glance => {
             let fetched = match glance {
                 Glance::LongString(long) => Some(Fetched::LongString(long)),
                 Glance::Large(large) => match large.fetch(buffer) {
-                    None => cache.get(key, buffer).or_raise(ruby)?.map(Fetched::Encoded),
+                    None => cache.get_again(key, buffer).or_raise(ruby)?.map(Fetched::Encoded),
                     fetched => fetched,
                 },
                 _ => cache.fetch(key, buffer).or_raise(ruby)?,
@@ -41,7 +41,7 @@ pub fn read(ruby: &Ruby, cache: Cache, scratch: &mut Scratch) -> Result<Option<V
                 Some(Fetched::Encoded(encoded)) => Some(encoded),
                 Some(Fetched::LongString(long)) => match long_string(ruby, long) {
                     Some(string) => return Ok(Some(string)),
-                    None => cache.get(key, buffer).or_raise(ruby)?,
+                    None => cache.get_again(key, buffer).or_raise(ruby)?,
                 },
             }
         }
