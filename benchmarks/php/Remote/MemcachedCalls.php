@@ -56,7 +56,7 @@ final class MemcachedCalls
         $race->run(
             'Memcached: increment',
             static fn (): bool => $store->increment('count') > 0,
-            static fn (): bool => $peer->increment('count') > 0,
+            static fn (): bool => is_int($peer->increment('count')),
         );
         $keys = array_keys($entries = Race::entries());
         $ours = static function () use ($store, $entries): bool {

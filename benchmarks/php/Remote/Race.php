@@ -39,7 +39,9 @@ final class Race
         return new Side($label, static function (int $nanoseconds) use ($call, $before): float {
             [$calls, $spent, $end] = [0, 0, (int) hrtime(true) + $nanoseconds];
             do {
-                $before?->__invoke();
+                if ($before !== null) {
+                    $before();
+                }
                 $started = (int) hrtime(true);
                 if (!$call()) {
                     throw new \RuntimeException('A call gave a wrong result.');
