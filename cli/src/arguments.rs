@@ -2,7 +2,7 @@
 
 use crate::settings::SettingArguments;
 use crate::{cache, dashboard, doctor, keys, lists, snapshots, stats};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use std::time::Duration;
 
 const AFTER_HELP: &str = "\
@@ -94,17 +94,6 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
-}
-
-/// Parses a correct command line, with only the commands that it names: the parser copies every
-/// setting into each command that it has. Help and mistakes need all of them.
-pub fn parse_quickly() -> Option<Arguments> {
-    let (whole, words) = (Arguments::command(), Vec::from_iter(std::env::args_os()));
-    let is_named = |command: &&clap::Command| words.iter().any(|word| word == command.get_name());
-    let part = clap::Command::new("larder")
-        .args(whole.get_arguments().cloned())
-        .subcommands(whole.get_subcommands().filter(is_named).cloned());
-    Arguments::from_arg_matches(&part.try_get_matches_from(words).ok()?).ok()
 }
 
 /// Seconds, or a time with units.

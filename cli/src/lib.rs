@@ -33,9 +33,7 @@ use std::process::ExitCode;
 
 /// Does what this process's arguments say.
 pub fn main() -> ExitCode {
-    let parsed = arguments::parse_quickly()
-        .map_or_else(Arguments::try_parse, Ok)
-        .or_else(|fault| call::parse_with_infinity().ok_or(fault));
+    let parsed = Arguments::try_parse().or_else(|fault| call::parse_with_infinity().ok_or(fault));
     let outcome = match parsed {
         Ok(arguments) => {
             let mut output = Output::new(arguments.json);

@@ -36,10 +36,7 @@ fn rows_of(sample: &[u8], separator: u8, count: usize) -> Vec<ByteRecord> {
 impl Header {
     pub fn find(source: &Source, options: &Options) -> Outcome<Self> {
         let sample = source.sample(SAMPLE_LEN)?;
-        let separator = options
-            .separator
-            .or_else(|| evident_separator(&sample))
-            .unwrap_or_else(|| sniff(&sample));
+        let separator = options.separator.unwrap_or_else(|| sniff(&sample));
         let rows =
             rows_of(&sample, separator, SAMPLE_ROWS + options.header_line.unwrap_or(0) as usize);
         let offset = |row: &ByteRecord| row.position().map_or(0, csv::Position::byte);
@@ -80,16 +77,6 @@ fn is_convincing(sample: &[u8], rows: &[ByteRecord], titles: usize) -> bool {
     };
     let is_record = records.iter().any(shares_a_value) || records.iter().all(|row| row == header);
     titles == 0 || !(is_record || SEPARATORS.into_iter().any(splits_a_title_too))
-}
-
-/// The only one in the first row, if it divides all rows alike. That spares the sniffer, which takes
-/// longer to start than a small file takes to import.
-fn evident_separator(sample: &[u8]) -> Option<u8> {
-    let first_line = sample.split(|byte| b"\r\n".contains(byte)).next()?;
-    let mut present = SEPARATORS.into_iter().filter(|separator| first_line.contains(separator));
-    let separator = present.next().filter(|_| present.next().is_none())?;
-    let rows = rows_of(sample, separator, SAMPLE_ROWS);
-    rows.iter().all(|row| row.len() > 1 && row.len() == rows[0].len()).then_some(separator)
 }
 
 /// A file of one column has no separator, and the sniffer then names a space or the like.
