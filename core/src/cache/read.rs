@@ -200,7 +200,7 @@ impl<'a> Cache<'a> {
             Some(None) => Ok(None),
             Some(Some(hit)) => match buffer.fill_at_once(hit) {
                 Some(copied) => Ok(Some(buffer.entry(copied))),
-                None => self.peek(key, buffer),
+                None => self.peek_slowly(key, buffer),
             },
             None => self.entry_slowly(key, buffer),
         }
@@ -209,7 +209,7 @@ impl<'a> Cache<'a> {
     /// Like [`Cache::get`], after a read that has been counted and whose copy a writer spoiled.
     #[cold]
     pub fn get_again<'b>(&self, key: &[u8], buffer: &'b mut Buffer) -> Result<Option<&'b [u8]>> {
-        Ok(self.peek(key, buffer)?.map(|entry| entry.value))
+        Ok(self.peek_slowly(key, buffer)?.map(|entry| entry.value))
     }
 
     #[inline(never)]

@@ -1,34 +1,44 @@
-//! One connection to Redis. The socket is ours, for its deadline, its behaviour at a fork, and so
-//! that one thread can wait on several.
+//! One connection to Redis. The `redis` crate writes the commands and reads the replies; the socket
+//! is ours, for its deadline, its behaviour at a fork, and so that one thread can wait on several.
 
 use super::address::{Login, Node};
-use super::inbox::{Inbox, garbled};
-use super::outbox::Outbox;
 use super::pool::Pooled;
-use super::resp;
 use super::socket::Socket;
 use redis::{Cmd, Parser, Value, cmd};
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::sync::Arc;
 use std::time::Instant;
+
+const READ_AHEAD: usize = 64 << 10;
+/// Fresh memory for a large command costs more than sending it.
+const KEPT_OUTBOX_LEN: usize = 1 << 20;
 
 enum Stream {
     Plain(Socket),
     Tls(Box<StreamOwned<ClientConnection, Socket>>),
 }
 
-impl Read for Stream {
+/// The parser's errors do not give the cause back, so it is kept here.
+struct Source {
+    stream: Stream,
+    failure: Option<io::Error>,
+}
+
+impl Read for Source {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        match self {
-            Self::Plain(socket) => socket.read(bytes),
-            Self::Tls(tls) => tls.read(bytes),
-        }
+        let outcome = match &mut self.stream {
+            Stream::Plain(socket) => socket.read(bytes),
+            Stream::Tls(tls) => tls.read(bytes),
+        };
+        outcome.map_err(|cause| self.failure.insert(cause).kind().into())
     }
 }
 
 pub struct Connection {
-    inbox: Inbox<Stream>,
+    source: BufReader<Source>,
+    parser: Parser,
+    outbox: Vec<u8>,
     /// The listener's hearing in which it was opened.
     pub hearing: u32,
 }
@@ -53,7 +63,8 @@ impl Connection {
             }
             _ => Stream::Plain(socket),
         };
-        let mut connection = Self { inbox: Inbox::new(stream), hearing: 0 };
+        let source = BufReader::with_capacity(READ_AHEAD, Source { stream, failure: None });
+        let mut connection = Self { source, parser: Parser::new(), outbox: Vec::new(), hearing: 0 };
         if let Some(Login { user, password }) = greeting.login {
             connection.introduce("password", cmd("AUTH").arg(user).arg(password), deadline)?;
         }
@@ -83,34 +94,37 @@ impl Connection {
         deadline: Instant,
     ) -> io::Result<()> {
         self.set_deadline(deadline);
-        let mut outbox = Outbox::new();
-        commands.into_iter().for_each(|command| resp::write(command, &mut outbox));
-        let sent = match self.inbox.stream_mut() {
-            Stream::Plain(socket) => outbox.send(socket),
-            Stream::Tls(tls) => outbox.send(tls),
+        self.outbox.clear();
+        commands.into_iter().for_each(|command| command.write_packed_command(&mut self.outbox));
+        let outcome = match &mut self.source.get_mut().stream {
+            Stream::Plain(socket) => socket.write_all(&self.outbox),
+            Stream::Tls(tls) => tls.write_all(&self.outbox).and_then(|()| tls.flush()),
         };
-        sent.map_err(|cause| match cause.kind() {
+        if self.outbox.capacity() > KEPT_OUTBOX_LEN {
+            self.outbox = Vec::new();
+        }
+        outcome.map_err(|cause| match cause.kind() {
             io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => {
-                let mut replies = std::iter::from_fn(|| resp::read(&mut self.inbox).ok());
+                let mut replies = std::iter::from_fn(|| self.parse().ok());
                 replies.find_map(|reply| reason_for_closing(&reply)).unwrap_or(cause)
             }
             _ => cause,
         })
     }
 
-    /// The next reply, in RESP2.
+    /// After `TimedOut` it may be called again, and goes on where it stopped.
     pub fn receive(&mut self) -> io::Result<Value> {
-        let reply = resp::read(&mut self.inbox)?;
+        let reply = self.parse()?;
         reason_for_closing(&reply).map_or(Ok(reply), Err)
     }
 
-    /// The next reply or push, in either protocol. After `TimedOut` it may be called again, and
-    /// goes on where it stopped.
-    pub fn hear(&mut self, parser: &mut Parser) -> io::Result<Value> {
-        let heard = parser.parse_value(self.inbox.bytes());
-        heard.map_err(
-            |cause| if cause.is_timeout() { io::ErrorKind::TimedOut.into() } else { garbled() },
-        )
+    fn parse(&mut self) -> io::Result<Value> {
+        self.parser.parse_value(&mut self.source).map_err(|cause| {
+            self.source.get_mut().failure.take().unwrap_or_else(|| match cause.is_io_error() {
+                true => io::Error::other("it closed the connection"),
+                false => io::Error::other("its reply is not in Redis's protocol"),
+            })
+        })
     }
 
     pub fn ask(&mut self, command: &Cmd, deadline: Instant) -> io::Result<Value> {
@@ -119,7 +133,7 @@ impl Connection {
     }
 
     pub fn set_deadline(&mut self, deadline: Instant) {
-        match self.inbox.stream_mut() {
+        match &mut self.source.get_mut().stream {
             Stream::Plain(socket) => socket.deadline = deadline,
             Stream::Tls(tls) => tls.sock.deadline = deadline,
         }
@@ -140,7 +154,7 @@ fn reason_for_closing(reply: &Value) -> Option<io::Error> {
 
 impl Pooled for Connection {
     fn socket(&self) -> &Socket {
-        match self.inbox.stream() {
+        match &self.source.get_ref().stream {
             Stream::Plain(socket) => socket,
             Stream::Tls(tls) => &tls.sock,
         }

@@ -1,9 +1,9 @@
-//! What the replies of Redis and of Memcached are made of: lines, and blocks of a given length.
+//! What Memcached's replies are made of: lines, and blocks of a given length.
 
 use std::io::{self, BufRead, BufReader, Read};
 
 const READ_AHEAD: usize = 32 << 10;
-/// No line of either protocol comes near it.
+/// No line of its protocol comes near it.
 const LONGEST_LINE: u64 = 1 << 20;
 
 pub struct Inbox<S>(BufReader<S>);
@@ -27,11 +27,6 @@ impl<S: Read> Inbox<S> {
 
     pub fn stream_mut(&mut self) -> &mut S {
         self.0.get_mut()
-    }
-
-    /// For another parser.
-    pub fn bytes(&mut self) -> impl Read {
-        &mut self.0
     }
 
     /// Shows the next line, without its end, to `parse`.

@@ -13,7 +13,7 @@ use super::{Kind, Remote};
 use crate::memory::{Board, ProcessId};
 use crate::os::{clock, unshared};
 use nix::poll::{PollFd, PollFlags};
-use redis::{Cmd, Parser, PushKind, Value, cmd};
+use redis::{Cmd, PushKind, Value, cmd};
 use std::collections::VecDeque;
 use std::io;
 use std::os::fd::AsFd;
@@ -87,7 +87,6 @@ enum Question {
 struct Watch {
     node: Node,
     connection: Connection,
-    parser: Parser,
     unanswered: VecDeque<Question>,
 }
 
@@ -167,8 +166,7 @@ impl Office {
     fn watch(&self, node: &Node, greeting: Greeting) -> io::Result<Watch> {
         self.remote()?;
         let connection = Connection::open(node, greeting, Instant::now() + SILENCE)?;
-        let (node, parser) = (node.clone(), Parser::new());
-        Ok(Watch { node, connection, parser, unanswered: VecDeque::new() })
+        Ok(Watch { node: node.clone(), connection, unanswered: VecDeque::new() })
     }
 
     /// Returns only when something is wrong.
@@ -207,7 +205,7 @@ impl Office {
             // A flood from one server must not keep the others, or the next proof, waiting.
             let started = Instant::now();
             while (is_ready || is_timeout) && started.elapsed() < BEAT / 4 {
-                match watch.connection.hear(&mut watch.parser) {
+                match watch.connection.receive() {
                     Ok(Value::Push { kind: PushKind::Invalidate, data }) => {
                         invalidate(&remote, &data)
                     }
@@ -263,8 +261,7 @@ impl Post {
 impl Watch {
     /// Until tracking is on, nothing comes between a command and its reply.
     fn arrange(&mut self, command: &Cmd) -> io::Result<Value> {
-        self.connection.send([command], Instant::now() + SILENCE)?;
-        self.connection.hear(&mut self.parser)
+        self.connection.ask(command, Instant::now() + SILENCE)
     }
 
     fn check(

@@ -15,7 +15,6 @@ mod patience;
 mod pool;
 mod redis;
 mod registration;
-mod resp;
 mod socket;
 mod tls;
 mod topology;

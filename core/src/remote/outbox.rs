@@ -1,4 +1,4 @@
-//! Commands on their way to a server, sent with as few system calls and copies as will do.
+//! Commands on their way to Memcached, sent with as few system calls and copies as will do.
 
 use std::io::{self, IoSlice, Write};
 

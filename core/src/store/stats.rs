@@ -97,14 +97,6 @@ fn bytes(pages: u32) -> u64 {
     u64::from(pages) * PAGE_SIZE as u64
 }
 
-fn list_bytes(shard: &Shard) -> u64 {
-    bytes(shard.log.queue(Queue::Kept).pages.get())
-}
-
-pub(super) fn kept_bytes(region: &Region) -> u64 {
-    region.shards().iter().map(list_bytes).sum::<u64>() + bytes(region.structure_pages() as u32)
-}
-
 fn used_bytes(region: &Region) -> u64 {
     bytes(region.committed().end.saturating_sub(region.free_pages(u32::MAX)))
 }
@@ -148,7 +140,7 @@ impl Stats {
         add(&mut self.entries, items(Space::Cache));
         add(&mut self.entry_bytes, entry_bytes);
         add(&mut self.image_bytes, images);
-        add(&mut self.kept_bytes, list_bytes(shard));
+        add(&mut self.kept_bytes, bytes(shard.log.queue(Queue::Kept).pages.get()));
         add(&mut self.sessions, items(Space::Session));
         add(&mut self.session_bytes, sessions);
         add(&mut self.locks, items(Space::Lock));
