@@ -15,6 +15,7 @@ use std::time::Duration;
 pub const DEFAULT_DIRECTORY: &str = "/dev/shm";
 pub const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_REALTIME_COARSE;
 pub const POPULATE_ADVICE: i32 = libc::MADV_POPULATE_WRITE;
+pub const SMALL_PAGES_ADVICE: i32 = libc::MADV_NOHUGEPAGE;
 
 pub fn nameless_file() -> io::Result<File> {
     Ok(memfd_create("larder", MFdFlags::MFD_CLOEXEC)?.into())

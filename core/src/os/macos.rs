@@ -19,6 +19,7 @@ pub use draft::{create_in as unnamed_in, link};
 pub const DEFAULT_DIRECTORY: &str = "/tmp";
 pub const COARSE_CLOCK: libc::clockid_t = libc::CLOCK_REALTIME;
 pub const POPULATE_ADVICE: i32 = libc::MADV_WILLNEED;
+pub const SMALL_PAGES_ADVICE: i32 = libc::MADV_NORMAL;
 
 pub fn nameless_file() -> io::Result<File> {
     let directory = Path::new(DEFAULT_DIRECTORY);

@@ -39,12 +39,21 @@ unsafe impl Sync for Mapping {}
 
 impl Mapping {
     pub fn new(file: &File, len: usize) -> io::Result<Self> {
+        Self::map(len, libc::MAP_SHARED, file.as_raw_fd())
+    }
+
+    /// Zeros of this process's own, which take memory a small page at a time as they are written.
+    pub fn private(len: usize) -> io::Result<Self> {
+        Self::map(len, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE, -1)
+            .inspect(|mapping| mapping.advise(0, len, super::system::SMALL_PAGES_ADVICE))
+    }
+
+    fn map(len: usize, flags: i32, descriptor: i32) -> io::Result<Self> {
         let len = len.next_multiple_of(PAGE_SIZE);
 
         // SAFETY: without `MAP_FIXED` the kernel replaces nothing.
-        let base = unsafe {
-            libc::mmap(std::ptr::null_mut(), len, READ_WRITE, libc::MAP_SHARED, file.as_raw_fd(), 0)
-        };
+        let base =
+            unsafe { libc::mmap(std::ptr::null_mut(), len, READ_WRITE, flags, descriptor, 0) };
         match NonNull::new(base.cast()) {
             Some(start) if base != libc::MAP_FAILED => {
                 Ok(Self { base: start, len, floor: 0, above_floor: len })
@@ -151,9 +160,13 @@ impl Mapping {
 
     /// Faults a range in with one call rather than a trap per page. Older kernels refuse.
     pub fn populate(&self, offset: usize, len: usize) {
+        self.advise(offset, len, super::system::POPULATE_ADVICE);
+    }
+
+    fn advise(&self, offset: usize, len: usize, advice: i32) {
         if let Some(start) = self.range(offset, len) {
-            // SAFETY: this advice changes no contents.
-            unsafe { libc::madvise(start.cast(), len, super::system::POPULATE_ADVICE) };
+            // SAFETY: none of our advice changes any contents.
+            unsafe { libc::madvise(start.cast(), len, advice) };
         }
     }
 
