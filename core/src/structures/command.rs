@@ -114,6 +114,8 @@ pub struct Command {
     pub shape: Shape,
     pub(super) other_shapes: &'static [(When, Shape)],
     pub(super) key_positions: Keys,
+    /// How many of its first arguments are each one word, so that a list there is a mistake.
+    pub(super) single_arguments: usize,
     pub(super) flags: u8,
     pub(super) handler: fn(&mut Call) -> Result<()>,
 }
@@ -123,16 +125,37 @@ pub fn commands() -> impl Iterator<Item = &'static Command> {
     GROUPS.iter().copied().flatten()
 }
 
-const SLOTS: usize = 1024;
-
-/// Ignores case, and reads no more than the longest name has.
-const fn first_slot(name: &[u8]) -> usize {
-    let (mut hash, mut at) = (0_usize, 0);
-    while at < name.len() && at < 16 {
-        hash = hash.wrapping_mul(37).wrapping_add((name[at] | 0x20) as usize);
+/// The last required parameter is not single if the variadic one continues it, as in `key keys...`.
+pub(super) const fn single_arguments(signature: &str, keys: Keys) -> usize {
+    let text = signature.as_bytes();
+    let [.., b'.'] = text else { return usize::MAX };
+    let (mut at, mut start, mut required, mut last) = (0, 0, 0, 0);
+    while at < text.len() {
+        match text[at] {
+            b'#' | b'%' => start = at + 1,
+            b' ' if text[at - 1] == b'?' => start = at + 1,
+            b' ' => (required, last, start) = (required + 1, start, at + 1),
+            _ => {}
+        }
         at += 1;
     }
-    hash % SLOTS
+    while required > 0 && text[last] == text[start] {
+        (last, start) = (last + 1, start + 1);
+    }
+    let is_counted = matches!(keys, Keys::Counted(_) | Keys::StoreCounted);
+    if is_counted || text[last] == b' ' { required - 1 } else { required }
+}
+
+const SLOT_BITS: u32 = 10;
+const SLOTS: usize = 1 << SLOT_BITS;
+
+/// Ignores case. A few of a name's letters and its length tell nearly all commands apart.
+#[inline(always)]
+const fn first_slot(name: &[u8]) -> usize {
+    let [first, second, .., last] = *name else { return 0 };
+    let letters = u32::from_le_bytes([first, second, name[name.len() / 2], last]) | 0x2020_2020;
+    (letters.wrapping_add((name.len() as u32) << 5).wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS))
+        as usize
 }
 
 /// Built by the compiler, since a lock around a first use could be inherited by a fork.
@@ -154,10 +177,11 @@ static BY_NAME: [Option<&Command>; SLOTS] = {
 
 impl Command {
     /// Looks a command up by its name, in any case.
+    #[inline]
     pub fn find(name: &[u8]) -> Option<&'static Self> {
         (first_slot(name)..)
             .map_while(|slot| BY_NAME[slot % SLOTS])
-            .find(|command| is(name, command.name))
+            .find(|command| name == command.name.as_bytes() || is(name, command.name))
     }
 
     /// Splits a whole command into its row of the table and its arguments, or says why there is none.
@@ -247,15 +271,6 @@ impl Command {
             is_optional: word.ends_with(['?', '.']),
             is_variadic: word.ends_with('.'),
         })
-    }
-
-    /// How many of its first arguments are each one word, so that a list there is a mistake.
-    pub(super) fn single_arguments(&self) -> usize {
-        let Some(rest) = self.parameters().find(|it| it.is_variadic) else { return usize::MAX };
-        let required = || self.parameters().filter(|it| !it.is_optional);
-        let last_repeats = matches!(self.key_positions, Keys::Counted(_) | Keys::StoreCounted)
-            || required().last().is_some_and(|last| rest.name.starts_with(last.name));
-        required().count() - usize::from(last_repeats)
     }
 
     /// The shape of its reply to these arguments.

@@ -1,14 +1,16 @@
 //! The locked keyspace: finding keys and changing what they hold.
 
+use super::collection::Collection;
 use super::errors::wrong_type;
+use super::fields::HashEditor;
 use super::map::{Spot, hash_of};
-use super::record::{Draft, LONGEST_SHORT_TEXT, NEVER, Object, Record};
+use super::record::{Draft, LONGEST_SHORT, NEVER, Object, Record, restamp};
 use super::sorted::Sorted;
 use super::stored::Stored;
 use super::tree::{LONGEST_INLINE, Tree};
 use crate::Result;
-use crate::memory::Checked;
 use crate::memory::heap::{Heap, Supply};
+use crate::memory::{Checked, Damaged};
 use crate::os::clock;
 use crate::table::{Table, timed_out};
 
@@ -96,9 +98,18 @@ impl Key<'_> {
         }
     }
 
+    #[inline(always)]
+    pub fn hash(&self) -> Result<Collection> {
+        match self.object() {
+            None => Ok(Collection::Tree(Tree::default())),
+            Some(Object::Hash(tree)) => Ok(Collection::Tree(tree)),
+            Some(Object::Fields(packed)) => Ok(Collection::Packed(packed)),
+            Some(_) => Err(wrong_type()),
+        }
+    }
+
     collection! {
         list: List(Tree);
-        hash: Hash(Tree);
         set: Set(Tree);
         sorted: Sorted(Sorted);
     }
@@ -148,7 +159,10 @@ impl<'r> Db<'r> {
     #[inline(always)]
     pub fn find<'k>(&self, name: &'k [u8]) -> Checked<Key<'k>> {
         let spot = self.tree(KEYS)?.find_hashed(&self.heap, hash_of(&self.heap, name), name)?;
-        let stored = spot.entry.map(|entry| Record::read(&self.heap, entry.value)).transpose()?;
+        let stored = match spot.entry {
+            Some(entry) => Some(Record::read(&self.heap, entry.value)?),
+            None => None,
+        };
         let is_live = stored.is_some_and(|record| record.expires_at_ms > self.now_ms);
         Ok(Key { name, spot, stored, is_live, changes: self.changes })
     }
@@ -167,19 +181,30 @@ impl<'r> Db<'r> {
         }
         match Draft::of(object, &mut Default::default()) {
             Ok(draft) => self.write(key, draft, expires_at_ms, old),
-            Err(short) => self.put_short(key, short, expires_at_ms, old),
+            Err(short) => {
+                // It is copied out first, since it lies in the keyspace that is about to change.
+                let bytes = smallvec::SmallVec::<[u8; 256]>::from_slice(&short.get(&self.heap)?);
+                self.store(key, Some(Draft::like(object, &bytes)), expires_at_ms, old)
+            }
         }
     }
 
-    /// The string is copied out first, since it lies in the keyspace that is about to change.
-    fn put_short(&mut self, key: &Key, text: Stored, expires_at_ms: u64, old: Old) -> Result<()> {
-        let bytes: [u8; LONGEST_SHORT_TEXT] = text.read(&self.heap, 0)?;
-        self.store(
-            key,
-            Some(Draft::short_text(&bytes[..text.len().min(bytes.len())])),
-            expires_at_ms,
-            old,
-        )
+    #[inline(always)]
+    pub fn update_hash(&mut self, key: &Key, hash: &HashEditor) -> Result<()> {
+        match hash.result() {
+            Ok(packed) => self.write(key, Draft::fields(packed), key.expires_at_ms(), Old::Reused),
+            Err(tree) => self.update(key, Object::Hash(tree)),
+        }
+    }
+
+    /// Records that bytes of the key's object were overwritten, with no other change since it was found.
+    #[inline(always)]
+    pub fn touch(&mut self, key: &Key) -> Result<()> {
+        let address = key.spot.entry.ok_or(Damaged)?.value.in_place(&self.heap)?.0;
+        let stamp = self.next_stamp();
+        restamp(self.heap.edit(address, 8)?, stamp);
+        self.changes = self.changes.wrapping_add(1);
+        Ok(())
     }
 
     /// Most writes only refresh a record where it is.
@@ -188,8 +213,7 @@ impl<'r> Db<'r> {
         if let (Some(record), Some(entry)) = (key.record(), key.spot.entry)
             && (key.changes, record.expires_at_ms, entry.value.len())
                 == (self.changes, expires_at_ms, draft.len())
-            && (old == Old::Reused
-                || matches!(record.object, Object::Text(text) if !text.is_blob()))
+            && (old == Old::Reused || record.object.is_short())
         {
             let (address, stamp) = (entry.value.in_place(&self.heap)?.0, self.next_stamp());
             draft.write(self.heap.edit(address, draft.len())?, stamp, expires_at_ms);
@@ -201,7 +225,7 @@ impl<'r> Db<'r> {
 
     #[inline]
     pub fn put_text(&mut self, key: &Key, text: &[u8], expires_at_ms: u64) -> Result<()> {
-        if text.len() <= LONGEST_SHORT_TEXT {
+        if text.len() <= LONGEST_SHORT {
             return self.write(key, Draft::short_text(text), expires_at_ms, Old::Freed);
         }
         let blob = Stored::create(&mut self.heap, text)?;
@@ -214,7 +238,7 @@ impl<'r> Db<'r> {
         let blob = match old {
             Some(text) if text.is_blob() => text,
             _ => {
-                let mut short: [u8; LONGEST_SHORT_TEXT] =
+                let mut short: [u8; LONGEST_SHORT] =
                     old.map_or(Ok([0; _]), |text| text.read(&self.heap, 0))?;
                 if end <= short.len() {
                     short[offset..end].copy_from_slice(bytes);
@@ -279,14 +303,14 @@ impl<'r> Db<'r> {
     }
 
     #[inline(always)]
-    fn next_stamp(&self) -> u64 {
+    pub fn next_stamp(&self) -> u64 {
         self.heap.state.last_stamp.add(1);
         self.heap.state.last_stamp.get()
     }
 
     /// Seeded from the store, since forked workers would all draw the same from a generator of theirs.
     pub fn random(&self) -> fastrand::Rng {
-        fastrand::Rng::with_seed(hash_of(&self.heap, &self.next_stamp().to_le_bytes()))
+        fastrand::Rng::with_seed(self.heap.own_hash(&self.next_stamp().to_le_bytes()))
     }
 
     /// The number of keys that have not expired.

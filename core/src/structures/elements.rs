@@ -5,21 +5,28 @@
 //! ```
 //! A sorted set's value is the score, and a string's elements are its pieces.
 
+use super::collection::Collection;
 use super::commands::lists::insert_at;
-use super::db::{Db, Key, Old};
+use super::db::{Db, Key};
+use super::fields::HashEditor;
 use super::record::Object;
-use super::sorted::{Sorted, score_of};
+use super::sorted::{Sorted, read_score, score_of};
 use super::stored::Stored;
 use super::tree::Tree;
 use crate::Result;
 use crate::memory::heap::View;
 use crate::memory::{Checked, Damaged};
 
+/// A name and a value.
+pub type Element<'a> = (&'a [u8], &'a [u8]);
+
+#[inline(always)]
 pub fn append_part(elements: &mut Vec<u8>, part: &[u8]) {
     elements.extend((part.len() as u32).to_le_bytes());
     elements.extend_from_slice(part);
 }
 
+#[inline(always)]
 pub fn take_part<'a>(elements: &mut &'a [u8]) -> Option<&'a [u8]> {
     let (len, rest) = elements.split_first_chunk()?;
     let (part, rest) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
@@ -27,7 +34,13 @@ pub fn take_part<'a>(elements: &mut &'a [u8]) -> Option<&'a [u8]> {
     Some(part)
 }
 
+#[inline(always)]
+pub fn take_element<'a>(elements: &mut &'a [u8]) -> Option<Element<'a>> {
+    Some((take_part(elements)?, take_part(elements)?))
+}
+
 /// Appends an object's elements to `elements`, calling `after_each` on the way.
+#[inline(always)]
 pub fn write(
     view: &View,
     object: Object,
@@ -39,23 +52,22 @@ pub fn write(
         append_part(elements, value);
         after_each(elements)
     };
-    if let Object::Text(text) = object {
-        let mut outcome = Ok(());
-        text.pieces(view, 0..text.len(), |piece| {
-            outcome = outcome.clone().and_then(|()| append(piece, b""))
-        })?;
-        return outcome;
-    }
-    for entry in object.tree().unwrap_or_default().entries(view) {
-        let entry = entry?;
-        match object {
-            Object::Sorted(_) => {
-                append(&entry.name.get(view)?, &score_of(entry.key).to_le_bytes())?
-            }
-            _ => append(&entry.name.get(view)?, &entry.value.get(view)?)?,
+    let collection = match object {
+        Object::Text(text) if !text.is_blob() => return append(&text.get(view)?, b""),
+        Object::Text(text) => {
+            let mut outcome = Ok(());
+            text.pieces(view, 0..text.len(), |piece| {
+                outcome = outcome.clone().and_then(|()| append(piece, b""))
+            })?;
+            return outcome;
         }
-    }
-    Ok(())
+        Object::Fields(packed) => Collection::Packed(packed),
+        _ => Collection::Tree(object.tree().unwrap_or_default()),
+    };
+    collection.for_each(view, |entry| match object {
+        Object::Sorted(_) => append(&entry.name.get(view)?, &score_of(entry.key).to_le_bytes()),
+        _ => append(&entry.name.get(view)?, &entry.value.get(view)?),
+    })
 }
 
 pub fn gather(view: &View, object: Object) -> Result<Vec<u8>> {
@@ -66,10 +78,9 @@ pub fn gather(view: &View, object: Object) -> Result<Vec<u8>> {
     write(view, object, &mut elements, is_possible).map(|()| elements)
 }
 
-pub fn read(mut elements: &[u8]) -> impl Iterator<Item = Checked<(&[u8], &[u8])>> {
+fn read(mut elements: &[u8]) -> impl Iterator<Item = Checked<Element<'_>>> {
     std::iter::from_fn(move || {
-        (!elements.is_empty())
-            .then(|| take_part(&mut elements).zip(take_part(&mut elements)).ok_or(Damaged))
+        (!elements.is_empty()).then(|| take_element(&mut elements).ok_or(Damaged))
     })
 }
 
@@ -86,8 +97,15 @@ impl Object {
         ]
     }
 
+    #[inline(always)]
     pub fn type_number(self) -> usize {
-        Self::empty_ones().iter().take_while(|empty| empty.type_name() != self.type_name()).count()
+        match self {
+            Self::Text(_) => 0,
+            Self::List(_) => 1,
+            Self::Hash(_) | Self::Fields(_) => 2,
+            Self::Set(_) => 3,
+            Self::Sorted(_) => 4,
+        }
     }
 
     pub fn emptied(self) -> Self {
@@ -96,60 +114,27 @@ impl Object {
 }
 
 impl Db<'_> {
-    /// Replaces a key with an object like `empty` that holds `elements`.
-    pub fn put_elements(
-        &mut self,
-        key: &Key,
-        mut empty: Object,
-        elements: &[u8],
-        expires_at_ms: u64,
-    ) -> Result<()> {
-        if let Object::Text(_) = empty {
-            let pieces = read(elements)
-                .map(|element| element.map(|(piece, _)| piece))
-                .collect::<Checked<Vec<_>>>()?;
-            return self.put_text(key, &pieces.concat(), expires_at_ms);
-        }
-        self.add_elements(&mut empty, 0, elements)?;
-        self.put(key, empty, expires_at_ms, Old::Freed)
-    }
-
-    /// Adds elements, overwriting nothing. In a list the first gets the rank `first`.
-    pub fn add_elements(
-        &mut self,
-        object: &mut Object,
-        first: usize,
-        elements: &[u8],
-    ) -> Result<()> {
-        (first..)
-            .zip(read(elements))
-            .try_for_each(|(rank, element)| self.add_element(object, rank, element?))
-    }
-
-    pub fn add_element(
-        &mut self,
-        object: &mut Object,
-        rank: usize,
-        (name, value): (&[u8], &[u8]),
-    ) -> Result<()> {
-        let heap = &mut self.heap;
-        match object {
-            Object::List(list) => insert_at(list, heap, rank, name)?,
-            Object::Hash(hash) if hash.find(heap, name)?.entry.is_none() => {
-                hash.set_field(heap, name, value)?;
-            }
-            Object::Set(set) => {
-                set.add_member(heap, name)?;
-            }
-            Object::Sorted(sorted) => {
-                let score =
-                    value.try_into().map(f64::from_le_bytes).ok().filter(|score| !score.is_nan());
-                if let (spot, None) = sorted.find(heap, name)? {
-                    sorted.set(heap, &spot, name, score.ok_or(Damaged)?)?;
+    /// Adds elements to a key's collection, overwriting nothing. In a list they go first.
+    pub fn add_elements(&mut self, key: &Key, elements: &[u8]) -> Result<()> {
+        let (mut object, heap) = (key.object().ok_or(Damaged)?, &mut self.heap);
+        let mut hash = key.hash().ok().map(|hash| HashEditor::open(heap, hash)).transpose()?;
+        for (rank, element) in read(elements).enumerate() {
+            let (name, value) = element?;
+            match (&mut object, &mut hash) {
+                (Object::List(list), _) => insert_at(list, heap, rank, name)?,
+                (Object::Set(set), _) => _ = set.add_member(heap, name)?,
+                (Object::Sorted(sorted), _) => {
+                    if let (spot, None) = sorted.find(heap, name)? {
+                        sorted.set(heap, &spot, name, read_score(value)?)?;
+                    }
                 }
+                (_, Some(hash)) if !hash.has(heap, name)? => _ = hash.set(heap, name, value)?,
+                _ => {}
             }
-            _ => {}
         }
-        Ok(())
+        match hash {
+            Some(hash) => self.update_hash(key, &hash),
+            None => self.update(key, object),
+        }
     }
 }

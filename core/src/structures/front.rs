@@ -88,11 +88,12 @@ impl Structures<'_> {
         mut work: impl FnMut(&mut Db) -> Result<T>,
     ) -> Result<T> {
         loop {
-            let table =
-                if is_write { self.store.kept_table_to_write() } else { self.store.kept_table() }?;
+            let table = self.store.kept_table()?;
             let mut db = Db::unlocked(&table);
             db.acquire(*table.timeout)?;
             if is_write && table.member.region.header().is_frozen() {
+                db.heap.unlock();
+                self.store.kept_table_to_write()?;
                 continue;
             }
             let result = db.attempt(&mut work)?;

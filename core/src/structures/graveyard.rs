@@ -41,8 +41,8 @@ impl Db<'_> {
         }
         Node::load(&self.heap, node)?;
         self.has_buried = true;
-        let grave = self.heap.root(GRAVEYARD) << 16 | u64::from(remains);
-        self.heap.write(address_of(node) + GRAVE, &grave.to_le_bytes()[..6])?;
+        let grave = self.heap.root(GRAVEYARD) << 8 | u64::from(remains);
+        self.heap.write(address_of(node) + GRAVE, &grave.to_le_bytes()[..5])?;
         self.heap.set_root(GRAVEYARD, node.into())
     }
 
@@ -57,7 +57,7 @@ impl Db<'_> {
         if block == 0 {
             return Ok(false);
         }
-        let [remains, _, next @ ..] = self.heap.array::<6>(address_of(block) + GRAVE)?;
+        let [remains, next @ ..] = self.heap.array::<5>(address_of(block) + GRAVE)?;
         self.heap.set_root(GRAVEYARD, u32::from_le_bytes(next).into())?;
         for slot in 0..Node::load(&self.heap, block)?.count {
             let node = Node::load(&self.heap, block)?;

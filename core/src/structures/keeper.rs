@@ -1,18 +1,19 @@
 //! Taking the structures out of a store as records, and putting them into another.
 //!
 //! ```text
+//! first    | all ones:64 | the secrets of the hash, under which keys and members come in order |
 //! record   | source:64 | key | key | …            a long key goes on in the next record
 //! key      | place:64 | expiry:64 | type:8 | is whole:8 | length:32 name | length:32 elements |
 //! ```
 //! `source` tells one store from another, and keys come in the order of `place`. A merge notes both
 //! with each key, so that it can be run again after a death and add nothing twice.
 
-use super::db::{Db, KEYS, Old, RESTORED_PLACE, RESTORED_SOURCE};
+use super::bulk::KeyspaceBuilder;
+use super::db::{Db, KEYS, RESTORED_PLACE, RESTORED_SOURCE};
 use super::elements::{self, append_part, take_part};
-use super::map::hash_of;
 use super::record::{Object, Record};
 use super::tree::Tree;
-use crate::memory::heap::Image;
+use crate::memory::heap::{Image, Secrets};
 use crate::store::kept::{Emit, Keeper, Restore};
 use crate::table::{Table, timed_out};
 use crate::{Error, ErrorKind, Result};
@@ -21,6 +22,8 @@ use std::time::{Duration, Instant};
 const RECORD_LEN: usize = 256 << 10;
 const SOURCE_LEN: usize = 8;
 const HEAD_LEN: usize = 18;
+/// No store has this number.
+const SECRETS_MARK: [u8; SOURCE_LEN] = [u8::MAX; SOURCE_LEN];
 
 pub struct StructureKeeper;
 
@@ -30,7 +33,7 @@ fn take_image(table: &Table) -> Result<(Image, u64, u64)> {
     let (now_ms, source) = loop {
         let mut db = Db::lock(table)?;
         if db.heap.begin_save(&mut image) {
-            break (db.now_ms, hash_of(&db.heap, b"source"));
+            break (db.now_ms, db.heap.own_hash(b"source") >> 1);
         }
         drop(db);
         if started.elapsed() > *table.timeout {
@@ -64,35 +67,65 @@ fn fill_image(table: &Table, image: &mut Image) -> Result<()> {
     }
 }
 
+/// Answers where the piece starts, and where its elements will.
+#[inline(always)]
+fn begin_piece(
+    record: &mut Vec<u8>,
+    (words, object): (u128, Object),
+    name: &[u8],
+) -> (usize, usize) {
+    let start = record.len();
+    record.extend_from_slice(&words.to_le_bytes());
+    record.extend_from_slice(&[object.type_number() as u8, 0]);
+    append_part(record, name);
+    append_part(record, b"");
+    (start, record.len())
+}
+
+/// Fills in what was not known at its start, and emits the record if that is long enough.
+#[inline(always)]
+fn end_piece(
+    record: &mut Vec<u8>,
+    (start, elements): (usize, usize),
+    is_last: bool,
+    emit: &mut Emit,
+) -> Result<()> {
+    let len = ((record.len() - elements) as u32).to_le_bytes();
+    record[start + HEAD_LEN - 1] = is_last.into();
+    record[elements - len.len()..elements].copy_from_slice(&len);
+    if record.len() >= RECORD_LEN {
+        emit(record)?;
+        record.truncate(SOURCE_LEN);
+    }
+    Ok(())
+}
+
 impl Keeper for StructureKeeper {
     fn dump(&self, from: Table, emit: &mut Emit) -> Result<u64> {
         let (image, now_ms, source) = take_image(&from)?;
         let (view, mut count) = (image.view(), 0);
-        let (mut record, mut elements) = (source.to_le_bytes().to_vec(), Vec::new());
-        for entry in Tree::from_word(&view, image.roots[KEYS])?.entries(&view) {
+        let keys = Tree::from_word(&view, image.roots[KEYS])?;
+        if !keys.is_empty() {
+            emit(&[&SECRETS_MARK, image.secrets.map(u64::to_le_bytes).as_flattened()].concat())?;
+        }
+        let mut record = source.to_le_bytes().to_vec();
+        for entry in keys.entries(&view) {
             let entry = entry?;
             let (Record { object, expires_at_ms, .. }, name) =
                 (Record::read(&view, entry.value)?, entry.name.get(&view)?);
             if expires_at_ms <= now_ms {
                 continue;
             }
-            let mut append = |elements: &mut Vec<u8>, is_whole: bool| {
-                record.extend([entry.key, expires_at_ms].map(u64::to_le_bytes).as_flattened());
-                record.extend([object.type_number() as u8, is_whole.into()]);
-                append_part(&mut record, &name);
-                append_part(&mut record, elements);
-                elements.clear();
-                if record.len() >= RECORD_LEN {
-                    emit(&record)?;
-                    record.truncate(SOURCE_LEN);
+            let head = (u128::from(expires_at_ms) << 64 | u128::from(entry.key), object);
+            let (mut piece, enough) = (begin_piece(&mut record, head, &name), name.len());
+            elements::write(&view, object, &mut record, |record| {
+                if record.len() - piece.1 >= RECORD_LEN.max(enough) {
+                    end_piece(record, piece, false, emit)?;
+                    piece = begin_piece(record, head, &name);
                 }
                 Ok(())
-            };
-            let enough = RECORD_LEN.max(name.len());
-            elements::write(&view, object, &mut elements, |elements| {
-                if elements.len() < enough { Ok(()) } else { append(elements, false) }
             })?;
-            append(&mut elements, true)?;
+            end_piece(&mut record, piece, true, emit)?;
             count += 1;
         }
         if record.len() > SOURCE_LEN {
@@ -102,26 +135,23 @@ impl Keeper for StructureKeeper {
     }
 
     fn restore<'r>(&self, to: Table<'r>) -> Result<Box<dyn Restore + 'r>> {
-        Ok(Box::new(Restoration { table: to, text: Vec::new(), is_wanted: None }))
+        Ok(Box::new(Restoration { table: to, joiner: Joiner::default(), in_order: None }))
     }
 
     fn merge(&self, from: Table, to: Table) -> Result<()> {
         let db = Db::lock(&to)?;
         let done = [RESTORED_SOURCE, RESTORED_PLACE].map(|root| db.heap.root(root));
         drop(db);
-        let mut elements = Vec::new();
-        let mut join_whole = |piece: Piece| {
-            if piece.progress[0] == done[0] && piece.progress[1] <= done[1] {
-                return Ok(());
-            }
-            elements.extend_from_slice(piece.elements);
-            if piece.is_last {
-                join(&to, &Piece { elements: &elements, ..piece })?;
-                elements.clear();
-            }
-            Ok(())
+        let mut joiner = Joiner::default();
+        let mut join_new = |whole: Piece| {
+            let is_done = whole.progress[0] == done[0] && whole.progress[1] <= done[1];
+            if is_done { Ok(()) } else { join(&to, &whole) }
         };
-        self.dump(from, &mut |record| for_each_piece(record, &mut join_whole)).map(drop)
+        let mut take = |record: &[u8]| match record.starts_with(&SECRETS_MARK) {
+            true => Ok(()),
+            false => joiner.for_each_key(record, &mut join_new),
+        };
+        self.dump(from, &mut take).map(drop)
     }
 }
 
@@ -140,6 +170,7 @@ fn malformed() -> Error {
     Error::new(ErrorKind::Damaged, "a record of the structures is damaged; use another snapshot")
 }
 
+#[inline(always)]
 fn for_each_piece(record: &[u8], mut visit: impl FnMut(Piece) -> Result<()>) -> Result<()> {
     let (source, mut rest) = record.split_first_chunk::<SOURCE_LEN>().ok_or_else(malformed)?;
     while !rest.is_empty() {
@@ -161,6 +192,32 @@ fn for_each_piece(record: &[u8], mut visit: impl FnMut(Piece) -> Result<()>) -> 
     Ok(())
 }
 
+/// Puts the pieces of a long key together.
+#[derive(Default)]
+struct Joiner {
+    earlier: Option<Vec<u8>>,
+}
+
+impl Joiner {
+    #[inline(always)]
+    fn for_each_key(
+        &mut self,
+        record: &[u8],
+        mut visit: impl FnMut(Piece) -> Result<()>,
+    ) -> Result<()> {
+        for_each_piece(record, |piece| {
+            if !piece.is_last || self.earlier.is_some() {
+                self.earlier.get_or_insert_default().extend_from_slice(piece.elements);
+            }
+            if !piece.is_last {
+                return Ok(());
+            }
+            let joined = self.earlier.take();
+            visit(Piece { elements: joined.as_deref().unwrap_or(piece.elements), ..piece })
+        })
+    }
+}
+
 /// Where both stores have a collection, the two are joined: a queue must not be lost because a
 /// producer reached the new store first. Otherwise the newer key wins.
 fn join(table: &Table, whole: &Piece) -> Result<()> {
@@ -171,11 +228,9 @@ fn join(table: &Table, whole: &Piece) -> Result<()> {
         match key.object() {
             _ if whole.expires_at_ms <= db.now_ms => {}
             None => db.put_elements(&key, whole.empty, whole.elements, whole.expires_at_ms)?,
-            Some(mut newer)
-                if newer.tree().is_some() && newer.type_name() == whole.empty.type_name() =>
-            {
-                db.add_elements(&mut newer, 0, whole.elements)?;
-                db.update(&key, newer)?;
+            Some(Object::Text(_)) => {}
+            Some(newer) if newer.type_number() == whole.empty.type_number() => {
+                db.add_elements(&key, whole.elements)?;
             }
             Some(_) => {}
         }
@@ -184,64 +239,65 @@ fn join(table: &Table, whole: &Piece) -> Result<()> {
     })
 }
 
-/// Fills a store that nobody else sees, so a collection can grow piece by piece.
+/// Fills a store that nobody else sees, and that a failure discards.
 struct Restoration<'r> {
     table: Table<'r>,
-    /// The earlier pieces of a string.
-    text: Vec<u8>,
-    /// Within a collection: whether its first piece was stored.
-    is_wanted: Option<bool>,
+    joiner: Joiner,
+    /// While the keys go into an empty keyspace that has their source's secrets.
+    in_order: Option<KeyspaceBuilder>,
 }
 
-/// Answers whether it stored a collection's piece, which is its first unless `goes_on`.
-///
-/// Each element is committed by itself, since undoing a whole piece could take as much room as the
-/// collection does. The key is wrong meanwhile, but a failure discards the store.
-fn add(db: &mut Db, piece: &Piece, goes_on: bool) -> Result<bool> {
-    let key = db.find(piece.name)?;
-    let mut object = match key.object() {
-        None if !goes_on && piece.expires_at_ms > db.now_ms => piece.empty,
-        Some(object) if goes_on => object,
-        _ => return Ok(false),
-    };
-    let len = object.tree().ok_or_else(malformed)?.len();
-    for (rank, element) in (len..).zip(elements::read(piece.elements)) {
-        db.add_element(&mut object, rank, element?)?;
-        db.heap.commit()?;
+fn change_unseen(table: &Table, work: impl FnOnce(&mut Db) -> Result<()>) -> Result<()> {
+    let mut db = Db::lock(table)?;
+    db.heap.is_disposable = true;
+    work(&mut db).and_then(|()| db.heap.commit())
+}
+
+fn read_secrets(bytes: &[u8]) -> Result<Secrets> {
+    let (words, []) = bytes.as_chunks() else { return Err(malformed()) };
+    Ok(<[_; _]>::try_from(words).map_err(|_| malformed())?.map(u64::from_le_bytes))
+}
+
+#[inline(always)]
+fn add(db: &mut Db, in_order: &mut Option<KeyspaceBuilder>, whole: Piece) -> Result<()> {
+    let Piece { name, empty, elements, expires_at_ms, .. } = whole;
+    if expires_at_ms <= db.now_ms {
+        return Ok(());
     }
-    db.put(&key, object, piece.expires_at_ms, Old::Reused)?;
-    db.heap.commit().map(|()| true)
-}
-
-fn add_text(db: &mut Db, whole: &Piece) -> Result<()> {
-    let key = db.find(whole.name)?;
-    if !key.exists() && whole.expires_at_ms > db.now_ms {
-        db.put_elements(&key, whole.empty, whole.elements, whole.expires_at_ms)?;
+    if let Some(keyspace) = in_order {
+        if keyspace.push(db, name, (empty, elements), expires_at_ms)? {
+            return Ok(());
+        }
+        keyspace.finish(db)?;
+        *in_order = None;
+    }
+    let key = db.find(name)?;
+    if !key.exists() {
+        db.put_elements(&key, empty, elements, expires_at_ms)?;
     }
     db.heap.commit()
 }
 
 impl Restore for Restoration<'_> {
     fn push(&mut self, record: &[u8]) -> Result<()> {
-        let Self { table, text, is_wanted } = self;
-        let mut db = Db::lock(table)?;
-        for_each_piece(record, |piece| {
-            if piece.empty.tree().is_some() {
-                let is_stored =
-                    *is_wanted != Some(false) && add(&mut db, &piece, is_wanted.is_some())?;
-                *is_wanted = (!piece.is_last).then_some(is_stored);
-                return Ok(());
-            }
-            text.extend_from_slice(piece.elements);
-            if piece.is_last {
-                add_text(&mut db, &Piece { elements: text, ..piece })?;
-                text.clear();
+        let Self { table, joiner, in_order } = self;
+        change_unseen(table, |db| {
+            let Some(secrets) = record.strip_prefix(&SECRETS_MARK) else {
+                return joiner.for_each_key(record, |whole| add(db, in_order, whole));
+            };
+            if in_order.is_none() && db.tree(KEYS)?.is_empty() {
+                db.heap.set_secrets(read_secrets(secrets)?);
+                *in_order = Some(KeyspaceBuilder::new());
             }
             Ok(())
         })
     }
 
-    fn finish(self: Box<Self>) -> Result<()> {
-        if self.text.is_empty() && self.is_wanted.is_none() { Ok(()) } else { Err(malformed()) }
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        match &mut self.in_order {
+            _ if self.joiner.earlier.is_some() => Err(malformed()),
+            Some(keyspace) => change_unseen(&self.table, |db| keyspace.finish(db)),
+            None => Ok(()),
+        }
     }
 }

@@ -80,6 +80,24 @@ fn a_transaction_is_all_or_nothing_at_every_write() {
 }
 
 #[test]
+fn so_is_one_that_reuses_the_space_of_packed_entries() {
+    let outgrowing = format!("hset hash c {}", "x".repeat(240));
+    let lines = [
+        "lpop queue",
+        "lpush queue first",
+        "rpop queue",
+        "rpush queue last",
+        "linsert queue after 9 middle",
+        "lset queue 5 longer-than-before",
+        "hset hash b 22",
+        "hincrby hash b 1",
+        "hdel hash a",
+        &outgrowing,
+    ];
+    assert_atomic(|store| drop(exec(store, &lines)));
+}
+
+#[test]
 fn a_long_removal_is_finished_by_whoever_comes_next() {
     assert_atomic(|store| {
         assert_eq!(

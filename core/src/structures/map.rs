@@ -3,11 +3,10 @@
 //! Unlike a hash table it never rehashes, a hash makes a stable cursor, and ranks give a fair
 //! random member.
 
-use super::tree::{Entry, LONGEST_INLINE, Part, Path, Tree};
+use super::tree::{Entry, Form, LONGEST_INLINE, Part, Path, Tree};
 use crate::Result;
 use crate::memory::Checked;
 use crate::memory::heap::{Heap, View};
-use rapidhash::v3::rapidhash_v3_seeded;
 
 /// Where a name is, or would go.
 #[derive(Clone, Copy)]
@@ -20,7 +19,7 @@ pub struct Spot {
 /// It has 53 bits, so that a cursor is exact as any language's number.
 #[inline(always)]
 pub fn hash_of(heap: &Heap, name: &[u8]) -> u64 {
-    rapidhash_v3_seeded(name, &heap.member.region.secrets) >> 11
+    heap.hash(name) >> 11
 }
 
 impl Tree {
@@ -31,23 +30,30 @@ impl Tree {
 
     #[inline(always)]
     pub fn find_hashed(self, view: &View, hash: u64, name: &[u8]) -> Checked<Spot> {
-        let path = self.search(view, hash, name)?;
-        Ok(Spot { hash, path, entry: path.found(view)? })
-    }
-
-    /// The way to a key and a name, or to where they belong.
-    #[inline(never)]
-    pub fn search(self, view: &View, key: u64, name: &[u8]) -> Checked<Path> {
-        self.seek(view, key, |entry| entry.name.compare(view, name))
+        let found = self.search(view, hash, name)?;
+        Ok(Spot { hash, path: found.path, entry: found.entry(hash) })
     }
 
     /// Adds a name or changes its value, making and freeing blobs as needed.
     #[inline(always)]
     pub fn set(&mut self, heap: &mut Heap, spot: &Spot, name: &[u8], value: &[u8]) -> Result<()> {
+        self.set_as(Form::Sorted, heap, spot, name, value)
+    }
+
+    /// An empty tree gets a leaf of this `form`.
+    #[inline(always)]
+    fn set_as(
+        &mut self,
+        form: Form,
+        heap: &mut Heap,
+        spot: &Spot,
+        name: &[u8],
+        value: &[u8],
+    ) -> Result<()> {
         let Some(old) = spot.entry else {
             let (name, value) =
                 (Part::new(heap, name, LONGEST_INLINE)?, Part::new(heap, value, LONGEST_INLINE)?);
-            return self.insert(heap, &spot.path, spot.hash, name, value);
+            return self.insert_as(form, heap, &spot.path, (spot.hash, name, value));
         };
         if !old.value.is_blob() && old.value.len() == value.len() {
             return old.value.write(heap, 0, value);
@@ -82,11 +88,8 @@ impl Tree {
         if self.has_outgrown_arrival_order(heap)? {
             self.sort(heap)?;
         }
-        let (spot, was_empty) = (self.find(heap, name)?, self.is_empty());
-        self.set(heap, &spot, name, value)?;
-        if was_empty {
-            self.keep_unsorted(heap)?;
-        }
+        let spot = self.find(heap, name)?;
+        self.set_as(Form::Unsorted, heap, &spot, name, value)?;
         Ok(spot.entry.is_none())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::sorted::{self, Sorted, key_of};
 use super::stored::Stored;
-use super::tree::{LONGEST_INLINE, Tree};
+use super::tree::{LONGEST_INLINE, LOOKAHEAD, Tree};
 use crate::Result;
 use crate::memory::heap::{Heap, View};
 use std::cmp::Ordering;
@@ -28,9 +28,17 @@ impl Member {
 }
 
 pub fn sort_by_score(view: &View, members: &mut [Member]) {
-    members.sort_unstable_by(|a, b| {
-        key_of(a.score).cmp(&key_of(b.score)).then_with(|| a.compare_names(view, b))
-    });
+    members.sort_unstable_by_key(|member| key_of(member.score));
+    let mut sorted = 0;
+    while let Some(first) = members.get(sorted) {
+        let len = members[sorted..].iter().take_while(|it| it.score == first.score).count().max(1);
+        if len > 1 {
+            let later = members[sorted + len..].iter().skip(LOOKAHEAD).take(len);
+            later.for_each(|member| member.name.prefetch(view));
+            members[sorted..sorted + len].sort_unstable_by(|a, b| a.compare_names(view, b));
+        }
+        sorted += len;
+    }
 }
 
 /// Gives long names blobs of their own, and puts the members in the order of their hashes.
@@ -46,14 +54,14 @@ fn prepare(heap: &mut Heap, members: &mut [Member], longest_inline: usize) -> Re
 
 pub fn new_set(heap: &mut Heap, members: &mut [Member]) -> Result<Tree> {
     prepare(heap, members, LONGEST_INLINE)?;
-    Tree::build(heap, members.iter().map(|member| (member.hash, member.name, [])))
+    Tree::build(heap, members, |member| (member.hash, member.name, []))
 }
 
 pub fn new_sorted(heap: &mut Heap, members: &mut [Member]) -> Result<Sorted> {
     prepare(heap, members, sorted::LONGEST_INLINE)?;
     let indexed = |member: &Member| (member.hash, member.name, key_of(member.score).to_le_bytes());
-    let index = Tree::build(heap, members.iter().map(indexed))?;
+    let index = Tree::build(heap, members, indexed)?;
     sort_by_score(heap, members);
-    let ordered = members.iter().map(|member| (key_of(member.score), member.name, []));
-    Ok(Sorted { order: Tree::build(heap, ordered)?, index })
+    let order = Tree::build(heap, members, |member| (key_of(member.score), member.name, []))?;
+    Ok(Sorted { order, index })
 }

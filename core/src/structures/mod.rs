@@ -16,6 +16,8 @@
 //! never evicted: a write that does not fit fails, and changes nothing.
 
 pub mod binding;
+mod bulk;
+mod collection;
 mod command;
 mod commands;
 mod connection;
@@ -23,6 +25,7 @@ mod db;
 mod elements;
 mod errors;
 mod expiry;
+mod fields;
 mod front;
 mod glob;
 mod graveyard;

@@ -1,18 +1,18 @@
 //! What the keyspace holds for a key.
 //!
 //! ```text
-//! | stamp:56 kind:8 | expiry | a short string, a blob's reference, or one or two trees |
+//! | stamp:56 kind:8 | expiry | a short string, a small hash, a blob's reference, or one or two trees |
 //! ```
 
 use super::sorted::Sorted;
 use super::stored::Stored;
 use super::tree::{LONGEST_INLINE, Tree};
-use crate::memory::heap::View;
+use crate::memory::heap::{View, expect, expect_some};
 use crate::memory::{Checked, Damaged};
 
 const HEAD_LEN: usize = 16;
-/// A longer string is a blob.
-pub const LONGEST_SHORT_TEXT: usize = LONGEST_INLINE - HEAD_LEN;
+/// A longer string is a blob, and a larger hash is a tree.
+pub const LONGEST_SHORT: usize = LONGEST_INLINE - HEAD_LEN;
 /// The expiry of a key that has none. Redis's times are signed, so none of them is as late.
 pub const NEVER: u64 = u64::MAX;
 
@@ -22,12 +22,15 @@ const LIST: u8 = 3;
 const HASH: u8 = 4;
 const SET: u8 = 5;
 const SORTED: u8 = 6;
+const FIELDS: u8 = 7;
 
 #[derive(Clone, Copy)]
 pub enum Object {
     Text(Stored),
     List(Tree),
     Hash(Tree),
+    /// A small hash, within the record.
+    Fields(Stored),
     Set(Tree),
     Sorted(Sorted),
 }
@@ -38,7 +41,7 @@ impl Object {
         match self {
             Self::Text(_) => "string",
             Self::List(_) => "list",
-            Self::Hash(_) => "hash",
+            Self::Hash(_) | Self::Fields(_) => "hash",
             Self::Set(_) => "set",
             Self::Sorted(_) => "zset",
         }
@@ -48,10 +51,16 @@ impl Object {
     #[inline(always)]
     pub fn tree(self) -> Option<Tree> {
         match self {
-            Self::Text(_) => None,
+            Self::Text(_) | Self::Fields(_) => None,
             Self::List(tree) | Self::Hash(tree) | Self::Set(tree) => Some(tree),
             Self::Sorted(sorted) => Some(sorted.order),
         }
+    }
+
+    /// Whether all of it lies in its record.
+    #[inline(always)]
+    pub fn is_short(self) -> bool {
+        matches!(self, Self::Text(bytes) | Self::Fields(bytes) if !bytes.is_blob())
     }
 }
 
@@ -63,26 +72,30 @@ pub struct Record {
     pub stamp: u64,
 }
 
+#[inline(always)]
+fn tree_in(view: &View, body: &[u8], index: usize) -> Checked<Tree> {
+    let word = expect_some(body.as_chunks().0.get(index))?;
+    let tree = Tree::from_word(view, u64::from_le_bytes(*word))?;
+    expect(!tree.is_empty()).map(|()| tree)
+}
+
 impl Record {
     #[inline(always)]
     pub fn read(view: &View, value: Stored) -> Checked<Self> {
         let (address, bytes) = value.in_place(view)?;
-        let (head, body) = bytes.split_first_chunk::<HEAD_LEN>().ok_or(Damaged)?;
+        let (head, body) = expect_some(bytes.split_first_chunk::<HEAD_LEN>())?;
         let head = u128::from_le_bytes(*head);
-        let tree = |index: usize| {
-            let word = body.as_chunks().0.get(index).ok_or(Damaged)?;
-            Tree::from_word(view, u64::from_le_bytes(*word))
-                .ok()
-                .filter(|tree| !tree.is_empty())
-                .ok_or(Damaged)
-        };
         let object = match head as u8 {
             SHORT_TEXT => Object::Text(Stored::inline(address + HEAD_LEN, body.len())),
             LONG_TEXT => Object::Text(Stored::from_reference(view, body)?),
-            LIST => Object::List(tree(0)?),
-            HASH => Object::Hash(tree(0)?),
-            SET => Object::Set(tree(0)?),
-            SORTED => Object::Sorted(Sorted { order: tree(0)?, index: tree(1)? }),
+            FIELDS => Object::Fields(Stored::inline(address + HEAD_LEN, body.len())),
+            LIST => Object::List(tree_in(view, body, 0)?),
+            HASH => Object::Hash(tree_in(view, body, 0)?),
+            SET => Object::Set(tree_in(view, body, 0)?),
+            SORTED => Object::Sorted(Sorted {
+                order: tree_in(view, body, 0)?,
+                index: tree_in(view, body, 1)?,
+            }),
             _ => return Err(Damaged),
         };
         Ok(Self { object, expires_at_ms: (head >> 64) as u64, stamp: head as u64 >> 8 })
@@ -99,14 +112,24 @@ impl<'a> Draft<'a> {
         Self(SHORT_TEXT, text)
     }
 
-    /// For any object but a short string, which it answers as an error.
+    #[inline(always)]
+    pub fn fields(packed: &'a [u8]) -> Self {
+        Self(FIELDS, packed)
+    }
+
+    /// For a short object whose bytes have been copied out.
+    pub fn like(object: Object, bytes: &'a [u8]) -> Self {
+        if let Object::Fields(_) = object { Self::fields(bytes) } else { Self::short_text(bytes) }
+    }
+
+    /// For any object but a short one, whose bytes it answers as an error.
     #[inline(always)]
     pub fn of(object: Object, words: &'a mut [[u8; 8]; 2]) -> Result<Self, Stored> {
         let (kind, first, second) = match object {
             Object::Text(text) if text.is_blob() => {
                 (LONG_TEXT, u64::from_le_bytes(text.reference()), None)
             }
-            Object::Text(text) => return Err(text),
+            Object::Text(short) | Object::Fields(short) => return Err(short),
             Object::List(tree) => (LIST, tree.word(), None),
             Object::Hash(tree) => (HASH, tree.word(), None),
             Object::Set(tree) => (SET, tree.word(), None),
@@ -128,4 +151,11 @@ impl<'a> Draft<'a> {
         record[8..HEAD_LEN].copy_from_slice(&expires_at_ms.to_le_bytes());
         record[HEAD_LEN..].copy_from_slice(self.1);
     }
+}
+
+/// Renews the stamp in a record's first word.
+#[inline(always)]
+pub fn restamp(word: &mut [u8], stamp: u64) {
+    let renewed = stamp << 8 | u64::from(word[0]);
+    word.copy_from_slice(&renewed.to_le_bytes());
 }

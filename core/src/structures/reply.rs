@@ -70,6 +70,16 @@ pub struct Items<'r> {
 }
 
 impl<'r> Items<'r> {
+    /// What follows these values, and the arrays among them.
+    fn nodes_after(self) -> &'r [Node] {
+        let (mut nodes, mut unskipped) = (self.nodes, self.left);
+        while let Some((node, rest)) = nodes.split_first().filter(|_| unskipped > 0) {
+            unskipped = unskipped - 1 + if let Node::Array(len) = node { *len } else { 0 };
+            nodes = rest;
+        }
+        nodes
+    }
+
     #[inline(always)]
     fn peek(&self) -> Option<Value<'r>> {
         let (node, nodes) = self.nodes.split_first()?;
@@ -92,13 +102,13 @@ impl<'r> Items<'r> {
 impl<'r> Iterator for Items<'r> {
     type Item = Value<'r>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Value<'r>> {
         self.left = self.left.checked_sub(1)?;
-        let (value, mut unskipped) = (self.peek()?, 1);
-        while let Some((node, rest)) = self.nodes.split_first().filter(|_| unskipped > 0) {
-            unskipped = unskipped - 1 + if let Node::Array(len) = node { *len } else { 0 };
-            self.nodes = rest;
+        let value = self.peek()?;
+        self.nodes = &self.nodes[1..];
+        if let Value::Array(items) = value {
+            self.nodes = items.nodes_after();
         }
         Some(value)
     }
@@ -211,7 +221,7 @@ impl Reply {
     }
 
     /// Appends a bulk string.
-    #[inline]
+    #[inline(always)]
     pub fn push_bulk(&mut self, bytes: &[u8]) {
         self.push_text(Node::Bulk, bytes);
     }
@@ -238,12 +248,12 @@ impl Reply {
         self.push_integer(count.into() as i64);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_stored(&mut self, view: &View, stored: Stored) -> Checked<()> {
-        match stored.in_place(view) {
-            Ok((_, bytes)) => self.push_bulk(bytes),
-            Err(_) => self.push_part(view, stored, 0..stored.len())?,
+        if stored.is_blob() {
+            return self.push_part(view, stored, 0..stored.len());
         }
+        self.push_bulk(stored.in_place(view)?.1);
         Ok(())
     }
 

@@ -32,6 +32,12 @@ pub fn score_of(key: u64) -> f64 {
     f64::from_bits(if key & SIGN == 0 { !key } else { key & !SIGN })
 }
 
+/// A score among an object's elements.
+#[inline(always)]
+pub fn read_score(bytes: &[u8]) -> Checked<f64> {
+    bytes.try_into().map(f64::from_le_bytes).ok().filter(|score| !score.is_nan()).ok_or(Damaged)
+}
+
 /// The score in an entry of the index.
 #[inline(always)]
 pub fn indexed_score(view: &View, entry: Entry) -> Checked<f64> {
@@ -61,7 +67,7 @@ impl Sorted {
         let key = key_of(score);
         let Some(entry) = spot.entry else {
             let name = Part::new(heap, member, LONGEST_INLINE)?;
-            let place = self.order.search(heap, key, member)?;
+            let place = self.order.search(heap, key, member)?.path;
             self.order.insert(heap, &place, key, name, Part::EMPTY)?;
             return self.index.insert(
                 heap,
@@ -73,7 +79,7 @@ impl Sorted {
         };
         self.order.prefetch(heap, key)?;
         let from = self.path_of(heap, indexed_score(heap, entry)?, member)?;
-        let mut to = self.order.search(heap, key, member)?;
+        let mut to = self.order.search(heap, key, member)?.path;
         entry.value.write(heap, 0, &key.to_le_bytes())?;
         if Tree::rekey(heap, &from, &to, key)? {
             return Ok(());
@@ -82,7 +88,7 @@ impl Sorted {
         self.order.remove(heap, &from, 1)?;
         // A removal from another leaf leaves the way as it was, unless a node went.
         if heap.pending_frees() != frees {
-            to = self.order.search(heap, key, member)?;
+            to = self.order.search(heap, key, member)?.path;
         }
         self.order.insert(heap, &to, key, Part::again(entry.name, member), Part::EMPTY)
     }

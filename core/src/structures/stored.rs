@@ -3,7 +3,7 @@
 //! A blob longer than one chunk is a directory of chunks, and that directory is a blob again.
 
 use crate::Result;
-use crate::memory::heap::{Block, Heap, View, address_of, capacity_for};
+use crate::memory::heap::{Block, Heap, View, address_of, capacity_for, expect};
 use crate::memory::{Checked, Damaged};
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -81,7 +81,7 @@ impl Stored {
     /// The address of a byte, and how many are adjacent from there.
     #[inline(always)]
     fn run(self, view: &View, offset: usize) -> Checked<(usize, usize)> {
-        (offset < self.len()).then_some(()).ok_or(Damaged)?;
+        expect(offset < self.len())?;
         let chunk = self.chunk(view, offset / CHUNK)?;
         Ok((chunk.address() + offset % CHUNK, chunk.len() - offset % CHUNK))
     }
@@ -116,14 +116,16 @@ impl Stored {
     /// The address and the bytes of what cannot be a blob.
     #[inline(always)]
     pub fn in_place<'v>(self, view: &'v View) -> Checked<(usize, &'v [u8])> {
-        if self.is_blob() {
-            Err(Damaged)
-        } else {
-            Ok((self.address(), view.bytes(self.address(), self.len())?))
-        }
+        expect(!self.is_blob())?;
+        Ok((self.address(), view.bytes(self.address(), self.len())?))
     }
 
-    #[inline(never)]
+    #[inline(always)]
+    pub fn prefetch(self, view: &View) {
+        view.prefetch(self.address(), 1);
+    }
+
+    #[cold]
     fn gather(self, view: &View) -> Checked<Vec<u8>> {
         let mut bytes = Vec::with_capacity(self.len());
         self.pieces(view, 0..self.len(), |piece| bytes.extend_from_slice(piece))?;
@@ -147,7 +149,10 @@ impl Stored {
 
     #[inline(always)]
     pub fn equals(self, view: &View, other: &[u8]) -> Checked<bool> {
-        Ok(self.len() == other.len() && *self.get(view)? == *other)
+        if self.is_blob() {
+            return Ok(self.len() == other.len() && self.compare(view, other)?.is_eq());
+        }
+        Ok(self.in_place(view)?.1 == other)
     }
 
     /// Makes a blob of `bytes`, which must not be empty.

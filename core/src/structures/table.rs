@@ -1,9 +1,10 @@
 //! The command table, from which every binding dispatches and generates its methods.
 
+use super::collection::Collection;
 use super::command::Keys::{self, AllButLast, Counted, EveryOther, First, From, StoreCounted};
 use super::command::Shape::*;
 use super::command::When::{Arguments, Incrementing, Word};
-use super::command::{BLOCKS, CONNECTION, Command, FREES, NULLABLE, WRITE};
+use super::command::{BLOCKS, CONNECTION, Command, FREES, NULLABLE, WRITE, single_arguments};
 use super::commands::algebra::Operation::{Difference, Intersection, Union};
 use super::commands::algebra::Outcome::{Count, Members, Stored};
 use super::commands::keys::{AT_MS, AT_S, IN_MS, IN_S};
@@ -12,8 +13,6 @@ use super::commands::pops::From::{List as Lists, Sorted};
 use super::commands::ranges::By;
 use super::commands::*;
 use super::db::Key;
-use super::record::Object;
-use super::tree::Tree;
 use crate::Result;
 
 const READ: u8 = 0;
@@ -22,20 +21,20 @@ const ONE: Keys = First(1);
 const TWO: Keys = First(2);
 const ALL: Keys = From(0);
 
-fn list(key: &Key) -> Result<Tree> {
-    key.list()
+fn list(key: &Key) -> Result<Collection> {
+    key.list().map(Collection::Tree)
 }
 
-fn hash(key: &Key) -> Result<Tree> {
+fn hash(key: &Key) -> Result<Collection> {
     key.hash()
 }
 
-fn set(key: &Key) -> Result<Tree> {
-    key.set()
+fn set(key: &Key) -> Result<Collection> {
+    key.set().map(Collection::Tree)
 }
 
-fn index(key: &Key) -> Result<Tree> {
-    Ok(key.sorted()?.index)
+fn index(key: &Key) -> Result<Collection> {
+    Ok(Collection::Tree(key.sorted()?.index))
 }
 
 /// A row is: name, arity, signature, keys, flags, shapes, and a handler with its further arguments.
@@ -52,6 +51,7 @@ macro_rules! table {
             shape: $shape,
             other_shapes: &[$(($when $(($detail))?, $other)),*],
             key_positions: $keys,
+            single_arguments: single_arguments($signature, $keys),
             flags: $flags,
             handler: |call| $($handler)::+(call, $($argument),*),
         }),*]),*];
@@ -138,7 +138,7 @@ table! {
         "rpushx" -3 "key element elements..." ONE, WRITE, Integer => lists::push(Tail, false);
     }
     "hashes" {
-        "hdel" -3 "key field fields..." ONE, FREES, Integer => hashes::delete(hash, Object::Hash);
+        "hdel" -3 "key field fields..." ONE, FREES, Integer => hashes::delete();
         "hexists" 3 "key field" ONE, READ, Boolean => hashes::exists();
         "hget" 3 "key field" ONE, NULLABLE, Text => hashes::get();
         "hgetall" 2 "key" ONE, READ, Map => hashes::list(true, true);
@@ -169,7 +169,7 @@ table! {
         "smove" 4 "source destination member" TWO, FREES, Boolean => sets::move_member();
         "spop" -2 "key #count?" ONE, FREES | NULLABLE, Text | List if Arguments(2) => samples::pop_from_set();
         "srandmember" -2 "key #count?" ONE, NULLABLE, Text | List if Arguments(2) => samples::members(set, None);
-        "srem" -3 "key member members..." ONE, FREES, Integer => hashes::delete(set, Object::Set);
+        "srem" -3 "key member members..." ONE, FREES, Integer => sets::remove();
         "sscan" -3 "key cursor options..." ONE, READ, Scan => scans::collection(set);
         "sunion" -2 "key keys..." ALL, READ, List => algebra::of_sets(Union, Members);
         "sunionstore" -3 "destination key keys..." ALL, WRITE, Integer => algebra::of_sets(Union, Stored);

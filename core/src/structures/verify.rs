@@ -1,30 +1,28 @@
 //! Checking every structure, and rebuilding the heap from the sound ones if anything is wrong.
 
+use super::collection::Collection;
 use super::db::{Db, EXPIRIES, KEYS};
 use super::elements;
 use super::map::hash_of;
 use super::record::{NEVER, Object, Record};
 use super::sorted::indexed_score;
-use super::tree::{Entry, Tree};
-use crate::memory::heap::{Block, Heap};
-use crate::memory::{Checked, Damaged};
+use super::tree::{Entry, Form, Tree};
+use crate::memory::Checked;
+use crate::memory::heap::{Block, Heap, expect};
 use crate::table::Table;
 use crate::{ErrorKind, Result};
 
 type Blocks = Vec<(Block, usize)>;
 
-fn expect(holds: bool) -> Checked<()> {
-    holds.then_some(()).ok_or(Damaged)
-}
-
 /// Checks that each entry is where a search for it ends.
 fn check_names(
     heap: &Heap,
     tree: Tree,
+    form: Form,
     blocks: &mut Blocks,
     mut visit: impl FnMut(Entry, &[u8], &mut Blocks) -> Checked<()>,
 ) -> Checked<()> {
-    tree.check(heap, blocks)?;
+    tree.check(heap, form, blocks)?;
     let mut previous = None;
     for entry in tree.entries(heap) {
         let entry = entry?;
@@ -48,11 +46,15 @@ fn list_blobs(heap: &Heap, entry: Entry, blocks: &mut Blocks) -> Checked<()> {
 fn check_object(heap: &Heap, object: Object, blocks: &mut Blocks) -> Checked<()> {
     match object {
         Object::Text(text) => text.list_blocks(heap, blocks),
+        Object::Fields(packed) => expect(Collection::Packed(packed).len(heap)? > 0),
         Object::Hash(tree) | Object::Set(tree) => {
-            check_names(heap, tree, blocks, |entry, _, blocks| list_blobs(heap, entry, blocks))
+            let form = if let Object::Hash(_) = object { Form::Unsorted } else { Form::Sorted };
+            check_names(heap, tree, form, blocks, |entry, _, blocks| {
+                list_blobs(heap, entry, blocks)
+            })
         }
         Object::List(list) => {
-            list.check(heap, blocks)?;
+            list.check(heap, Form::Packed, blocks)?;
             list.entries(heap).try_for_each(|entry| list_blobs(heap, entry?, blocks))
         }
         Object::Sorted(sorted) => {
@@ -61,11 +63,11 @@ fn check_object(heap: &Heap, object: Object, blocks: &mut Blocks) -> Checked<()>
                 hash_of(heap, &(u128::from(hash) << 64 | u128::from(score.to_bits())).to_le_bytes())
             };
             let (mut balance, mut previous) = (0_u64, None);
-            check_names(heap, sorted.index, blocks, |entry, _, _| {
+            check_names(heap, sorted.index, Form::Sorted, blocks, |entry, _, _| {
                 balance = balance.wrapping_add(pair(entry.key, indexed_score(heap, entry)?));
                 Ok(())
             })?;
-            sorted.order.check(heap, blocks)?;
+            sorted.order.check(heap, Form::Sorted, blocks)?;
             for entry in sorted.order.entries(heap) {
                 let entry = entry?;
                 let place = Some((entry.key, entry.name.get(heap)?));
@@ -88,8 +90,8 @@ impl Db<'_> {
         self.drain(usize::MAX)?;
         let (heap, expiries, mut blocks, mut expiring) =
             (&self.heap, self.tree(EXPIRIES)?, Blocks::new(), 0);
-        expiries.check(heap, &mut blocks)?;
-        check_names(heap, self.tree(KEYS)?, &mut blocks, |entry, _, blocks| {
+        expiries.check(heap, Form::Sorted, &mut blocks)?;
+        check_names(heap, self.tree(KEYS)?, Form::Sorted, &mut blocks, |entry, _, blocks| {
             let record = Record::read(heap, entry.value)?;
             if record.expires_at_ms != NEVER {
                 expiring += 1;

@@ -162,7 +162,10 @@ fn a_store_that_is_full_of_kept_data_fits_its_own_size_again() {
         Store::load(&settings, &mut file.as_slice()).unwrap();
         assert_eq!(counts(), before, "{kind}");
         assert_clean(&store);
-        assert!(store.structures().set("more", "x".repeat(200_000)).is_err(), "{kind}");
+        // A copy may be more compact, but its share is the usual one again.
+        let past_share = (3 * MB / 2).saturating_sub(store.stats().unwrap().kept_bytes as usize);
+        let more = "x".repeat(past_share.max(200_000));
+        assert!(store.structures().set("more", more).is_err(), "{kind}");
         set(&store, "key", "value");
         let removed = ["DEL 1", "HDEL hash 1", "ZREM board 1"].map(|removal| call(&store, removal));
         assert_eq!(removed.contains(&"1".into()), before.1 == 0, "{kind}");

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod differential;
+mod formats;
 mod generate;
 mod memory;
 mod model;

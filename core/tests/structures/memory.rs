@@ -145,6 +145,16 @@ fn removing_any_amount_needs_no_room() {
 }
 
 #[test]
+fn fields_can_be_removed_from_small_hashes_in_a_full_store() {
+    let store = temporary(2 * MB);
+    let count = fill_up(&store, |number| format!("hset {number} a 1 b {number:0>100}"));
+    let before = share(&store);
+    assert!((0..count).all(|number| call(&store, &format!("hdel {number} a")) == Resp::Integer(1)));
+    assert_eq!(share(&store), before);
+    assert_clean(&store);
+}
+
+#[test]
 fn a_stored_result_may_take_all_the_room_that_is_left() {
     let store = temporary(8 * MB);
     for batch in 0.. {
@@ -221,6 +231,30 @@ fn damaged_bytes_are_survived_and_repaired() {
         assert_eq!(exercise(&store, &mut generator, 200), 0, "seed {seed}");
     }
     assert!(noticed > 50, "only {noticed} stores showed damage");
+}
+
+#[test]
+fn any_bit_of_a_leafs_header_is_harmless_or_repaired() {
+    let (settings, _directory) = named(MB);
+    let store = Store::open(&settings).unwrap();
+    let path = store.path().unwrap();
+    let file = std::fs::OpenOptions::new().write(true).open(path).unwrap();
+    // Both leaves take a block of 48 bytes, at whose end the element lies.
+    for (write, width, read) in [("zadd k 1", 8, "zcount k 0 1"), ("rpush k", 18, "lrange k 0 -1")]
+    {
+        for bit in 0..11 * 8 {
+            let element = format!("{:#>width$}", format!("{width}:{bit}"));
+            call(&store, &format!("{write} {element}"));
+            let bytes = std::fs::read(path).unwrap();
+            let is_end = |&end: &usize| bytes[..end].ends_with(element.as_bytes());
+            let at = (0..bytes.len()).step_by(16).find(is_end).unwrap() - 48 + bit / 8;
+            file.write_all_at(&[bytes[at] ^ 1 << (bit % 8)], at as u64).unwrap();
+            store.verify().unwrap();
+            assert!(try_call(&store, read).is_ok(), "{read}, bit {bit}");
+            call(&store, "del k");
+            assert_clean(&store);
+        }
+    }
 }
 
 #[test]

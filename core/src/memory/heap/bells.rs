@@ -10,7 +10,7 @@ use crate::memory::Region;
 use crate::os::{Word32, Word64, futex, shared_struct};
 use std::time::Duration;
 
-const BELLS: usize = 128;
+const BELLS: usize = 112;
 const CLAIMS: usize = 64;
 /// A claim is `hash:42 | creations:22`, so that one laid after a creation differs from one before.
 const CREATIONS_BITS: u32 = 22;

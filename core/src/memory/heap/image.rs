@@ -4,7 +4,7 @@
 //! change an unmarked page copies it for the saver first. With no room for that, the save fails.
 
 use super::blocks::SAVED_IN;
-use super::{COPY, Heap, IN_USE, ROOTS, View, page_of, start_of};
+use super::{COPY, Heap, IN_USE, ROOTS, Secrets, View, page_of, start_of};
 use crate::memory::{Checked, Damaged, PAGE_SIZE, PageId, ProcessId};
 use crate::os::{Mapping, Word32, clock, file, shared_struct};
 use crate::{Error, Result};
@@ -30,6 +30,7 @@ pub struct Image {
     mapping: Mapping,
     size: usize,
     pub roots: [u64; ROOTS],
+    pub secrets: Secrets,
     number: u32,
     next_page: PageId,
     /// Pages taken under the lock, which go into the mapping afterwards: that may fault.
@@ -40,16 +41,20 @@ pub struct Image {
 impl Image {
     /// An empty image for a store of `size` bytes. It takes memory only for the pages it gets.
     pub fn new(size: usize) -> Result<Self> {
-        let mapping = file::anonymous()
-            .and_then(|file| {
-                file::set_len(&file, size as u64).and_then(|()| Mapping::new(&file, size))
-            })
+        // Where memory may not be overcommitted, only a file is charged page by page.
+        let in_file = |_| {
+            let file = file::anonymous()?;
+            file::set_len(&file, size as u64).and_then(|()| Mapping::new(&file, size))
+        };
+        let mapping = Mapping::private(size)
+            .or_else(in_file)
             .map_err(|cause| Error::system("make room for a copy of the structures", cause))?;
         let contents = Vec::with_capacity(PAGES_PER_TURN * PAGE_SIZE);
         Ok(Self {
             mapping,
             size,
             roots: [0; ROOTS],
+            secrets: Secrets::default(),
             number: 0,
             next_page: 0,
             taken: Vec::new(),
@@ -59,6 +64,9 @@ impl Image {
 
     /// Files what the last turn took. Call it with no lock held.
     pub fn absorb(&mut self) -> Checked<()> {
+        for run in self.taken.chunk_by(|&page, &next| page.checked_add(1) == Some(next)) {
+            self.mapping.populate(start_of(run[0]), run.len() * PAGE_SIZE);
+        }
         for (page, contents) in self.taken.drain(..).zip(self.contents.chunks(PAGE_SIZE)) {
             self.mapping.write(start_of(page), contents).ok_or(Damaged)?;
         }
@@ -94,6 +102,7 @@ impl Heap<'_> {
         self.state.saver.set(self.member.id.bits());
         image.number = self.save_number();
         image.roots = std::array::from_fn(|index| self.root(index));
+        image.secrets = self.secrets();
         true
     }
 

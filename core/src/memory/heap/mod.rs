@@ -6,11 +6,13 @@
 mod bells;
 mod blocks;
 mod image;
+mod secrets;
 mod undo;
 
 pub use bells::{Absence, Bell};
 pub use blocks::{Block, LARGEST_BLOCK, address_of, capacity_for};
 pub use image::Image;
+pub use secrets::Secrets;
 
 use super::lock::{self, Acquired};
 use super::{Chain, Checked, Damaged, Holder, Member, PAGE_SIZE, PageId, Region, Urgency};
@@ -46,6 +48,7 @@ shared_struct! {
         pub due_ms: Word64,
         log_pages: [Word32; undo::KEPT_PAGES],
         save: image::SaveState,
+        secrets: [Word64; size_of::<Secrets>() / 8],
         words: [Word64; WORDS],
         bells: bells::Bells,
     }
@@ -77,6 +80,24 @@ pub trait Supply {
     fn free_pages(&self, pages: u32) -> Result<()>;
 }
 
+/// Fails unless `holds`. Marking that as rare matters: the compiler otherwise takes whatever follows
+/// a few checks for rare itself, and inlines nothing there.
+#[inline(always)]
+pub fn expect(holds: bool) -> Checked<()> {
+    expect_some(holds.then_some(()))
+}
+
+/// See [`expect`].
+#[inline(always)]
+pub fn expect_some<T>(value: Option<T>) -> Checked<T> {
+    #[cold]
+    fn damaged() -> Damaged {
+        Damaged
+    }
+    let Some(value) = value else { return Err(damaged()) };
+    Ok(value)
+}
+
 /// Blocks that nobody else is changing: the locked heap's, or an image's.
 pub struct View<'r> {
     mapping: &'r Mapping,
@@ -94,7 +115,7 @@ impl View<'_> {
     #[allow(unsafe_code)]
     pub fn bytes(&self, address: usize, len: usize) -> Checked<&[u8]> {
         // SAFETY: the lock keeps others out, and our own writes borrow the view mutably.
-        unsafe { self.mapping.lend(address, len) }.ok_or(Damaged)
+        expect_some(unsafe { self.mapping.lend(address, len) })
     }
 
     #[inline(always)]
@@ -116,7 +137,7 @@ impl View<'_> {
     #[allow(unsafe_code)]
     fn bytes_mut(&mut self, address: usize, len: usize) -> Checked<&mut [u8]> {
         // SAFETY: the lock keeps others out, and every slice of ours borrows the view.
-        unsafe { self.mapping.lend_mut(address, len) }.ok_or(Damaged)
+        expect_some(unsafe { self.mapping.lend_mut(address, len) })
     }
 }
 
@@ -129,6 +150,8 @@ pub struct Heap<'r> {
     is_locked: bool,
     /// The pages by which the change under way may pass the heap's share.
     pub allowance: u32,
+    /// Whether nobody else sees the store, and any failure discards it. Its log then stays short.
+    pub is_disposable: bool,
     log: undo::Log,
     /// Freed at the commit, so that a new block never holds anything that undoing would need.
     freed: SmallVec<[Block; 8]>,
@@ -156,6 +179,7 @@ impl<'r> Heap<'r> {
             supply,
             is_locked: false,
             allowance: 0,
+            is_disposable: false,
             log: undo::Log::default(),
             freed: SmallVec::new(),
             loose: Vec::new(),
@@ -171,6 +195,9 @@ impl<'r> Heap<'r> {
         self.is_locked = true;
         if acquired == Acquired::FromTheDead || self.state.undo_end.get() != 0 {
             self.recover();
+        }
+        if self.state.secrets[0].get() == 0 {
+            self.choose_secrets();
         }
         true
     }

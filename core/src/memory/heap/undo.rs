@@ -116,6 +116,9 @@ impl Heap<'_> {
     }
 
     fn turn_page(&mut self) -> Result<()> {
+        if self.is_disposable {
+            self.end_change();
+        }
         let page = match self.state.log_pages.get(self.log.pages) {
             Some(kept) if self.member.region.is_single_page_of(kept.get(), LOOSE) => kept.get(),
             Some(kept) => self.claim_log_pages().map(|()| kept.get())?,

@@ -76,7 +76,7 @@ impl Method {
 pub(super) fn first_list(command: &Command) -> usize {
     match Pairing::of(command) {
         Some(_) => command.arity.unsigned_abs() as usize - 3,
-        None => command.single_arguments(),
+        None => command.single_arguments,
     }
 }
 

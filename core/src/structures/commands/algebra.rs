@@ -116,11 +116,13 @@ impl Recipe {
 
     /// The sources are in order already, which the sort takes advantage of.
     fn union(&self, view: &View) -> Checked<Vec<Member>> {
-        let mut members = self
-            .sources
-            .iter()
-            .flat_map(|source| source.members(view))
-            .collect::<Checked<Vec<_>>>()?;
+        let mut members = Vec::new();
+        for source in &self.sources {
+            members.reserve(source.names.len());
+            for member in source.members(view) {
+                members.push(member?);
+            }
+        }
         members.sort_by(|a, b| a.compare_hashes(view, b));
         members.dedup_by(|later, kept| {
             let is_same = later.compare_hashes(view, kept).is_eq();

@@ -119,7 +119,7 @@ pub fn copy(call: &mut Call) -> Result<()> {
     let mut copy_tree = |tree: Tree| tree.copy(heap, |heap, blob| blob.copy(heap));
     let copy = match record.object {
         Object::Text(text) if text.is_blob() => Object::Text(text.copy(heap)?),
-        short @ Object::Text(_) => short,
+        short @ (Object::Text(_) | Object::Fields(_)) => short,
         Object::List(list) => Object::List(copy_tree(list)?),
         Object::Hash(hash) => Object::Hash(copy_tree(hash)?),
         Object::Set(set) => Object::Set(copy_tree(set)?),

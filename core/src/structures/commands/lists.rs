@@ -8,11 +8,16 @@ use crate::memory::heap::{Heap, View};
 use crate::structures::errors::{ensure, refusal, syntax};
 use crate::structures::numbers::{at_least, integer, ranks};
 use crate::structures::record::Object;
-use crate::structures::tree::{LONGEST_INLINE, Part, Tree};
+use crate::structures::tree::{Form, LONGEST_INLINE, Part, Tree};
 
 pub fn insert_at(list: &mut Tree, heap: &mut Heap, rank: usize, element: &[u8]) -> Result<()> {
     let name = Part::new(heap, element, LONGEST_INLINE)?;
-    list.insert(heap, &list.path_to(heap, rank)?, 0, name, Part::EMPTY)
+    insert_part(list, heap, rank, name)
+}
+
+#[inline(always)]
+fn insert_part(list: &mut Tree, heap: &mut Heap, rank: usize, name: Part) -> Result<()> {
+    list.insert_as(Form::Packed, heap, &list.path_to(heap, rank)?, (0, name, Part::EMPTY))
 }
 
 /// The ranks at which an element stands, among the first `within` from one end.
@@ -182,8 +187,8 @@ pub fn move_element(call: &mut Call, ends: Option<(End, End)>, blocks: bool) -> 
     list.remove(heap, &path, 1)?;
     let is_rotation = source.name == target.name;
     let receiver = if is_rotation { &mut list } else { &mut other };
-    let path = receiver.path_to(heap, to.outside(receiver.len()))?;
-    receiver.insert(heap, &path, 0, Part::again(entry.name, &short), Part::EMPTY)?;
+    let rank = to.outside(receiver.len());
+    insert_part(receiver, heap, rank, Part::again(entry.name, &short))?;
     call.db.update(&source, Object::List(list))?;
     if is_rotation { Ok(()) } else { call.db.update(&target, Object::List(other)) }
 }

@@ -60,9 +60,7 @@ impl<'a> Cut<'a> {
             Self::Member(member, is_after) => {
                 let tie = if is_after { Ordering::Less } else { Ordering::Greater };
                 let key = order.at(view, 0)?.1.key;
-                order
-                    .seek(view, key, |entry| Ok(entry.name.compare(view, member)?.then(tie)))?
-                    .rank(view)
+                order.rank_of(view, key, &|name| Ok(name.compare(view, member)?.then(tie)))
             }
         }
     }

@@ -3,7 +3,8 @@
 use super::{Arguments, Call, Options, is};
 use crate::Result;
 use crate::memory::Checked;
-use crate::structures::db::{Db, KEYS};
+use crate::structures::collection::Collection;
+use crate::structures::db::{Db, KEYS, Key};
 use crate::structures::errors::{ensure_syntax, refusal, syntax};
 use crate::structures::glob;
 use crate::structures::numbers::integer;
@@ -59,21 +60,31 @@ impl<'a> Scan<'a> {
     }
 
     /// The next cursor, and the entries before it that match.
-    fn advance(&self, db: &Db, tree: Tree, is_whole: bool) -> Checked<(u64, Vec<Entry>)> {
-        let start = if is_whole { 0 } else { tree.rank_of_key(&db.heap, self.cursor)? };
+    fn advance(&self, db: &Db, tree: Tree) -> Checked<(u64, Vec<Entry>)> {
+        let start = tree.rank_of_key(&db.heap, self.cursor)?;
         let (mut found, mut last_hash) = (Vec::new(), 0);
         for (seen, entry) in tree.range(&db.heap, start..tree.len(), false).enumerate() {
             let entry = entry?;
-            if !is_whole && seen >= self.count && entry.key > last_hash.max(self.cursor) {
+            if seen >= self.count && entry.key > last_hash.max(self.cursor) {
                 return Ok((entry.key, found));
             }
             last_hash = entry.key;
-            let name = entry.name.get(&db.heap)?;
-            found.extend(
-                self.pattern.is_none_or(|pattern| glob::matches(pattern, &name)).then_some(entry),
-            );
+            self.consider(db, entry, &mut found)?;
         }
         Ok((0, found))
+    }
+
+    fn all(&self, db: &Db, collection: Collection) -> Checked<Vec<Entry>> {
+        let mut found = Vec::new();
+        collection.for_each(&db.heap, |entry| self.consider(db, entry, &mut found))?;
+        Ok(found)
+    }
+
+    #[inline(always)]
+    fn consider(&self, db: &Db, entry: Entry, found: &mut Vec<Entry>) -> Checked<()> {
+        let name = entry.name.get(&db.heap)?;
+        found.extend(self.pattern.is_none_or(|it| glob::matches(it, &name)).then_some(entry));
+        Ok(())
     }
 
     fn push_keys(&self, call: &mut Call, entries: Vec<Entry>) -> Result<()> {
@@ -99,33 +110,35 @@ pub fn push_cursor(reply: &mut Reply, cursor: u64) {
 
 pub fn keys(call: &mut Call) -> Result<()> {
     let scan = Scan { cursor: 0, count: 0, pattern: Some(call.args[0]), type_name: None };
-    let (_, entries) = scan.advance(call.db, call.db.tree(KEYS)?, true)?;
+    let entries = scan.all(call.db, Collection::Tree(call.db.tree(KEYS)?))?;
     scan.push_keys(call, entries)
 }
 
 pub fn scan(call: &mut Call) -> Result<()> {
     let scan = Scan::of_keys(call.args)?;
-    let (next, entries) = scan.advance(call.db, call.db.tree(KEYS)?, false)?;
+    let (next, entries) = scan.advance(call.db, call.db.tree(KEYS)?)?;
     push_cursor(call.reply, next);
     scan.push_keys(call, entries)
 }
 
-/// `names` picks the tree to scan, and refuses other types.
-pub fn collection(
-    call: &mut Call,
-    names: fn(&crate::structures::db::Key) -> Result<Tree>,
-) -> Result<()> {
+/// `names` picks the collection to scan, and refuses other types.
+pub fn collection(call: &mut Call, names: fn(&Key) -> Result<Collection>) -> Result<()> {
     let (cursor, key) = (cursor(call.args[1])?, call.key(0)?);
-    let tree = names(&key)?;
+    let collection = names(&key)?;
     let scan = Scan::new(cursor, if key.exists() { &call.args[2..] } else { &[] }, false)?;
-    let (next, entries) = scan.advance(call.db, tree, tree.len() <= SMALL)?;
+    let (next, entries) = match collection {
+        Collection::Tree(tree) if tree.len() > SMALL => scan.advance(call.db, tree)?,
+        _ => (0, scan.all(call.db, collection)?),
+    };
     push_cursor(call.reply, next);
     let heap = &call.db.heap;
     call.reply.push_flat(|reply| {
         for entry in entries {
             reply.push_stored(heap, entry.name)?;
             match key.object() {
-                Some(Object::Hash(_)) => reply.push_stored(heap, entry.value)?,
+                Some(Object::Hash(_) | Object::Fields(_)) => {
+                    reply.push_stored(heap, entry.value)?
+                }
                 Some(Object::Sorted(_)) => reply.push_float(indexed_score(heap, entry)?),
                 _ => {}
             }

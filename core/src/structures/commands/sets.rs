@@ -2,6 +2,8 @@
 
 use super::{Call, hashes};
 use crate::Result;
+use crate::memory::heap::Heap;
+use crate::structures::collection::Collection;
 use crate::structures::numbers::parse_integer;
 use crate::structures::record::Object;
 use crate::structures::tree::Tree;
@@ -9,16 +11,26 @@ use crate::structures::tree::Tree;
 /// Redis lists a set of up to this many integers in order, and callers have come to rely on it.
 const SORTED_INTEGERS: usize = 512;
 
-pub fn add(call: &mut Call) -> Result<()> {
+/// Applies `each` to the members, and answers for how many it made a difference.
+#[inline(always)]
+fn change(call: &mut Call, each: fn(&mut Tree, &mut Heap, &[u8]) -> Result<bool>) -> Result<()> {
     let key = call.key(0)?;
-    let (mut set, mut added) = (key.set()?, 0);
+    let (mut set, mut changed) = (key.set()?, 0);
     for member in &call.args[1..] {
-        added += usize::from(set.add_member(&mut call.db.heap, member)?);
+        changed += usize::from(each(&mut set, &mut call.db.heap, member)?);
     }
-    if added > 0 {
+    if changed > 0 {
         call.db.update(&key, Object::Set(set))?;
     }
-    call.count(added)
+    call.count(changed)
+}
+
+pub fn add(call: &mut Call) -> Result<()> {
+    change(call, Tree::add_member)
+}
+
+pub fn remove(call: &mut Call) -> Result<()> {
+    change(call, Tree::delete_name)
 }
 
 pub fn contains(call: &mut Call, answers_array: bool) -> Result<()> {
@@ -39,7 +51,7 @@ fn as_integers(call: &Call, set: Tree) -> Option<Vec<i64>> {
 pub fn members(call: &mut Call) -> Result<()> {
     let set = call.key(0)?.set()?;
     let Some(mut numbers) = as_integers(call, set) else {
-        return hashes::push_entries(call, set, true, false);
+        return hashes::push_entries(call, Collection::Tree(set), true, false);
     };
     numbers.sort_unstable();
     call.reply.push_array(numbers.len());

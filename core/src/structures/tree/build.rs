@@ -1,79 +1,129 @@
 //! Making a whole tree at once, with no searches and nothing to undo but the allocations.
 
 use super::Tree;
-use super::node::{self, Encoded, HEADER_LEN, Item, LEAF_SLOT, Node, Part, child_item, slot_len};
-use super::reshape::{FULL, entries_in, new_node};
+use super::item::{Item, Part, span};
+use super::node::{self, Form, HEADER_LEN, LEAF_SLOT, Node, Plan, child_word};
+use super::reshape::{FULL, entries_in, new_node, size_for_root};
 use crate::Result;
 use crate::memory::heap::{Block, Heap, LARGEST_BLOCK, address_of};
 use crate::structures::stored::Stored;
 
-/// The entries of a leaf that is not written yet.
-#[derive(Default)]
-struct Leaf {
-    bytes: Vec<u8>,
-    places: Vec<(u64, std::ops::Range<usize>)>,
+/// Takes a tree's entries in order.
+pub struct Builder {
+    form: Form,
+    /// The leaf that is not in the heap yet, with its count and its lowest entry.
+    leaf: [u8; LARGEST_BLOCK],
+    count: usize,
+    low: usize,
+    /// The first key of each leaf before it, and its word for the branch above.
+    children: Vec<(u64, [u8; 8])>,
+    first_key: u64,
+    len: usize,
 }
 
-impl Leaf {
-    fn has_room_for(&self, entry: &[u8]) -> bool {
-        HEADER_LEN + (self.places.len() + 1) * LEAF_SLOT + self.bytes.len() + entry.len() <= FULL
+impl Builder {
+    pub fn new(form: Form) -> Self {
+        let (leaf, children) = ([0; LARGEST_BLOCK], Vec::new());
+        Self { form, leaf, count: 0, low: LARGEST_BLOCK, children, first_key: 0, len: 0 }
     }
 
-    fn push(&mut self, key: u64, entry: &[u8]) {
-        self.places.push((key, self.bytes.len()..self.bytes.len() + entry.len()));
-        self.bytes.extend_from_slice(entry);
+    #[inline(always)]
+    pub fn push(&mut self, heap: &mut Heap, key: u64, name: Part, value: Part) -> Result<()> {
+        let item = Item::entry(key, &name, &value);
+        self.make_room(heap, self.form.weight(&item))?;
+        self.append(&item);
+        Ok(())
     }
 
-    fn items(&self) -> Vec<Item<'_>> {
-        self.places.iter().map(|(key, place)| (*key, &self.bytes[place.clone()])).collect()
+    fn used(&self) -> usize {
+        HEADER_LEN + self.count * self.form.slot_len() + LARGEST_BLOCK - self.low
     }
-}
 
-/// Writes a node, and answers its item for the branch above.
-fn new_child(heap: &mut Heap, level: u8, items: &[Item]) -> Result<(u64, [u8; 8])> {
-    let block = new_node(heap, LARGEST_BLOCK, level, false, items)?;
-    Ok((items[0].0, child_item(block, entries_in(level, items))))
+    /// Lists grow at their ends, so only other leaves keep room for later entries.
+    #[inline(always)]
+    fn make_room(&mut self, heap: &mut Heap, weight: usize) -> Result<()> {
+        let most = if self.form == Form::Packed { LARGEST_BLOCK } else { FULL };
+        if self.used() + weight > most { self.end_leaf(heap, LARGEST_BLOCK) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn append(&mut self, item: &Item) {
+        let (form, top) = (self.form, self.low);
+        if self.count == 0 {
+            self.first_key = item.key;
+        }
+        self.low -= form.body_len(item);
+        form.write_body(&mut self.leaf[self.low..top], item);
+        form.write_slot(
+            &mut self.leaf[HEADER_LEN + self.count * form.slot_len()..],
+            item,
+            self.low,
+        );
+        self.count += 1;
+    }
+
+    #[inline(never)]
+    fn end_leaf(&mut self, heap: &mut Heap, size: usize) -> Result<()> {
+        self.len += self.count;
+        super::check_len(self.len)?;
+        let (block, shift) = (heap.allocate(size)?, LARGEST_BLOCK - size);
+        let slots = &mut self.leaf[HEADER_LEN..][..self.count * self.form.slot_len()];
+        if shift > 0 && self.form != Form::Packed {
+            for [.., low, high] in slots.as_chunks_mut::<LEAF_SLOT>().0 {
+                [*low, *high] = (u16::from_le_bytes([*low, *high]) - shift as u16).to_le_bytes();
+            }
+        }
+        let bytes = heap.fill(address_of(block), size)?;
+        Plan::leaf(self.form).write_header(bytes, node::sizes(self.count, self.low - shift, 0, 0));
+        bytes[HEADER_LEN..][..slots.len()].copy_from_slice(slots);
+        bytes[self.low - shift..].copy_from_slice(&self.leaf[self.low..]);
+        self.children.push((self.first_key, child_word(block, self.count)));
+        (self.count, self.low) = (0, LARGEST_BLOCK);
+        Ok(())
+    }
+
+    /// Leaves it empty.
+    pub fn finish(&mut self, heap: &mut Heap) -> Result<Tree> {
+        if self.count == 0 {
+            return Ok(Tree::default());
+        }
+        let is_root = self.children.is_empty();
+        self.end_leaf(heap, if is_root { size_for_root(self.used()) } else { LARGEST_BLOCK })?;
+        let (mut children, mut level) = (std::mem::take(&mut self.children), 0);
+        while children.len() > 1 {
+            level += 1;
+            let items = Vec::from_iter(children.iter().map(|(key, word)| Item::child(*key, word)));
+            let branches = items.chunks(FULL / Form::Branch.slot_len()).map(|items| {
+                let block = new_node(heap, LARGEST_BLOCK, Plan::branch(level), items)?;
+                Ok((items[0].key, child_word(block, entries_in(level, items))))
+            });
+            children = branches.collect::<Result<_>>()?;
+        }
+        let root = u64::from_le_bytes(children[0].1) as Block;
+        Ok(Tree { root, len: std::mem::take(&mut self.len) as u32 })
+    }
 }
 
 impl Tree {
-    /// A tree of keys, names and values that come in order. It refers to the names that are blobs.
-    pub fn build<const N: usize>(
+    /// A tree of `sources` that are in order, whose names are in the heap. It refers to those that
+    /// are blobs. `entry` gives a source's key, name and value.
+    pub fn build<T, const N: usize>(
         heap: &mut Heap,
-        entries: impl ExactSizeIterator<Item = (u64, Stored, [u8; N])>,
+        sources: &[T],
+        entry: impl Fn(&T) -> (u64, Stored, [u8; N]),
     ) -> Result<Self> {
-        let mut tree = Self { root: 0, len: entries.len() as u32 };
-        let (mut leaf, mut entry, mut children) = (Leaf::default(), Encoded::new(), Vec::new());
-        for (key, name, value) in entries {
-            let name = if name.is_blob() {
-                Part::Blob(name)
-            } else {
-                Part::Inline(name.in_place(heap)?.1)
-            };
-            entry.clear();
-            Part::encode(name, Part::Inline(&value), &mut entry);
-            if !leaf.has_room_for(&entry) {
-                children.push(new_child(heap, 0, &leaf.items())?);
-                leaf.bytes.clear();
-                leaf.places.clear();
+        let mut builder = Builder::new(Form::Sorted);
+        let weight = Form::Sorted.weight(&Item::entry(0, &Part::EMPTY, &Part::EMPTY)) + N;
+        for (index, source) in sources.iter().enumerate() {
+            if let Some(later) = sources.get(index + super::LOOKAHEAD) {
+                entry(later).1.prefetch(heap);
             }
-            leaf.push(key, &entry);
+            let (key, name, value) = entry(source);
+            builder.make_room(heap, weight + if name.is_blob() { 8 } else { name.len() })?;
+            let name = Part::again(name, name.in_place(heap).unwrap_or_default().1);
+            builder.append(&Item::entry(key, &name, &Part::Inline(&value)));
         }
-        if children.is_empty() {
-            if !tree.is_empty() {
-                tree.new_root(heap, 0, false, &leaf.items())?;
-            }
-            return Ok(tree);
-        }
-        children.push(new_child(heap, 0, &leaf.items())?);
-        let mut level = 0;
-        while children.len() > 1 {
-            level += 1;
-            let items = Vec::from_iter(children.iter().map(|(key, child)| (*key, &child[..])));
-            let branches = items.chunks(FULL / slot_len(level));
-            children =
-                branches.map(|items| new_child(heap, level, items)).collect::<Result<_>>()?;
-        }
-        Ok(Self { root: u64::from_le_bytes(children[0].1) as Block, ..tree })
+        builder.finish(heap)
     }
 
     /// A copy, node by node, of a tree that is not empty. `replace` gives the blob for each of its own.
@@ -102,8 +152,9 @@ fn copy_node(
             heap.fill(node::child_address(copy, slot), 4)?.copy_from_slice(&child.to_le_bytes());
             continue;
         }
-        let (entry, (offset, [name_len, _])) = (node.entry(heap, slot)?, node.locate(slot)?);
-        for (part, at) in [(entry.name, offset + 2), (entry.value, offset + 2 + name_len)] {
+        let (start, tags) = node.place(slot)?;
+        let entry = node.entry_at(heap, 0, (start, tags))?;
+        for (part, at) in [(entry.name, start), (entry.value, start + span(tags[0]))] {
             if part.is_blob() {
                 let reference = replace(heap, part)?.reference();
                 heap.fill(address_of(copy) + at, reference.len())?.copy_from_slice(&reference);

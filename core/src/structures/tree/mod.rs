@@ -6,18 +6,34 @@
 mod build;
 mod check;
 mod edit;
+mod item;
 mod node;
+mod packed;
 mod path;
 mod reshape;
 mod search;
 
-pub use node::{Entry, GRAVE, LONGEST_INLINE, Node, Part};
+pub use build::Builder;
+pub use item::{LONGEST_INLINE, Part};
+pub use node::{Entry, Form, GRAVE, Node};
 pub use path::Path;
 
-use crate::memory::heap::{Block, View};
+use crate::memory::heap::{Block, LARGEST_BLOCK, View, address_of, expect};
 use crate::memory::{Checked, Damaged};
-
+use crate::{Error, ErrorKind, Result};
 use std::ops::Range;
+
+/// From this length on, a leaf is unlikely to be in the processor's cache.
+const COLD_LEN: usize = 8192;
+/// Whoever reads scattered names in a known order asks for the one this far ahead.
+pub const LOOKAHEAD: usize = 16;
+
+/// Counts are 32 bits, which a list of tiny elements could outgrow in a large store.
+#[inline(always)]
+fn check_len(len: usize) -> Result<()> {
+    let message = "a collection holds at most 4294967295 elements; split it";
+    if len <= u32::MAX as usize { Ok(()) } else { Err(Error::new(ErrorKind::Full, message)) }
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Tree {
@@ -29,9 +45,8 @@ impl Tree {
     #[inline(always)]
     pub fn from_word(view: &View, word: u64) -> Checked<Self> {
         let tree = Self { root: word as Block, len: (word >> 32) as u32 };
-        let is_sound =
-            tree.len() < view.size() / node::LEAF_SLOT && (tree.root == 0) == tree.is_empty();
-        is_sound.then_some(tree).ok_or(Damaged)
+        let is_sound = tree.len() < view.size() && (tree.root == 0) == tree.is_empty();
+        expect(is_sound).map(|()| tree)
     }
 
     #[inline(always)]
@@ -75,8 +90,8 @@ impl Tree {
             (rank, entries) = (rank - before, node.child(slot).1);
             node = node.load_child(view, slot)?;
         }
-        (rank <= node.count).then_some(()).ok_or(Damaged)?;
-        Ok(path.ending_at(node, rank, false))
+        expect(rank <= node.count)?;
+        Ok(path.ending_at(node.block(), rank, false))
     }
 
     #[inline(always)]
@@ -88,7 +103,7 @@ impl Tree {
     pub fn range<'v>(self, view: &'v View, ranks: Range<usize>, is_backwards: bool) -> Entries<'v> {
         let (first, left) =
             (if is_backwards { ranks.end.wrapping_sub(1) } else { ranks.start }, ranks.len());
-        Entries { view, tree: self, first, left, is_backwards, place: None }
+        Entries { view, tree: self, first, left, is_backwards, place: None, top: 0 }
     }
 
     pub fn entries<'v>(self, view: &'v View) -> Entries<'v> {
@@ -103,25 +118,47 @@ pub struct Entries<'v> {
     left: usize,
     is_backwards: bool,
     place: Option<(Path, Node<'v>, usize)>,
+    /// In a packed leaf, where the next name ends.
+    top: usize,
 }
 
-impl Entries<'_> {
+impl<'v> Entries<'v> {
     #[inline(always)]
     fn advance(&mut self) -> Checked<Entry> {
-        let (path, leaf, slot) = match &mut self.place {
-            Some(place) => place,
-            None => {
-                let path = self.tree.path_to(self.view, self.first)?;
-                let (leaf, slot) = path.leaf();
-                self.place.insert((path, Node::load(self.view, leaf)?, slot))
-            }
-        };
-        if *slot >= leaf.count {
-            *path = path.crossed(self.view, self.is_backwards)?;
-            (*leaf, *slot) = (Node::load(self.view, path.leaf().0)?, path.leaf().1);
+        if self.place.as_ref().is_none_or(|(_, leaf, slot)| *slot >= leaf.count) {
+            self.enter_leaf()?;
         }
-        let next = if self.is_backwards { slot.wrapping_sub(1) } else { *slot + 1 };
-        leaf.entry(self.view, std::mem::replace(slot, next))
+        let (_, leaf, next) = self.place.as_mut().ok_or(Damaged)?;
+        let slot = *next;
+        *next = if self.is_backwards { slot.wrapping_sub(1) } else { slot + 1 };
+        if leaf.form != Form::Packed {
+            // Both other forms of leaf read alike, and a constant one compiles to less.
+            return Node { form: Form::Sorted, ..*leaf }.entry(self.view, slot);
+        }
+        let place = leaf.place_under(slot, self.top)?;
+        self.top = match leaf.tags().get(*next) {
+            Some(&tag) if self.is_backwards => self.top + item::span(tag),
+            _ => place.0,
+        };
+        leaf.entry_at(self.view, 0, place)
+    }
+
+    #[inline(never)]
+    fn enter_leaf(&mut self) -> Checked<()> {
+        let path = match &self.place {
+            Some((path, ..)) => path.crossed(self.view, self.is_backwards)?,
+            None => self.tree.path_to(self.view, self.first)?,
+        };
+        let (block, slot) = path.leaf();
+        if self.left >= COLD_LEN
+            && let Some(next) = path.sibling(self.view, self.is_backwards)?
+        {
+            self.view.prefetch(address_of(next), LARGEST_BLOCK);
+        }
+        let leaf = Node::load(self.view, block)?;
+        self.top = if leaf.form == Form::Packed { leaf.top(slot) } else { 0 };
+        self.place = Some((path, leaf, slot));
+        Ok(())
     }
 }
 

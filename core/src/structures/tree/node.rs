@@ -1,26 +1,28 @@
 //! One node of a tree.
 //!
 //! ```text
-//! header   | count:16 | low:16 | garbage:16 | size:16 | level:8 | unsorted:8 | grave:48 |
+//! header   | count:16 | low:16 | garbage:16 | lead:16 | size / 16:8 | level:8 | form:8 | grave:40 |
 //! branch   | header | key:64 child:32 entries:32 | …
 //! leaf     | header | key:64 offset:16 | … free … | entries, from `low` to the end |
 //! entry    | name length:8 | value length:8 | name | value |       255 means a blob's reference
+//! packed   | header | `lead` free | length:8 | … free … | names, the last at `low` | `garbage` |
 //! ```
 
-use crate::Result;
-use crate::memory::heap::{Block, Heap, LARGEST_BLOCK, View, address_of};
+use super::item::{BLOB, Item, span};
+use crate::memory::heap::{Block, LARGEST_BLOCK, View, address_of, expect, expect_some};
 use crate::memory::{Checked, Damaged};
 use crate::structures::stored::Stored;
-use smallvec::SmallVec;
 
 pub const HEADER_LEN: usize = 16;
-const LEVEL: usize = 8;
-pub const UNSORTED: usize = 9;
-pub const GRAVE: usize = 10;
+const SIZE: usize = 8;
+const SIZE_UNIT: usize = 16;
+const LEVEL: usize = 9;
+pub const FORM: usize = 10;
+pub const GRAVE: usize = 11;
 pub const LEAF_SLOT: usize = 10;
 const BRANCH_SLOT: usize = 16;
-const BLOB: u8 = u8::MAX;
-pub const LONGEST_INLINE: usize = BLOB as usize - 1;
+/// The two lengths before an entry's name.
+const TAGS_LEN: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -29,50 +31,73 @@ pub struct Entry {
     pub value: Stored,
 }
 
-/// A name or a value on its way into an entry.
-#[derive(Clone, Copy)]
-pub enum Part<'a> {
-    Inline(&'a [u8]),
-    Blob(Stored),
+/// How a node keeps its items.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Sorted = 0,
+    /// A lone leaf in the order of arrival.
+    Unsorted = 1,
+    /// A list's leaf: names with no keys or values, which lie in order and so need no offsets.
+    Packed = 2,
+    Branch = 3,
 }
 
-pub type Encoded = SmallVec<[u8; 256]>;
-
-impl<'a> Part<'a> {
-    pub const EMPTY: Self = Self::Inline(&[]);
-
-    /// Puts `bytes` in a blob if they are longer than `limit`.
+impl Form {
     #[inline(always)]
-    pub fn new(heap: &mut Heap, bytes: &'a [u8], limit: usize) -> Result<Self> {
-        if bytes.len() <= limit {
-            Ok(Self::Inline(bytes))
-        } else {
-            Stored::create(heap, bytes).map(Self::Blob)
+    pub fn slot_len(self) -> usize {
+        match self {
+            Self::Sorted | Self::Unsorted => LEAF_SLOT,
+            Self::Packed => 1,
+            Self::Branch => BRANCH_SLOT,
         }
     }
 
-    /// For bytes that are stored already.
+    /// The bytes that an item takes besides its slot.
     #[inline(always)]
-    pub fn again(stored: Stored, bytes: &'a [u8]) -> Self {
-        if stored.is_blob() { Self::Blob(stored) } else { Self::Inline(bytes) }
+    pub fn body_len(self, item: &Item) -> usize {
+        match self {
+            Self::Sorted | Self::Unsorted => TAGS_LEN + item.len(),
+            Self::Packed => item.len(),
+            Self::Branch => 0,
+        }
     }
 
     #[inline(always)]
-    pub fn encode(name: Self, value: Self, entry: &mut Encoded) {
-        for part in [name, value] {
-            entry.push(if let Self::Inline(bytes) = part { bytes.len() as u8 } else { BLOB });
+    pub fn weight(self, item: &Item) -> usize {
+        self.slot_len() + self.body_len(item)
+    }
+
+    /// The bytes that a node of these items needs.
+    pub fn size_of(self, items: &[Item]) -> usize {
+        HEADER_LEN + items.iter().map(|item| self.weight(item)).sum::<usize>()
+    }
+
+    /// `offset` is where the item's body lies.
+    #[inline(always)]
+    pub fn write_slot(self, slot: &mut [u8], item: &Item, offset: usize) {
+        if self == Self::Packed {
+            return slot[0] = item.tags[0];
         }
-        for part in [name, value] {
-            match part {
-                Self::Inline(bytes) => entry.extend_from_slice(bytes),
-                Self::Blob(blob) => entry.extend_from_slice(&blob.reference()),
+        slot[..8].copy_from_slice(&item.key.to_le_bytes());
+        match self {
+            Self::Branch => slot[8..BRANCH_SLOT].copy_from_slice(&field::<8>(item.parts[0], 0)),
+            _ => slot[8..LEAF_SLOT].copy_from_slice(&(offset as u16).to_le_bytes()),
+        }
+    }
+
+    /// Fills [`Self::body_len`] bytes.
+    #[inline(always)]
+    pub fn write_body(self, body: &mut [u8], item: &Item) {
+        match self {
+            Self::Sorted | Self::Unsorted => {
+                body[..TAGS_LEN].copy_from_slice(&item.tags);
+                item.write_parts(&mut body[TAGS_LEN..]);
             }
+            Self::Packed => item.write_parts(body),
+            Self::Branch => {}
         }
     }
 }
-
-/// A key with an encoded entry, or with a child and its number of entries.
-pub type Item<'a> = (u64, &'a [u8]);
 
 /// Where a branch names a child. The child's number of entries follows.
 #[inline(always)]
@@ -80,7 +105,7 @@ pub fn child_address(branch: Block, slot: usize) -> usize {
     address_of(branch) + HEADER_LEN + slot * BRANCH_SLOT + 8
 }
 
-pub fn child_item(child: Block, entries: usize) -> [u8; 8] {
+pub fn child_word(child: Block, entries: usize) -> [u8; 8] {
     ((entries as u64) << 32 | u64::from(child)).to_le_bytes()
 }
 
@@ -91,64 +116,98 @@ pub struct Node<'v> {
     pub count: usize,
     pub low: usize,
     pub garbage: usize,
+    pub lead: usize,
     pub level: u8,
+    pub form: Form,
 }
+
+/// Where a leaf's name starts, and the tags of that name and of the value after it.
+pub type Place = (usize, [u8; 2]);
 
 #[inline(always)]
 fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    bytes.get(at..).and_then(<[u8]>::first_chunk).copied().unwrap_or([0; N])
+    bytes.get(at..at + N).and_then(<[u8]>::first_chunk).copied().unwrap_or([0; N])
 }
 
+/// How many slots have a key less than `key`. Each round probes seven at once, since a binary
+/// search spends its time waiting for one load after another.
 #[inline(always)]
-pub fn slot_len(level: u8) -> usize {
-    if level == 0 { LEAF_SLOT } else { BRANCH_SLOT }
+fn count_below<const N: usize>(slots: &[[u8; N]], key: u64) -> usize {
+    #[inline(always)]
+    fn round<const N: usize>(slots: &[[u8; N]], key: u64, start: usize, step: usize) -> usize {
+        let (last, mut below) = (slots.len() - 1, 0);
+        for probe in 1..8 {
+            let slot = &slots[(start + probe * step - 1).min(last)];
+            below += usize::from(u64::from_le_bytes(field(slot, 0)) < key);
+        }
+        start + below * step
+    }
+    let start = match slots.len() {
+        0 => return 0,
+        1..8 => 0,
+        8..64 => round(slots, key, 0, 8),
+        _ => round(slots, key, round(slots, key, 0, 64), 8),
+    };
+    round(slots, key, start, 1).min(slots.len())
 }
+
+const _: () = assert!(LARGEST_BLOCK / LEAF_SLOT < 8 * 64);
 
 impl<'v> Node<'v> {
     #[inline(always)]
     pub fn load(view: &'v View, block: Block) -> Checked<Self> {
+        let form = match view.array::<HEADER_LEN>(address_of(block))?[FORM] {
+            0 => Form::Sorted,
+            1 => Form::Unsorted,
+            2 => Form::Packed,
+            _ => Form::Branch,
+        };
+        Self::load_as(view, block, form)
+    }
+
+    #[inline(always)]
+    pub fn has_form(view: &View, block: Block, form: Form) -> Checked<bool> {
+        Ok(view.array::<HEADER_LEN>(address_of(block))?[FORM] == form as u8)
+    }
+
+    /// With a constant `form`, this and all that follows compile to much less.
+    #[inline(always)]
+    pub fn load_as(view: &'v View, block: Block, form: Form) -> Checked<Self> {
         let address = address_of(block);
-        let header: [u8; HEADER_LEN] = view.array(address)?;
-        let [count, low, garbage, size] =
-            [0, 2, 4, 6].map(|at| usize::from(u16::from_le_bytes(field(&header, at))));
-        let level = header[LEVEL];
-        if count == 0
-            || HEADER_LEN + count * slot_len(level) > low
-            || low + garbage > size
-            || size > LARGEST_BLOCK
-        {
-            return Err(Damaged);
-        }
-        Ok(Self { bytes: view.bytes(address, size)?, address, count, low, garbage, level })
+        let header = view.bytes(address, HEADER_LEN)?;
+        let number = |at| usize::from(u16::from_le_bytes(field(header, at)));
+        let (count, low, garbage) = (number(0), number(2), number(4));
+        let lead = if form == Form::Packed { number(6) } else { 0 };
+        let (size, level) = (usize::from(header[SIZE]) * SIZE_UNIT, header[LEVEL]);
+        expect(count > 0 && HEADER_LEN + lead + count * form.slot_len() <= low)?;
+        expect(low + garbage <= size && size <= LARGEST_BLOCK)?;
+        expect(header[FORM] == form as u8 && (level > 0) == (form == Form::Branch))?;
+        let bytes = view.bytes(address, size)?;
+        Ok(Self { bytes, address, count, low, garbage, lead, level, form })
     }
 
     /// The same node, read from a copy, so that it can be rewritten.
     pub fn copied_to<'c>(self, copy: &'c mut [u8; LARGEST_BLOCK]) -> Node<'c> {
         let bytes = &mut copy[..self.bytes.len()];
         bytes.copy_from_slice(self.bytes);
-        Node {
-            bytes,
-            address: self.address,
-            count: self.count,
-            low: self.low,
-            garbage: self.garbage,
-            level: self.level,
-        }
+        let Self { address, count, low, garbage, lead, level, form, .. } = self;
+        Node { bytes, address, count, low, garbage, lead, level, form }
     }
 
     #[inline(always)]
     pub fn is_leaf(self) -> bool {
-        self.level == 0
+        self.form != Form::Branch
     }
 
-    #[inline(always)]
-    pub fn is_unsorted(self) -> bool {
-        field(self.bytes, UNSORTED) != [0]
-    }
-
+    /// Where a slot would start with no `lead`, which only a packed leaf has.
     #[inline(always)]
     pub fn slot(self, index: usize) -> usize {
-        HEADER_LEN + index * slot_len(self.level)
+        HEADER_LEN + index * self.form.slot_len()
+    }
+
+    #[inline(always)]
+    fn slots<const N: usize>(self) -> &'v [[u8; N]] {
+        self.bytes.get(HEADER_LEN..HEADER_LEN + self.count * N).unwrap_or_default().as_chunks().0
     }
 
     /// The bytes that it would need with no garbage.
@@ -159,25 +218,18 @@ impl<'v> Node<'v> {
 
     #[inline(always)]
     pub fn key(self, index: usize) -> u64 {
-        u64::from_le_bytes(field(self.bytes, self.slot(index)))
+        let is_keyed = self.form != Form::Packed;
+        if is_keyed { u64::from_le_bytes(field(self.bytes, self.slot(index))) } else { 0 }
     }
 
     /// How many keys are less than `key`. A branch's first always is: its child takes whatever
     /// comes before the second, so the key that is written there goes stale.
     #[inline(always)]
     pub fn count_below(self, key: u64) -> usize {
-        #[inline(always)]
-        fn search<const N: usize>(slots: &[u8], key: u64) -> usize {
-            slots
-                .as_chunks::<N>()
-                .0
-                .partition_point(|slot| u64::from_le_bytes(field(slot, 0)) < key)
-        }
-        let slots = &self.bytes[HEADER_LEN..self.slot(self.count)];
         if self.is_leaf() {
-            search::<LEAF_SLOT>(slots, key)
+            count_below(self.slots::<LEAF_SLOT>(), key)
         } else {
-            1 + search::<BRANCH_SLOT>(&slots[BRANCH_SLOT..], key)
+            1 + count_below(self.slots::<BRANCH_SLOT>().get(1..).unwrap_or_default(), key)
         }
     }
 
@@ -185,30 +237,30 @@ impl<'v> Node<'v> {
     #[inline(always)]
     pub fn slots_with(self, key: u64) -> std::ops::Range<usize> {
         let start = self.count_below(key);
-        let is_tied = |slot| slot < self.count && self.key(slot) == key;
-        match (is_tied(start), is_tied(start + 1)) {
-            (false, _) => start..start,
-            (true, false) => start..start + 1,
-            (true, true) => {
-                start..key.checked_add(1).map_or(self.count, |next| self.count_below(next))
-            }
+        if !self.has_key(start, key) {
+            start..start
+        } else if !self.has_key(start + 1, key) {
+            start..start + 1
+        } else {
+            start..key.checked_add(1).map_or(self.count, |next| self.count_below(next)).max(start)
         }
+    }
+
+    #[inline(always)]
+    pub fn has_key(self, index: usize, key: u64) -> bool {
+        index < self.count && self.key(index) == key
     }
 
     /// In an unsorted leaf, the next slot that has this key.
     #[inline(always)]
     pub fn next_with(self, key: u64, start: usize) -> Option<usize> {
-        let slots =
-            self.bytes.get(self.slot(start)..self.slot(self.count))?.as_chunks::<LEAF_SLOT>().0;
-        slots
-            .iter()
-            .position(|slot| u64::from_le_bytes(field(slot, 0)) == key)
-            .map(|skipped| start + skipped)
+        let mut slots = self.slots::<LEAF_SLOT>().get(start..)?.iter();
+        slots.position(|slot| u64::from_le_bytes(field(slot, 0)) == key).map(|at| start + at)
     }
 
     /// Whether a leaf's entry is the one that was added last.
     pub fn is_newest(self, index: usize) -> bool {
-        self.locate(index).is_ok_and(|(offset, _)| offset == self.low)
+        self.form != Form::Packed && self.body(index).is_ok_and(|body| body.start == self.low)
     }
 
     #[inline(always)]
@@ -227,7 +279,7 @@ impl<'v> Node<'v> {
     #[inline(always)]
     pub fn load_child(self, view: &'v View, index: usize) -> Checked<Self> {
         let child = Self::load(view, self.child(index).0)?;
-        (Some(child.level) == self.level.checked_sub(1)).then_some(child).ok_or(Damaged)
+        expect(Some(child.level) == self.level.checked_sub(1)).map(|()| child)
     }
 
     /// The number of entries before a slot.
@@ -236,95 +288,163 @@ impl<'v> Node<'v> {
         if self.is_leaf() {
             return index;
         }
-        let slots = self.bytes[HEADER_LEN..].as_chunks::<BRANCH_SLOT>().0.iter().take(index);
+        let slots = self.slots::<BRANCH_SLOT>().iter().take(index);
         slots.map(|slot| u32::from_le_bytes(field(slot, 12)) as usize).sum()
     }
 
-    /// Where a leaf's entry starts, and the lengths that its two parts take.
+    /// The lengths of a packed leaf's names.
     #[inline(always)]
-    pub(super) fn locate(self, index: usize) -> Checked<(usize, [usize; 2])> {
+    pub fn tags(self) -> &'v [u8] {
+        &self.bytes[HEADER_LEN + self.lead..][..self.count]
+    }
+
+    /// Where a packed leaf's name ends, which is where the one before it starts. It counts from
+    /// the nearer end, and is unchecked.
+    #[inline(always)]
+    pub fn top(self, index: usize) -> usize {
+        let (before, from) = self.tags().split_at(index.min(self.count));
+        if before.len() < from.len() {
+            (self.bytes.len() - self.garbage).saturating_sub(total_span(before))
+        } else {
+            self.low + total_span(from)
+        }
+    }
+
+    /// The place of a packed leaf's name that ends at `top`.
+    #[inline(always)]
+    pub fn place_under(self, index: usize, top: usize) -> Checked<Place> {
+        let tag = *expect_some(self.tags().get(index))?;
+        let is_inside = (self.low + span(tag)..=self.bytes.len()).contains(&top);
+        expect(is_inside)?;
+        Ok((top - span(tag), [tag, 0]))
+    }
+
+    #[inline(always)]
+    pub fn place(self, index: usize) -> Checked<Place> {
+        if self.form == Form::Packed {
+            return self.place_under(index, self.top(index));
+        }
         let offset =
             usize::from(u16::from_le_bytes(field(self.bytes, HEADER_LEN + index * LEAF_SLOT + 8)));
-        let lens =
-            field(self.bytes, offset).map(|len| if len == BLOB { 8 } else { usize::from(len) });
+        let tags: [u8; TAGS_LEN] = field(self.bytes, offset);
         let is_inside = index < self.count
             && offset >= self.low
-            && offset + 2 + lens[0] + lens[1] <= self.bytes.len();
-        is_inside.then_some((offset, lens)).ok_or(Damaged)
+            && offset + TAGS_LEN + span(tags[0]) + span(tags[1]) <= self.bytes.len();
+        expect(is_inside).map(|()| (offset + TAGS_LEN, tags))
+    }
+
+    /// The bytes that a leaf's entry takes besides its slot.
+    #[inline(always)]
+    pub fn body(self, index: usize) -> Checked<std::ops::Range<usize>> {
+        let (start, [name, value]) = self.place(index)?;
+        let tags_len = if self.form == Form::Packed { 0 } else { TAGS_LEN };
+        Ok(start - tags_len..start + span(name) + span(value))
     }
 
     #[inline(always)]
     pub fn entry(self, view: &View, index: usize) -> Checked<Entry> {
-        let (offset, [name_len, value_len]) = self.locate(index)?;
-        let [name_tag, value_tag] = field(self.bytes, offset);
-        let part = |tag, at: usize, len| match tag {
-            BLOB => Stored::from_reference(view, &self.bytes[at..at + len]),
-            _ => Ok(Stored::inline(self.address + at, len)),
-        };
-        Ok(Entry {
-            key: self.key(index),
-            name: part(name_tag, offset + 2, name_len)?,
-            value: part(value_tag, offset + 2 + name_len, value_len)?,
-        })
+        self.entry_at(view, self.key(index), self.place(index)?)
     }
 
     #[inline(always)]
-    pub fn item(self, index: usize) -> Checked<Item<'v>> {
-        let range = if self.is_leaf() {
-            let (offset, lens) = self.locate(index)?;
-            offset..offset + 2 + lens[0] + lens[1]
-        } else {
-            self.slot(index) + 8..self.slot(index + 1)
-        };
-        Ok((self.key(index), self.bytes.get(range).ok_or(Damaged)?))
+    pub fn entry_at(self, view: &View, key: u64, (start, [name, value]): Place) -> Checked<Entry> {
+        let (name, value) =
+            (self.part(view, name, start)?, self.part(view, value, start + span(name))?);
+        Ok(Entry { key, name, value })
+    }
+
+    #[inline(always)]
+    fn part(self, view: &View, tag: u8, start: usize) -> Checked<Stored> {
+        match tag {
+            BLOB => Stored::from_reference(view, &field::<8>(self.bytes, start)),
+            len => Ok(Stored::inline(self.address + start, len.into())),
+        }
     }
 
     pub fn list_items(
         self,
         range: std::ops::Range<usize>,
-        items: &mut impl Extend<Item<'v>>,
+        items: &mut Vec<Item<'v>>,
     ) -> Checked<()> {
-        range.into_iter().try_for_each(|index| self.item(index).map(|item| items.extend([item])))
+        let mut top = if self.form == Form::Packed { self.top(range.start) } else { 0 };
+        for index in range {
+            let (start, tags) = match self.form {
+                Form::Branch => (self.slot(index) + 8, [8, 0]),
+                Form::Packed => self.place_under(index, top)?,
+                _ => self.place(index)?,
+            };
+            let parts = self.bytes.get(start..start + span(tags[0]) + span(tags[1]));
+            items.push(Item { key: self.key(index), tags, parts: [parts.ok_or(Damaged)?, &[]] });
+            top = start;
+        }
+        Ok(())
     }
 }
 
-/// The bytes that an item takes in a node.
-pub fn weight(level: u8, item: &Item) -> usize {
-    slot_len(level) + if level == 0 { item.1.len() } else { 0 }
+/// The bytes that names with these tags take. Only damage makes the sum wrap.
+#[inline(always)]
+pub fn total_span(tags: &[u8]) -> usize {
+    tags.iter().fold(0_u16, |sum, &tag| sum.wrapping_add(span(tag) as u16)).into()
 }
 
 /// The part of the header that changes.
 #[inline(always)]
-pub fn sizes(count: usize, low: usize, garbage: usize, size: usize) -> [u8; 8] {
-    (count as u64 | (low as u64) << 16 | (garbage as u64) << 32 | (size as u64) << 48).to_le_bytes()
+pub fn sizes(count: usize, low: usize, garbage: usize, lead: usize) -> [u8; 8] {
+    (count as u64 | (low as u64) << 16 | (garbage as u64) << 32 | (lead as u64) << 48).to_le_bytes()
 }
 
-/// Fills a slot. `offset` is where a leaf's entry lies.
-#[inline(always)]
-pub fn write_slot(slot: &mut [u8], (key, payload): Item, offset: usize) {
-    slot[..8].copy_from_slice(&key.to_le_bytes());
-    if slot.len() == LEAF_SLOT {
-        slot[8..].copy_from_slice(&(offset as u16).to_le_bytes());
-    } else {
-        slot[8..].copy_from_slice(payload);
-    }
+/// What a node is to be like, whatever it holds.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub level: u8,
+    pub form: Form,
+    /// The eighths of a packed leaf's free space that go before its first name.
+    pub eighths_ahead: usize,
 }
 
-/// Writes a whole node.
-pub fn write(bytes: &mut [u8], level: u8, is_unsorted: bool, items: &[Item]) -> Checked<()> {
-    let (size, slot_len) = (bytes.len(), slot_len(level));
-    if HEADER_LEN + items.iter().map(|item| weight(level, item)).sum::<usize>() > size {
-        return Err(Damaged);
+impl Plan {
+    pub fn leaf(form: Form) -> Self {
+        Self { level: 0, form, eighths_ahead: 0 }
     }
-    let mut low = size;
-    for (index, &item) in items.iter().enumerate() {
-        if level == 0 {
-            low -= item.1.len();
-            bytes[low..][..item.1.len()].copy_from_slice(item.1);
+
+    pub fn branch(level: u8) -> Self {
+        Self { level, form: Form::Branch, eighths_ahead: 0 }
+    }
+
+    pub fn of(node: Node) -> Self {
+        Self { level: node.level, form: node.form, eighths_ahead: 0 }
+    }
+
+    pub fn write_header(self, bytes: &mut [u8], sizes: [u8; 8]) {
+        let size = (bytes.len() / SIZE_UNIT) as u8;
+        bytes[..SIZE].copy_from_slice(&sizes);
+        bytes[SIZE..HEADER_LEN].copy_from_slice(&[
+            size,
+            self.level,
+            self.form as u8,
+            0,
+            0,
+            0,
+            0,
+            0,
+        ]);
+    }
+
+    /// Writes a whole node.
+    pub fn write(self, bytes: &mut [u8], items: &[Item]) -> Checked<()> {
+        let (form, needed) = (self.form, self.form.size_of(items));
+        let free = bytes.len().checked_sub(needed).ok_or(Damaged)?;
+        // Lengths and names each get their share of the room ahead, if those to come are like these.
+        let ahead = if form == Form::Packed { free * self.eighths_ahead / 8 } else { 0 };
+        let lead = (ahead * items.len()).div_ceil((needed - HEADER_LEN).max(1));
+        let mut low = bytes.len() - (ahead - lead);
+        for (index, item) in items.iter().enumerate() {
+            let top = low;
+            low -= form.body_len(item);
+            form.write_body(&mut bytes[low..top], item);
+            form.write_slot(&mut bytes[HEADER_LEN + lead + index * form.slot_len()..], item, low);
         }
-        write_slot(&mut bytes[HEADER_LEN + index * slot_len..][..slot_len], item, low);
+        self.write_header(bytes, sizes(items.len(), low, ahead - lead, lead));
+        Ok(())
     }
-    bytes[..LEVEL].copy_from_slice(&sizes(items.len(), low, 0, size));
-    bytes[LEVEL..HEADER_LEN].copy_from_slice(&[level, is_unsorted.into(), 0, 0, 0, 0, 0, 0]);
-    Ok(())
 }

@@ -1,8 +1,8 @@
 //! A place in a tree, in two words: it is passed on so often that anything larger costs more than
 //! walking down from the root again.
 
-use super::node::{Entry, Node, child_address};
-use crate::memory::heap::{Block, View};
+use super::node::{Entry, Form, Node, child_address};
+use crate::memory::heap::{Block, View, expect};
 use crate::memory::{Checked, Damaged};
 
 const MOST_BRANCHES: usize = 6;
@@ -27,7 +27,8 @@ impl Path {
 
     #[inline(always)]
     pub(super) fn through(self, slot: usize) -> Checked<Self> {
-        let depth = Some(self.branches()).filter(|&depth| depth < MOST_BRANCHES).ok_or(Damaged)?;
+        let depth = self.branches();
+        expect(depth < MOST_BRANCHES)?;
         Ok(Self {
             slots: self.slots + (1 << BRANCHES_SHIFT) + ((slot as u64) << (depth * 8)),
             ..self
@@ -35,10 +36,10 @@ impl Path {
     }
 
     #[inline(always)]
-    pub(super) fn ending_at(self, leaf: Node, slot: usize, is_found: bool) -> Self {
+    pub(super) fn ending_at(self, leaf: Block, slot: usize, is_found: bool) -> Self {
         let slots =
             self.slots | (slot as u64) << LEAF_SLOT_SHIFT | if is_found { IS_FOUND } else { 0 };
-        Self { blocks: self.blocks | u64::from(leaf.block()), slots }
+        Self { blocks: self.blocks | u64::from(leaf), slots }
     }
 
     /// The first `depth` steps.
@@ -84,22 +85,33 @@ impl Path {
         Node::load(view, self.leaf().0)?.entry(view, self.leaf().1)
     }
 
-    /// After a search, the entry that was equal.
+    /// After a search, whether the entry here is equal.
     #[inline(always)]
-    pub fn found(self, view: &View) -> Checked<Option<Entry>> {
-        if self.slots & IS_FOUND == 0 { Ok(None) } else { self.entry(view).map(Some) }
+    pub(super) fn is_found(self) -> bool {
+        self.slots & IS_FOUND != 0
     }
 
     pub fn rank(self, view: &View) -> Checked<usize> {
-        let before = |depth| {
-            Ok(Node::load(view, self.block(view, depth)?)?.entries_before(self.slot(depth)))
-        };
-        Ok((0..self.branches()).map(before).sum::<Checked<usize>>()? + self.leaf().1)
+        let (mut block, mut rank) = (self.root(), self.leaf().1);
+        for depth in 0..self.branches() {
+            let branch = Node::load_as(view, block, Form::Branch)?;
+            rank += branch.entries_before(self.slot(depth));
+            block = branch.child(self.slot(depth)).0;
+        }
+        Ok(rank)
     }
 
     /// How many entries its leaf has from here on.
     pub fn rest_of_leaf(self, view: &View) -> Checked<usize> {
         Ok(Node::load(view, self.leaf().0)?.count.saturating_sub(self.leaf().1))
+    }
+
+    /// The next leaf under the same branch, or the one before.
+    pub(super) fn sibling(self, view: &View, is_backwards: bool) -> Checked<Option<Block>> {
+        let Some(depth) = self.branches().checked_sub(1) else { return Ok(None) };
+        let branch = Node::load(view, self.block(view, depth)?)?;
+        let slot = self.slot(depth).wrapping_add_signed(if is_backwards { -1 } else { 1 });
+        Ok((slot < branch.count).then(|| branch.child(slot).0))
     }
 
     /// The way to the nearest end of the next leaf, or of the one before.
@@ -110,7 +122,7 @@ impl Path {
             let mut slot = self.slot(depth).wrapping_add_signed(if is_backwards { -1 } else { 1 });
             while slot < node.count {
                 if node.is_leaf() {
-                    return Ok(path.ending_at(node, slot, false));
+                    return Ok(path.ending_at(node.block(), slot, false));
                 }
                 (path, node) = (path.through(slot)?, node.load_child(view, slot)?);
                 slot = if is_backwards { node.count - 1 } else { 0 };
