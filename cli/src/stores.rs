@@ -75,7 +75,11 @@ pub fn list(settings: &Settings, output: &mut Output) -> Outcome {
     let stores: Vec<_> = Store::names(&settings.directory)?.into_iter().map(examine).collect();
     if output.wants_json || stores.is_empty() {
         let directory = settings.directory.display();
-        return output.report(&stores, format_args!("There are no stores in {directory}."));
+        let none = format_args!(
+            "There are no stores in {directory}. PHP's store is private, and not shown here, \
+             unless larder.store names it."
+        );
+        return output.report(&stores, none);
     }
     let mut rows =
         vec![["STORE", "OWNER", "SIZE", "USED", "ENTRIES", "PROCESSES"].map(String::from)];

@@ -127,7 +127,8 @@ fn a_store_is_its_owners_unless_both_name_a_group() {
     let shared = Settings { group: Some(STAFF.to_string()), ..settings.clone() };
     for settings in [&settings, &shared] {
         as_user(BIN, || {
-            assert_fails(Store::open(settings), ErrorKind::Denied, &["daemon", "bin", "`group`"])
+            let parts = ["runs as bin", "run this as daemon", "`group`"];
+            assert_fails(Store::open(settings), ErrorKind::Denied, &parts)
         });
     }
     assert_fails(Store::open(&settings), ErrorKind::Denied, &["daemon", "root"]);
@@ -142,6 +143,22 @@ fn a_store_is_its_owners_unless_both_name_a_group() {
     Store::destroy(&settings).unwrap();
     drop(Store::create(&settings, Some("bin")).unwrap());
     as_user(BIN, || set(&Store::open(&settings).unwrap(), "key", "mine"));
+}
+
+#[test]
+fn a_store_that_root_made_first_is_handed_over_as_the_error_says() {
+    if !is_root() {
+        return;
+    }
+    let (settings, directory) = named(MB);
+    fs::set_permissions(directory.path(), Permissions::from_mode(0o1777)).unwrap();
+    let store = Store::open(&settings).unwrap();
+    set(&store, "key", "kept");
+    let path = store.path().unwrap();
+    let remedy = format!("`chown bin {}`", path.display());
+    as_user(BIN, || assert_fails(Store::open(&settings), ErrorKind::Denied, &[&remedy]));
+    std::os::unix::fs::chown(path, Some(BIN), None).unwrap();
+    as_user(BIN, || assert_eq!(get(&Store::open(&settings).unwrap(), "key").unwrap(), b"kept"));
 }
 
 #[test]

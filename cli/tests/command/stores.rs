@@ -42,6 +42,14 @@ fn a_mistyped_name_creates_nothing_and_lists_the_stores() {
 }
 
 #[test]
+fn a_machine_with_no_store_says_how_one_is_made() {
+    let shop = Shop::new();
+    shop.run(&["destroy"]).text();
+    shop.run(&["stats"]).fails(3, "`larder create`");
+    assert!(shop.run(&["stores"]).text().contains("unless larder.store names it"));
+}
+
+#[test]
 fn root_must_say_whose_store_it_creates() {
     let shop = Shop::new();
     if !Uid::effective().is_root() {

@@ -94,8 +94,12 @@ impl Named {
             Ok(names) if !names.is_empty() => format!("the stores there are {}", names.join(", ")),
             _ => "it has no stores".to_owned(),
         };
-        let message =
-            format!("there is no store {:?} in {}; {others}", self.name, self.directory.display());
+        let message = format!(
+            "there is no store {:?} in {}; {others}. A store is made when an application first \
+             uses its name, or by `larder create`",
+            self.name,
+            self.directory.display()
+        );
         Error::new(ErrorKind::NotFound, message)
     }
 

@@ -18,18 +18,24 @@ impl Named {
         let (owner, user) =
             (users::user_name(metadata.uid()), users::user_name(users::effective_user()));
         let sharing = match metadata.mode() & GROUP_ACCESS {
-            0 if metadata.uid() == users::ROOT => format!(
-                "have root destroy it and run `larder create --owner {user}`, or give both users the same `group` setting"
-            ),
             0 => "give both users the same `group` setting".to_owned(),
             _ => format!(
                 "join the group {} and name it in the `group` setting",
                 users::group_name(metadata.gid())
             ),
         };
+        // Only root's file is safe to hand over: another user may have put anything in it.
+        let remedy = match metadata.uid() {
+            users::ROOT => {
+                format!("have root run `chown {user} {}`, or {sharing}", self.path.display())
+            }
+            _ => format!(
+                "run this as {owner}, or {sharing}. If {owner} was not meant to have it, use \
+                 another name, or have root `larder destroy` it"
+            ),
+        };
         let message = format!(
-            "{} belongs to the user {owner}, and this process runs as {user}; to share it, {sharing}, \
-             or else use another name",
+            "{} belongs to the user {owner}, and this process runs as {user}; {remedy}",
             self.label()
         );
         Error::new(ErrorKind::Denied, message)
