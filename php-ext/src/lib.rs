@@ -48,7 +48,11 @@ impl Module for Larder {
     }
 
     fn describe() -> Vec<(&'static str, String)> {
-        let apcu = if apcu::is_provided() { "provided by Larder" } else { "not provided" };
+        let apcu = match (apcu::is_provided(), zend::ini::flag(settings::APCU)) {
+            (true, _) => "provided by Larder",
+            (false, true) => "not provided: APCu is loaded; disable it (Debian: phpdismod apcu)",
+            (false, false) => "not provided: larder.apcu is off",
+        };
         let mut rows = vec![
             ("Larder support", "enabled".into()),
             ("Version", Self::VERSION.into()),

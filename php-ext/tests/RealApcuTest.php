@@ -112,6 +112,15 @@ final class RealApcuTest extends TestCase
         self::assertSame($expected, $this->evaluate($code, $settings, options: $larderFirst), 'Larder first');
     }
 
+    public function testItSaysWhyItDoesNotStandIn(): void
+    {
+        $code = 'ob_start(); (new ReflectionExtension("larder"))->info(); return ob_get_clean();';
+        $apcuFirst = ['-dextension=' . self::needApcu()];
+
+        self::assertStringContainsString('APCu is loaded', $this->evaluate($code, options: $apcuFirst));
+        self::assertStringContainsString('larder.apcu is off', $this->evaluate($code, ['larder.apcu' => 0]));
+    }
+
     private function assertSameAsApcu(string $code): void
     {
         self::assertSame($this->evaluate($code, ['extension' => self::needApcu()]), $this->evaluate($code));
