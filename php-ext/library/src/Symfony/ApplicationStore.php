@@ -24,6 +24,12 @@ final class ApplicationStore
         ?string $name,
         private readonly array $options,
     ) {
+        // Composer checked only the command line's PHP, and PHP-FPM has a php.ini of its own.
+        if (!\extension_loaded('larder')) {
+            throw new \LogicException(
+                'Larder is not loaded in this PHP (' . \PHP_SAPI . '); add extension=larder to its php.ini',
+            );
+        }
         $this->name = $name === null || $name === '' ? $this->defaultName() : $name;
     }
 

@@ -45,6 +45,15 @@ final class BundleTest extends BundleTestCase
         }
     }
 
+    public function testAPhpWithoutTheExtensionIsToldToLoadIt(): void
+    {
+        $code = 'require $argv[1]; new Larder\Symfony\ApplicationStore(new $argv[2]("/", [], []), null, []);';
+        $command = [\PHP_BINARY, '-n', '-r', $code, __DIR__ . '/../autoload.php', Application::class];
+        $output = shell_exec(implode(' ', array_map(escapeshellarg(...), $command)) . ' 2>&1');
+
+        self::assertStringContainsString('not loaded in this PHP (cli); add extension=larder', $output);
+    }
+
     public function testTheConsoleClearsOnePool(): void
     {
         $app = $this->application(self::POOLS);
