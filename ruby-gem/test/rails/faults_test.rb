@@ -16,6 +16,7 @@ class FaultsTest < RailsTest
     assert_match(/sise/, assert_raises(ArgumentError) { lookup(sise: 1) }.message)
     assert_match(/`size`/, assert_raises(ArgumentError) { lookup(size: "big") }.message)
     assert_match(/name:/, assert_raises(ArgumentError) { lookup(store: "x") }.message)
+    assert_match(/name:/, assert_raises(ArgumentError) { ActiveSupport::Cache::LarderStore.new("x") }.message)
   end
 
   def test_a_store_that_cannot_be_opened_raises_on_every_call

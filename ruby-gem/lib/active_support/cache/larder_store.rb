@@ -51,6 +51,8 @@ module ActiveSupport
       end
 
       def initialize(options = nil)
+        raise ArgumentError, "give options as a hash, such as { name: \"shop\" }" unless options.respond_to?(:to_h)
+
         options = options.to_h.symbolize_keys
         singleton_class.send(:public, :middleware) if options.delete(:local_cache)
         @location = Larder::RailsCache::Location.new(**options.except(*CACHE_OPTIONS))
