@@ -20,8 +20,10 @@ docs/c.md:
   larder_list_query: {then: puts(value.data);, prints: '[{"id":1,"rate":5}]'}
 
 docs/install.md:
-  --packages: &packaging {unrun: "it compiles or installs, as the suite packaging does in a scratch folder"}
-  pecl install: *packaging
+  scripts/build php: {unrun: it builds and installs}
+  phpenmod: {unrun: it changes the machine's PHP}
+  pie install: {unrun: Debian has no PIE; the suite packaging runs the steps by which it compiles}
+  pecl install: &packaging {unrun: "it compiles or installs, as the suite packaging does in a scratch folder"}
   phpize: *packaging
   composer require: *packaging
   "git:": *packaging
@@ -50,7 +52,6 @@ docs/operations.md:
   systemctl: {unrun: it installs units; the suite systemd runs their commands}
 
 docs/php.md:
-  sudo cp: {unrun: it builds and installs}
   getPage: {then: "expect_same(1, $page['total']);"}
 
 docs/ruby.md:

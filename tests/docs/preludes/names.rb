@@ -17,7 +17,7 @@ module Names
   def fetch_places = JSON.load_file("#{__dir__}/places.json")
 
   # A Gemfile's line.
-  def gem(name) = expect_same("larder", name)
+  def gem(name, **) = expect_same("larder", name)
 
   def expect_same(expected, actual)
     raise "#{actual.inspect} is not #{expected.inspect}" unless expected.eql?(actual)
