@@ -21,7 +21,7 @@ pub struct Attachment {
     named: Option<Named>,
     /// The second in which the name was last seen to lead to `region`.
     checked_at_s: AtomicU64,
-    predecessors: Predecessors,
+    pub(super) predecessors: Predecessors,
 }
 
 /// The region that was current at some moment, which saves hot calls from looking it up.

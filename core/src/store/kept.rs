@@ -2,7 +2,6 @@
 
 use super::Store;
 use crate::Result;
-use crate::memory::Member;
 use crate::table::{Clock, Table};
 
 /// Takes one record.
@@ -59,7 +58,9 @@ impl Store {
     /// The table in which to read kept data.
     #[inline]
     pub(crate) fn kept_table(&self) -> Result<Table<'_>> {
-        Ok(self.table_of(self.attachment.member_with_kept_data(&self.settings.timeout)?))
+        let table = self.settled_table()?;
+        // Only a read is misled by what is missing, and a lock's release must not be the call that fails.
+        self.attachment.predecessors.report_fault().map(|()| table)
     }
 
     /// The table in which to change kept data, once no successor is being filled. The caller takes
@@ -67,7 +68,7 @@ impl Store {
     #[inline]
     pub(crate) fn kept_table_to_write(&self) -> Result<Table<'_>> {
         loop {
-            let table = self.kept_table()?;
+            let table = self.settled_table()?;
             if !table.member.region.header().is_frozen() {
                 return Ok(table);
             }
@@ -76,7 +77,9 @@ impl Store {
     }
 
     #[inline(always)]
-    fn table_of<'r>(&'r self, member: Member<'r>) -> Table<'r> {
-        Table { member, clock: Clock::default(), timeout: &self.settings.timeout }
+    fn settled_table(&self) -> Result<Table<'_>> {
+        let timeout = &self.settings.timeout;
+        let member = self.attachment.member_with_kept_data(timeout)?;
+        Ok(Table { member, clock: Clock::default(), timeout })
     }
 }

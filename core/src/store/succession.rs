@@ -7,7 +7,7 @@ use crate::memory::{Fate, Member, Region};
 use crate::os::clock;
 use crate::os::fork::Unforked;
 use crate::table::{Clock, Table};
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -20,6 +20,8 @@ struct Predecessor {
     left_at_s: u64,
     is_carried: bool,
     keeper_of: KeeperOf,
+    /// Why it was not carried at the first try.
+    fault: Option<Error>,
 }
 
 #[derive(Default)]
@@ -27,6 +29,7 @@ pub struct Predecessors {
     regions: Mutex<Vec<Predecessor>>,
     /// Until this is cleared, the current region may lack kept data that it is about to get.
     is_carrying: AtomicBool,
+    has_unreported_fault: AtomicBool,
 }
 
 impl Predecessors {
@@ -51,6 +54,7 @@ impl Predecessors {
             left_at_s: clock::now_s(),
             is_carried,
             keeper_of,
+            fault: None,
         });
         self.is_carrying.fetch_or(!is_carried, Ordering::Release);
     }
@@ -78,24 +82,52 @@ impl Predecessors {
             return Ok(());
         }
         for (region, id, keeper_of) in uncarried {
-            match merge(Member { region: &region, id }, successor, keeper_of, patience) {
-                Err(error) if error.kind() == ErrorKind::Timeout => return Err(error),
-                // What does not fit is tried again each second, and must not hold up the rest.
-                Err(_) => {}
-                Ok(()) => {
-                    let unforked = Unforked::enter();
-                    let mut regions = self.regions(&unforked);
-                    regions
-                        .iter_mut()
-                        .for_each(|old| old.is_carried |= Arc::ptr_eq(&old.region, &region));
-                }
+            let outcome = merge(Member { region: &region, id }, successor, keeper_of, patience);
+            if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Timeout) {
+                return outcome;
             }
+            self.note(&region, outcome);
         }
         let unforked = Unforked::enter();
         if self.regions(&unforked).len() <= known {
             self.is_carrying.store(false, Ordering::Release);
         }
         Ok(())
+    }
+
+    /// What does not fit is tried again each second, and must not hold up the rest.
+    fn note(&self, region: &Arc<Region>, merged: Result<()>) {
+        let unforked = Unforked::enter();
+        for old in self.regions(&unforked).iter_mut().filter(|old| Arc::ptr_eq(&old.region, region))
+        {
+            old.is_carried |= merged.is_ok();
+            if !old.is_carried && old.fault.is_none() {
+                old.fault = merged.clone().err();
+                self.has_unreported_fault.store(true, Ordering::Release);
+            }
+        }
+    }
+
+    /// Fails, once, if some kept data has had to stay behind. Failing every time would also take
+    /// away all that did arrive.
+    #[inline(always)]
+    pub fn report_fault(&self) -> Result<()> {
+        if self.has_unreported_fault.load(Ordering::Acquire) { self.take_fault() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn take_fault(&self) -> Result<()> {
+        let unforked = Unforked::enter();
+        let (regions, is_new) =
+            (self.regions(&unforked), self.has_unreported_fault.swap(false, Ordering::AcqRel));
+        let mut faults = regions.iter().filter(|old| !old.is_carried).flat_map(|old| &old.fault);
+        let Some(fault) = faults.next_back().filter(|_| is_new) else { return Ok(()) };
+        let message = format!(
+            "the store's file was removed, and some of its kept data has not reached the new one. \
+             This process holds it and tries again each second, so do not restart it before you \
+             have made room, or run `larder resize`. The cause: {fault}"
+        );
+        Err(Error::new(fault.kind(), message))
     }
 
     /// Gives up the regions that nothing needs any more, and answers whether any are left.

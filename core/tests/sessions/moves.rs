@@ -2,7 +2,7 @@
 
 use crate::support::{Child, MB, named, wait_until};
 use crate::{count, increment, open, read, write};
-use larder::{ErrorKind, Expiry, SaveOptions, Store};
+use larder::{ErrorKind, Expiry, SaveOptions, Settings, Store};
 
 /// Unlinks the store's file, and waits until this process has made the next.
 fn unlink(store: &Store) {
@@ -92,4 +92,27 @@ fn a_destroyed_session_is_not_brought_back_by_its_last_request() {
     Store::destroy(&settings).unwrap();
     assert_eq!(session.write(b"new", Expiry::Never).unwrap_err().kind(), ErrorKind::Timeout);
     assert_eq!(read(&store, "id"), None);
+}
+
+#[test]
+fn what_does_not_fit_after_an_unlink_is_reported_and_arrives_once_it_fits() {
+    let (settings, _directory) = named(8 * MB);
+    let store = Store::open(&settings).unwrap();
+    (0..300).for_each(|n| write(&store, n.to_string(), [n as u8; 10_000]).unwrap());
+    std::fs::remove_file(store.path().unwrap()).unwrap();
+    let smaller = Settings { size: Some(MB as u64), ..settings.clone() };
+    Child::spawn(|| drop(Store::create(&smaller, None).unwrap())).join();
+
+    let mut outcome = Ok(false);
+    wait_until("the store moves", || {
+        outcome = store.has_session(b"");
+        outcome.is_err() || store.size() == MB
+    });
+    let error = outcome.unwrap_err();
+    assert!(error.kind() == ErrorKind::Full && error.to_string().contains("removed"), "{error}");
+    let arrived = || (0..300).filter(|n| store.has_session(n.to_string().as_bytes()).unwrap());
+    assert!((1..300).contains(&arrived().count()));
+
+    Store::resize(&settings, 8 * MB as u64).unwrap();
+    wait_until("the rest arrives", || arrived().count() == 300);
 }
