@@ -90,37 +90,38 @@ final class Entries
     }
 
     /**
-     * Runs `$produce` and stores its entry, while other processes that want the key wait.
+     * Runs `$produce` and stores its entry, while other processes that want the key wait. It is not run if another
+     * process has stored the key, or the store fails.
      *
-     * @param \Closure(): (Entry|null) $produce Null stores nothing. What it throws is passed on.
-     * @return bool False if it was not run: another process has stored the key, or the store failed.
+     * @param \Closure(Computation): Entry $produce It must call `describe()`, or discard the computation.
+     * @param bool $isInCallback While `$produce` keeps this true, what it throws is passed on.
      */
-    public function compute(string $key, \Closure $produce, bool $force): bool
+    public function compute(string $key, \Closure $produce, bool $force, bool &$isInCallback): void
     {
-        $started = $finished = false;
         try {
-            $run = function (Computation $computation) use ($produce, &$started, &$finished): ?array {
-                $started = true;
-                $entry = $produce();
-                $finished = true;
-                if ($entry === null) {
-                    $computation->discard();
-                } else {
-                    $computation->expireAfter(self::ttl($entry));
-                    $computation->tag(...$this->tags($entry));
-                }
-
-                return $entry;
-            };
-            $this->store->compute($this->prefix . $key, $run, $force);
+            $this->store->compute($this->prefix . $key, $produce, $force);
         } catch (\Throwable $error) {
-            if ($started !== $finished) {
+            if ($isInCallback) {
                 throw $error;
             }
             $this->failed('save', $key, $error);
         }
+    }
 
-        return $started;
+    /**
+     * Gives a computation the expiry and the tags of its entry.
+     *
+     * @param Entry $entry
+     */
+    public function describe(Computation $computation, array $entry): void
+    {
+        if (!isset($entry[1])) {
+            $computation->tag(...$this->names);
+
+            return;
+        }
+        $computation->expireAfter(self::ttl($entry));
+        $computation->tag(...$this->tags($entry));
     }
 
     /** True for only the first process that asks to renew the entry with this expiry. */
@@ -133,18 +134,21 @@ final class Entries
         }
     }
 
-    public function delete(string ...$keys): bool
+    public function delete(string $key): bool
     {
-        $deleted = true;
-        foreach ($keys as $key) {
-            try {
-                $this->store->delete($this->prefix . $key);
-            } catch (\Throwable $error) {
-                $deleted = $this->failed('delete', $key, $error);
-            }
-        }
+        try {
+            $this->store->delete($this->prefix . $key);
 
-        return $deleted;
+            return true;
+        } catch (\Throwable $error) {
+            return $this->failed('delete', $key, $error);
+        }
+    }
+
+    /** @param list<string> $keys */
+    public function deleteMany(array $keys): bool
+    {
+        return !\in_array(false, array_map($this->delete(...), $keys), true);
     }
 
     public function clear(string $prefix = ''): bool

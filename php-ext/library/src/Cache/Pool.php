@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Larder\Cache;
 
+use Larder\Computation;
 use Larder\Store;
 use Psr\Cache\CacheItemInterface;
 use Psr\Log\LoggerAwareInterface;
@@ -130,7 +131,7 @@ final class Pool implements
     /** @param array<mixed> $keys */
     public function deleteItems(array $keys): bool
     {
-        return $this->entries->delete(...Keys::valid($keys));
+        return $this->entries->deleteMany(Keys::valid($keys));
     }
 
     /** Takes constant time. With a prefix, it looks at every key of the store. */
@@ -211,40 +212,38 @@ final class Pool implements
             return [$callback($item, $save)];
         }
 
-        $entry = [null];
-        $produce = function () use ($key, $callback, $item, $beta, &$entry): ?array {
-            $this->computing[$key] = true;
-            $start = \microtime(true);
-            $save = true;
+        $entry = null;
+        $isInCallback = false;
+        $produce = function (?Computation $computation) use ($key, $callback, $item, $beta, &$entry, &$isInCallback) {
+            $this->computing[$key] = $isInCallback = $save = true;
+            $start = \hrtime(true);
             try {
-                $item->set($this->call($callback, $item, $save, $beta));
+                $wrapper = $this->callbackWrapper;
+                $item->set($wrapper ? $this->wrap($wrapper, $callback, $item, $save, $beta) : $callback($item, $save));
             } finally {
                 unset($this->computing[$key]);
             }
-            $entry = Items::toEntry($item, $this->defaultLifetime, 1 + (int) (1000 * (\microtime(true) - $start)));
+            $entry = Items::toEntry($item, $this->defaultLifetime, 1 + (int) ((\hrtime(true) - $start) / 1e6));
+            $isInCallback = false;
+            if ($computation) {
+                $save ? $this->entries->describe($computation, $entry) : $computation->discard();
+            }
 
-            return $save ? $entry : null;
-        };
-        if ($this->entries->compute($key, $produce, $force)) {
             return $entry;
-        }
-        if (!$force) {
-            // Another process has stored it. Only `read()` refuses an object whose class this one lacks.
-            return $this->entries->read($key) ?: $this->compute($key, $callback, null, true, $beta);
-        }
-        $produce();
+        };
+        $this->entries->compute($key, $produce, $force, $isInCallback);
 
-        return $entry;
+        // If another process has stored it, only `read()` refuses an object whose class this one lacks.
+        return $entry ?? ($force
+            ? $produce(null)
+            : ($this->entries->read($key) ?: $this->compute($key, $callback, null, true, $beta)));
     }
 
-    private function call(callable $callback, CacheItem $item, bool &$save, float $beta): mixed
+    private function wrap(\Closure $wrapper, callable $callback, CacheItem $item, bool &$save, float $beta): mixed
     {
-        if ($this->callbackWrapper === null) {
-            return $callback($item, $save);
-        }
         // The metadata is set after the wrapper returns, so its hook for that has nothing to do.
         $setMetadata = static fn (): mixed => null;
 
-        return ($this->callbackWrapper)($callback, $item, $save, $this, $setMetadata, $this->entries->logger, $beta);
+        return $wrapper($callback, $item, $save, $this, $setMetadata, $this->entries->logger, $beta);
     }
 }

@@ -75,7 +75,7 @@ final class SimpleCache implements CacheInterface, LoggerAwareInterface
 
     public function deleteMultiple(mixed $keys): bool
     {
-        return $this->entries->delete(...Keys::valid(self::iterable($keys)));
+        return $this->entries->deleteMany(Keys::valid(self::iterable($keys)));
     }
 
     public function setLogger(LoggerInterface $logger): void
