@@ -415,7 +415,7 @@ enum larder_status larder_remember_json(const struct larder_store *store,
                                         struct larder_computation **computation);
 
 // Stores the computed string, and frees `computation` whatever happens. It is LARDER_UNCHANGED if
-// the key was written or deleted meanwhile, or the store was too busy.
+// the key was written or deleted meanwhile.
 LARDER_API
 enum larder_status larder_commit(struct larder_computation *computation,
                                  const void *value,

@@ -7,16 +7,16 @@ use crate::read::{json_of, string_of};
 use crate::status::{Status, guard};
 use crate::store::{StoreHandle, cache, close};
 use crate::write::{expiry, with_string};
-use larder::{Begin, Encoded, Frame, Lease, Result, Store, Tracking, WriteOptions, value};
+use larder::{
+    Cache, Encoded, Frame, Next, Recipe, Remembering, Result, Tracking, WriteOptions, value,
+};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 /// A value that this thread is computing.
 pub struct Computation {
-    /// None if the store was too busy to grant one.
-    lease: Option<Lease>,
+    call: Remembering,
     frame: Arc<Frame>,
-    stale_ms: u64,
 }
 
 type Place<'a> = Option<&'a mut MaybeUninit<Option<Box<Computation>>>>;
@@ -75,33 +75,33 @@ pub unsafe extern "C" fn larder_invalidate(store: Option<&StoreHandle>, tag: Tex
     guard(|| cache(store)?.invalidate(tag.bytes("tag")?))
 }
 
-/// Gives the key's encoded value, or else starts computing it.
-fn begin(
-    store: &Store,
-    key: &[u8],
-    (stale_ms, tags): (i64, Texts),
-    computation: &mut Option<Box<Computation>>,
-) -> Result<Option<Vec<u8>>> {
-    let (outer, stale_ms) = (frames::current(), stale_ms.max(0) as u64);
-    let attempt = store.cache().within(outer.as_deref()).attempt(key, frames::owner());
-    let attempt = attempt.accept_stale(stale_ms);
-    let mut attempt = if outer.is_none() { attempt.uncounted() } else { attempt };
-    let lease = loop {
-        match attempt.begin(&mut larder::Buffer::new()) {
-            Ok(Begin::Hit(entry) | Begin::Stale(entry)) if value::is_foreign(entry.value) => {
-                attempt.refuse(entry.info.stamp);
+/// Answers whether the key has a value, which it leaves in `served`. If not, it is ours to compute.
+fn read_or_wait(
+    call: &mut Remembering,
+    Scratch { entry, served, .. }: &mut Scratch,
+) -> Result<bool> {
+    loop {
+        match call.step(entry)? {
+            Next::Read(encoded) if value::is_foreign(encoded) => {}
+            Next::Read(encoded) => {
+                encoded.clone_into(served);
+                return Ok(true);
             }
-            Ok(Begin::Hit(entry) | Begin::Stale(entry)) => return Ok(Some(entry.value.to_vec())),
-            Ok(Begin::Wait) => attempt.wait(),
-            Ok(Begin::Yours(lease)) => break Some(lease),
-            Err(error) if error.lies_with_caller() => return Err(error),
-            Err(_) => break None,
+            Next::Wait => call.wait(),
+            Next::Compute => return Ok(false),
         }
-    };
-    let frame = Frame::open(store, Tracking::Reads, outer.as_deref())?;
+    }
+}
+
+fn start(
+    call: Remembering,
+    cache: Cache,
+    outer: Option<&Frame>,
+    tags: Texts,
+) -> Result<Box<Computation>> {
+    let frame = Frame::open(cache.store(), Tracking::Reads, outer)?;
     frame.add_tags(names(tags))?;
-    *computation = Some(Box::new(Computation { lease, frame: frames::enter(frame), stale_ms }));
-    Ok(None)
+    Ok(Box::new(Computation { call, frame: frames::enter(frame) }))
 }
 
 /// `show` presents an encoded value, or answers none for one that only another language can read.
@@ -109,29 +109,32 @@ fn begin(
 fn remember(
     store: Option<&StoreHandle>,
     (key, key_len): (Bytes, Len),
-    terms: (i64, Texts),
+    (stale_ms, tags): (i64, Texts),
     (name, result): (&str, Option<&mut Buffer>),
     computation: Place,
     show: impl for<'s> Fn(&'s [u8], &'s mut Vec<u8>) -> Result<Option<&'s [u8]>>,
 ) -> Status {
     guard(|| {
         let (computation, buffer) = (handle("computation", computation)?, required(name, result)?);
-        let (store, key) = (&required("store", store)?.0, buffer.key_apart(&key, key_len)?);
-        // A frame would come to depend on this miss, which another process may be about to fill.
-        if frames::current().is_none() {
+        let (outer, key) = (frames::current(), buffer.key_apart(&key, key_len)?);
+        let cache = cache(store)?.within(outer.as_deref());
+        let recipe = Recipe { stale_ms: stale_ms.max(0) as u64, ..Recipe::default() };
+        let looks_first = cache.may_look_first(recipe);
+        if looks_first {
             let quickly = buffer.fill(|Scratch { entry, text, .. }| {
-                store.cache().get(key, entry)?.map_or(Ok(None), |encoded| show(encoded, text))
+                cache.get(key, entry)?.map_or(Ok(None), |encoded| show(encoded, text))
             })?;
             if let Status::LarderOk = quickly {
                 return Ok(quickly);
             }
         }
-        buffer.fill(|Scratch { served, text, .. }| match begin(store, key, terms, computation)? {
-            Some(encoded) => {
-                *served = encoded;
-                show(served, text)
+        let mut call = cache.remember(key, frames::owner(), recipe, looks_first);
+        buffer.fill(|scratch| {
+            if read_or_wait(&mut call, scratch)? {
+                return show(&scratch.served, &mut scratch.text);
             }
-            None => Ok(None),
+            *computation = Some(start(call, cache, outer.as_deref(), tags)?);
+            Ok(None)
         })
     })
 }
@@ -175,13 +178,12 @@ pub unsafe extern "C" fn larder_remember_json(
 }
 
 fn commit(computation: Option<Box<Computation>>, value: Encoded, ttl_ms: i64) -> Result<Status> {
-    let Computation { lease, frame, stale_ms } = *required("computation", computation)?;
-    let options = WriteOptions { stale_ms, computed_in: Some(&frame), ..expiry(ttl_ms).into() };
-    lease.map_or(Ok(false), |lease| lease.commit(value, options)).map(Status::changed)
+    let Computation { mut call, frame } = *required("computation", computation)?;
+    call.commit(value, expiry(ttl_ms), Some(&frame)).map(Status::changed)
 }
 
 /// Stores the computed string, and frees `computation` whatever happens. It is LARDER_UNCHANGED if
-/// the key was written or deleted meanwhile, or the store was too busy.
+/// the key was written or deleted meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn larder_commit(
     computation: Option<Box<Computation>>,

@@ -45,12 +45,12 @@ pub mod value;
 mod volumes;
 
 pub use cache::{
-    Buffer, Cache, Encoded, Entry, Expiry, Fetched, Frame, Glance, Large, LongString, OwnedEntry,
-    Scan, Tracking, Uncopied, WriteOptions,
+    Buffer, Cache, Condition, Encoded, Entry, Expiry, Fetched, Frame, Glance, Large, LongString,
+    OwnedEntry, Scan, Tracking, Uncopied, WriteOptions,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use images::{ImageOrder, ImageSet, Imaged};
-pub use leases::{Attempt, Begin, Lease, Owner};
+pub use leases::{Attempt, Begin, Lease, Next, Owner, Recipe, Remembering};
 pub use locks::Lock;
 pub use opening::{PrivateStores, derived_name};
 pub use os::interrupt::set_interrupt_check;

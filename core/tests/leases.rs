@@ -3,7 +3,10 @@
 mod support;
 
 use larder::value::as_integer;
-use larder::{Attempt, Begin, Buffer, Expiry, Lease, Owner, Settings, Store, WriteOptions};
+use larder::{
+    Attempt, Begin, Buffer, ErrorKind, Expiry, Lease, Next, Owner, Recipe, Remembering, Settings,
+    Store, WriteOptions,
+};
 use std::time::Duration;
 use support::*;
 
@@ -24,6 +27,15 @@ fn lease(store: &Store, key: &str) -> Lease {
 
 fn commit(lease: Lease, value: &str) -> bool {
     lease.commit(value.as_bytes(), Expiry::Never).unwrap()
+}
+
+fn remember(store: &Store, key: &str, recipe: Recipe) -> Remembering {
+    store.cache().remember(key.as_bytes(), Owner::unique(), recipe, false)
+}
+
+fn compute(mut call: Remembering, value: &[u8]) -> larder::Result<bool> {
+    assert!(matches!(call.step(&mut Buffer::new()), Ok(Next::Compute)));
+    call.commit(value.into(), Expiry::Never, None)
 }
 
 fn must_wait(store: &Store, key: &str) -> bool {
@@ -163,8 +175,51 @@ fn others_take_an_expired_value_but_never_a_deleted_one() {
 fn a_refused_hit_is_computed_again() {
     let store = patient();
     set(&store, "key", "unreadable");
-    let mut attempt = store.cache().attempt(b"key", Owner::unique());
-    attempt.refuse(store.cache().info(b"key").unwrap().unwrap().stamp);
-    assert!(commit(settle(attempt).ok().unwrap(), "readable"));
+    let mut call = remember(&store, "key", Recipe::default());
+    assert!(matches!(call.step(&mut Buffer::new()), Ok(Next::Read(b"unreadable"))));
+    assert!(compute(call, b"readable").unwrap());
     assert_eq!(get(&store, "key").unwrap(), b"readable");
+}
+
+#[test]
+fn a_value_that_arrives_after_the_callers_own_miss_is_read() {
+    let store = patient();
+    set(&store, "key", "arrived");
+    let mut call = store.cache().remember(b"key", Owner::unique(), Recipe::default(), true);
+    assert!(matches!(call.step(&mut Buffer::new()), Ok(Next::Read(b"arrived"))));
+}
+
+#[test]
+fn a_lease_taken_after_a_miss_keeps_others_waiting_and_yields_to_a_write() {
+    let store = patient();
+    for number in 0..2000 {
+        let (key, is_written) = (number.to_string(), number % 2 == 0);
+        let mut call =
+            store.cache().remember(key.as_bytes(), Owner::unique(), Recipe::default(), true);
+        assert!(
+            matches!(call.step(&mut Buffer::new()), Ok(Next::Compute)) && must_wait(&store, &key)
+        );
+        if is_written {
+            set(&store, &key, "written");
+        }
+        assert_eq!(compute(call, b"computed").unwrap(), !is_written);
+    }
+    assert_nothing_leaked(&store);
+}
+
+#[test]
+fn a_stopped_writer_keeps_nobody_from_computing_and_no_lease_from_ending() {
+    let hasty = Settings { timeout: Duration::from_millis(20), ..settings(MB) };
+    let store = Store::temporary(&Settings { wait: Duration::from_secs(3600), ..hasty }).unwrap();
+    let abandoned = lease(&store, "abandoned");
+    let writer = stopped_writer(&store);
+
+    let [strict, forgiving] = [false, true].map(|forgives_faults| {
+        compute(remember(&store, "key", Recipe { forgives_faults, ..Recipe::default() }), b"value")
+    });
+    assert_eq!((strict.unwrap_err().kind(), forgiving.unwrap()), (ErrorKind::Timeout, false));
+    drop(abandoned);
+    writer.kill();
+    let store = store.with_timeout(Duration::from_secs(20));
+    wait_until("the lease ends", || !must_wait(&store, "abandoned"));
 }

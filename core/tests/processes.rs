@@ -240,17 +240,7 @@ fn a_stopped_writer_fails_other_writers_but_not_readers() {
     let store =
         Store::temporary(&Settings { timeout: Duration::from_millis(30), ..settings(MB) }).unwrap();
     set(&store, "key", "old");
-    let writer = Child::spawn(|| {
-        loop {
-            let _ = store.cache().set(b"busy", &[0; 5000][..], Expiry::Never);
-        }
-    });
-    wait_until("the writer is stopped under the lock", || {
-        writer.resume();
-        std::thread::sleep(Duration::from_millis(1));
-        writer.stop();
-        store.cache().delete(b"probe").is_err()
-    });
+    let writer = stopped_writer(&store);
     let error = store.cache().set(b"key", &b"new"[..], Expiry::Never).unwrap_err();
     assert!(
         error.kind() == ErrorKind::Timeout && error.to_string().contains("`timeout`"),

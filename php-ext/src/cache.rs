@@ -1,8 +1,8 @@
 //! A store's cache, holding PHP values. `apcu_*` and `Larder\Store` differ only in how they report its failures.
 
 use larder::{
-    Attempt, Begin, Cache, Encoded, Error, ErrorKind, Expiry, Fetched, Frame, Glance, Large, Lease,
-    Uncopied, WriteOptions,
+    Cache, Condition, Encoded, Error, ErrorKind, Expiry, Fetched, Frame, Glance, Large, Next,
+    Recipe, Remembering, Uncopied, WriteOptions,
 };
 
 use crate::codec::{self, Decoder, Scratch};
@@ -13,36 +13,18 @@ use crate::zend::{ArrayBuilder, Held, OwnedStr, Result, Value, View, Zval, runti
 /// The outer error is an exception from PHP code. The inner one is the engine's, for the caller to throw or to soften.
 pub type Outcome<T> = Result<larder::Result<T>>;
 
-/// When a write takes effect.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Condition {
-    Always,
-    IfAbsent,
-    IfPresent,
-}
-
-/// How to treat a key that has to be computed.
-#[derive(Clone, Copy, Default)]
-pub struct Recipe {
-    /// How long after its expiry the old value may be served meanwhile.
-    pub stale_ms: u64,
-    /// Whether to compute even if there is a value.
-    pub is_forced: bool,
-}
-
 /// A value, its expiry unless it is not to be stored, and the frame that it was computed in.
 pub type Computed = (Value, Option<Expiry>, Option<Held<Frame>>);
 
 #[derive(Clone, Copy)]
 pub struct PhpCache<'a> {
     pub engine: Cache<'a>,
-    is_in_frame: bool,
 }
 
 impl<'a> PhpCache<'a> {
     #[inline(always)]
     pub fn new(engine: Cache<'a>) -> Self {
-        Self { engine, is_in_frame: false }
+        Self { engine }
     }
 
     /// Encoding gives up beyond this many bytes.
@@ -53,7 +35,7 @@ impl<'a> PhpCache<'a> {
 
     #[inline(always)]
     pub fn within(self, frame: Option<&'a Frame>) -> Self {
-        Self { engine: self.engine.within(frame), is_in_frame: frame.is_some() }
+        Self::new(self.engine.within(frame))
     }
 
     /// A value that PHP cannot read, such as another language's object, is a miss.
@@ -103,9 +85,7 @@ impl<'a> PhpCache<'a> {
         let (buffer, decoder) = scratch.for_reading();
         match value.copy_into(buffer) {
             Some(bytes) => decoder.decode(bytes),
-            None => {
-                self.engine.get_again(key, buffer)?.map_or(Ok(None), |bytes| decoder.decode(bytes))
-            }
+            None => self.get_changing(key),
         }
     }
 
@@ -158,7 +138,8 @@ impl<'a> PhpCache<'a> {
     /// Encodes a value that is to be stored under `key` later.
     pub fn encode_for(&self, key: &[u8], value: &Zval) -> Outcome<Vec<u8>> {
         let encoded = codec::encode(value, self.limit(), |encoded| encoded.to_vec())?;
-        Ok(encoded.or_else(|error| self.refuse(key, Condition::Always, error).map(|_| Vec::new())))
+        Ok(encoded
+            .or_else(|error| self.engine.refuse(key, Condition::Always, error).map(|_| Vec::new())))
     }
 
     /// Reads without counting a hit. The inner `None` is an entry that PHP cannot read.
@@ -191,7 +172,7 @@ impl<'a> PhpCache<'a> {
     fn set(&self, key: &[u8], value: &Zval, expiry: Expiry) -> Result<Option<Error>> {
         let set = |encoded: Encoded| self.engine.set(key, encoded, expiry).err();
         let failure = codec::encode(value, self.limit(), set)?;
-        Ok(failure.unwrap_or_else(|error| self.refuse(key, Condition::Always, error).err()))
+        Ok(failure.unwrap_or_else(|error| self.engine.refuse(key, Condition::Always, error).err()))
     }
 
     #[inline(always)]
@@ -211,12 +192,9 @@ impl<'a> PhpCache<'a> {
         options: WriteOptions,
         condition: Condition,
     ) -> Outcome<bool> {
-        let written = codec::encode(value, self.limit(), |encoded| match condition {
-            Condition::Always => self.engine.set(key, encoded, options).map(|()| true),
-            Condition::IfAbsent => self.engine.add(key, encoded, options),
-            Condition::IfPresent => self.engine.replace(key, encoded, options),
-        })?;
-        Ok(written.unwrap_or_else(|error| self.refuse(key, condition, error)))
+        let put = |encoded: Encoded| self.engine.put(key, encoded, options, condition);
+        let written = codec::encode(value, self.limit(), put)?;
+        Ok(written.unwrap_or_else(|error| self.engine.refuse(key, condition, error)))
     }
 
     pub fn compare_and_swap(&self, key: &[u8], expected: &Zval, value: &Zval) -> Outcome<bool> {
@@ -228,7 +206,7 @@ impl<'a> PhpCache<'a> {
         let swapped = codec::encode(value, self.limit(), |encoded| {
             self.engine.compare_and_swap(key, &expected, encoded)
         })?;
-        Ok(swapped.unwrap_or_else(|error| self.refuse(key, Condition::IfPresent, error)))
+        Ok(swapped.unwrap_or_else(|error| self.engine.refuse(key, Condition::IfPresent, error)))
     }
 
     /// Reads `key`, or computes it while every other process that asks for it waits.
@@ -241,77 +219,50 @@ impl<'a> PhpCache<'a> {
         recipe: Recipe,
         compute: impl FnOnce() -> Result<Computed>,
     ) -> Result<(Value, larder::Result<()>)> {
-        // A frame would come to depend on this miss, which another process may be about to fill.
-        let looks_first = !recipe.is_forced && !self.is_in_frame;
+        let looks_first = self.engine.may_look_first(recipe);
         if looks_first && let Some(value) = self.get(key)? {
             return Ok((value, Ok(())));
         }
-        let attempt = self.engine.attempt(key, Request::current().lease_owner());
-        let attempt = attempt.accept_stale(recipe.stale_ms);
-        let attempt = if looks_first { attempt.uncounted() } else { attempt };
-        self.settle(key, if recipe.is_forced { attempt.force() } else { attempt }, recipe, compute)
+        self.remember(key, recipe, looks_first, compute)
     }
 
     #[inline(never)]
-    fn settle(
+    fn remember(
         &self,
         key: &[u8],
-        attempt: Attempt,
-        Recipe { stale_ms, .. }: Recipe,
+        recipe: Recipe,
+        has_missed: bool,
         compute: impl FnOnce() -> Result<Computed>,
     ) -> Result<(Value, larder::Result<()>)> {
-        let mut lease = match wait_for_turn(&mut Held::new(attempt))? {
-            Ok(Turn::Read(value)) => return Ok((value, Ok(()))),
-            Ok(Turn::Compute(lease)) => Held::new(Some(lease)),
-            Err(error) => {
-                let error = Held::new(error);
-                return Ok((compute()?.0, Err(Error::clone(&error))));
-            }
-        };
+        let owner = Request::current().lease_owner();
+        let mut call = Held::new(self.engine.remember(key, owner, recipe, has_missed));
+        if let Some(value) = read_or_wait(&mut call)? {
+            return Ok((value, Ok(())));
+        }
         let (value, expiry, frame) = compute()?;
         let Some(expiry) = expiry else { return Ok((value, Ok(()))) };
-        let options = WriteOptions { stale_ms, computed_in: frame.as_deref(), ..expiry.into() };
-        let commit = |encoded: larder::Encoded| {
-            lease.take().map_or(Ok(false), |lease| lease.commit(encoded, options))
-        };
+        let commit = |encoded: Encoded| call.commit(encoded, expiry, frame.as_deref());
         let stored = value.with_zval(|value| codec::encode(value, self.limit(), commit))?;
-        let stored = stored.unwrap_or_else(|error| self.refuse(key, Condition::Always, error));
-        Ok((value, stored.map(drop)))
-    }
-
-    /// Handles a value that never reached the engine. If it was too large, the entry that it would have replaced goes.
-    #[cold]
-    fn refuse(&self, key: &[u8], condition: Condition, error: Error) -> larder::Result<bool> {
-        let attempted = match condition {
-            _ if error.kind() != ErrorKind::Full => true,
-            Condition::Always => self.engine.delete(key).map(|_| true)?,
-            Condition::IfAbsent => !self.engine.has(key)?,
-            Condition::IfPresent => self.engine.delete(key)?,
-        };
-        if attempted { Err(error) } else { Ok(false) }
+        Ok((value, stored.unwrap_or_else(|error| call.refuse(error)).map(drop)))
     }
 }
 
-enum Turn {
-    Read(Value),
-    Compute(Lease),
-}
-
-fn wait_for_turn(attempt: &mut Attempt) -> Outcome<Turn> {
+/// Answers `None` once the value is ours to compute.
+fn read_or_wait(call: &mut Remembering) -> Result<Option<Value>> {
     let mut scratch = Scratch::take();
     let (buffer, decoder) = scratch.for_reading();
     loop {
-        match attempt.begin(buffer) {
-            Ok(Begin::Hit(entry) | Begin::Stale(entry)) => match decoder.decode(entry.value)? {
-                Some(value) => return Ok(Ok(Turn::Read(value))),
-                None => attempt.refuse(entry.info.stamp),
-            },
-            Ok(Begin::Yours(lease)) => return Ok(Ok(Turn::Compute(lease))),
-            Ok(Begin::Wait) => {
-                attempt.wait();
+        match call.step(buffer)? {
+            Next::Read(encoded) => {
+                if let Some(value) = decoder.decode(encoded)? {
+                    return Ok(Some(value));
+                }
+            }
+            Next::Wait => {
+                call.wait();
                 runtime::handle_interrupts()?;
             }
-            Err(error) => return Ok(Err(error)),
+            Next::Compute => return Ok(None),
         }
     }
 }

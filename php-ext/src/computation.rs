@@ -2,9 +2,8 @@
 
 use std::cell::Cell;
 
-use larder::{Expiry, Frame, Tracking};
+use larder::{Expiry, Frame, Recipe, Tracking};
 
-use crate::cache::Recipe;
 use crate::frames;
 use crate::store_class::{expiring, expiry, handle, seconds, tagged, tags};
 use crate::zend::{Call, Function, Held, Result, SealedClass, Type, Value};
@@ -53,28 +52,24 @@ fn invalidate(call: &Call) -> Result<Value> {
 
 fn remember(call: &Call) -> Result<Value> {
     let (callback, ttl) = (call.callable(1)?, expiry(call, 2)?);
-    let recipe = Recipe { stale_ms: expiry(call, 3)?.span_ms(), is_forced: false };
+    let stale_ms = expiry(call, 3)?.span_ms();
+    let recipe = Recipe { stale_ms, forgives_faults: true, ..Recipe::default() };
     call.array(4)?;
-    let (value, stored) = get_or_compute(call, recipe, Tracking::Reads, |frame| {
+    get_or_compute(call, recipe, Tracking::Reads, |frame| {
         frame.add_tags(tags(call, 4)?.iter())?;
         Ok((callback(None)?, Some(ttl)))
-    })?;
-    match stored {
-        Err(error) if error.lies_with_caller() => Err(error.into()),
-        // A full or busy store costs the next caller a computation, and this one nothing.
-        _ => Ok(value),
-    }
+    })
 }
 
 fn compute(call: &Call) -> Result<Value> {
-    let (callback, recipe) = (call.callable(1)?, Recipe { stale_ms: 0, is_forced: call.flag(2)? });
-    let (value, stored) = get_or_compute(call, recipe, Tracking::Nothing, |frame| {
+    let (callback, recipe) =
+        (call.callable(1)?, Recipe { is_forced: call.flag(2)?, ..Recipe::default() });
+    get_or_compute(call, recipe, Tracking::Nothing, |frame| {
         let expiry = Cell::new(Some(Expiry::Never));
         let object = CLASS.instantiate(|| Ok(Computation { frame: frame.clone(), expiry }))?;
         let value = object.with_zval(|object| callback(Some(object)))?;
         Ok((value, CLASS.state_of(&object).and_then(|state| state.expiry.get())))
-    })?;
-    Ok(stored.map(|()| value)?)
+    })
 }
 
 #[inline(always)]
@@ -83,14 +78,15 @@ fn get_or_compute(
     recipe: Recipe,
     tracking: Tracking,
     compute: impl FnOnce(&Frame) -> Result<(Value, Option<Expiry>)>,
-) -> Result<(Value, larder::Result<()>)> {
+) -> Result<Value> {
     let (key, outer, handle) = (call.string(0)?, frames::current(), handle(call));
     let cache = handle.cache().within(outer.as_deref());
-    cache.get_or_compute(key.bytes(), recipe, || {
+    let (value, stored) = cache.get_or_compute(key.bytes(), recipe, || {
         let frame = Held::new(Frame::open(&handle.store, tracking, outer.as_deref())?);
         let (value, expiry) = frames::inside(&frame, || compute(&frame))?;
         Ok((value, expiry, Some(frame)))
-    })
+    })?;
+    Ok(stored.map(|()| value)?)
 }
 
 fn expire_after(call: &Call) -> Result<Value> {

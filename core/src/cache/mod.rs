@@ -1,6 +1,7 @@
 //! The cache keyspace: values by key, with expiry, evicted entry by entry when memory is full.
 
 mod ahead;
+mod condition;
 mod copies;
 mod counters;
 mod frame;
@@ -12,6 +13,7 @@ mod scan;
 mod typed;
 mod write;
 
+pub use condition::Condition;
 pub(crate) use counters::{Counted, Refusal};
 pub(crate) use frame::observe;
 pub use frame::{Frame, Tracking};

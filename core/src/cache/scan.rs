@@ -5,15 +5,25 @@ use crate::Result;
 use crate::os::clock;
 use crate::remote::RemoteScan;
 use crate::table::{Batch, Info, Item, Space, Table, Walk};
+use memchr::memmem::Finder;
+
+/// The most keys that [`Scan::next_few`] looks at, and about the most bytes that it returns.
+const FEW_KEYS: usize = 1024;
+const FEW_KEYS_LEN: usize = 64 << 10;
 
 /// A resumable walk over a cache's keys, in no order and in constant memory. It takes no lock, and
 /// returns once each key that is present throughout.
 #[derive(Default)]
 pub struct Scan {
     prefix: Vec<u8>,
+    local: LocalScan,
+    remote: RemoteScan,
+}
+
+#[derive(Default)]
+struct LocalScan {
     walk: Walk,
     batch: Batch,
-    remote: RemoteScan,
 }
 
 impl Scan {
@@ -28,24 +38,51 @@ impl Scan {
         if let Some(remote) = cache.remote() {
             return self.remote.next(remote, &self.prefix);
         }
-        self.next_where(cache, |table, item| {
-            item.is_in(Space::Cache) && table.is_live(item).unwrap_or(false)
-        })
+        self.local.next(cache, &self.prefix, is_entry)
     }
 
-    fn next_where(
+    /// Those of the next few keys that contain `part`, which may be none, or `None` at the end. A
+    /// search for rare keys thus returns often enough for the caller to check for interrupts.
+    pub fn next_few(&mut self, cache: &Cache, part: &[u8]) -> Result<Option<Vec<Vec<u8>>>> {
+        let (finder, remote, mut found, mut bytes) =
+            (Finder::new(part), cache.remote(), Vec::new(), 0);
+        for looked_at in 0..FEW_KEYS {
+            let next = match remote {
+                Some(remote) => self.remote.next(remote, &self.prefix)?,
+                None => self.local.next(cache, &[], is_entry)?,
+            };
+            let Some((key, _)) = next else { return Ok((looked_at > 0).then_some(found)) };
+            if key.starts_with(&self.prefix) && finder.find(key).is_some() {
+                found.push(key.to_vec());
+                bytes += key.len();
+                if bytes >= FEW_KEYS_LEN {
+                    break;
+                }
+            }
+        }
+        Ok(Some(found))
+    }
+}
+
+impl LocalScan {
+    fn next(
         &mut self,
         cache: &Cache,
+        prefix: &[u8],
         wanted: impl Fn(&Table, Item) -> bool,
     ) -> Result<Option<(&[u8], Info)>> {
         if self.batch.is_empty() {
             let table = cache.store.table(cache.clock)?;
-            self.walk.fill(&table, &mut self.batch, &self.prefix, |item| {
+            self.walk.fill(&table, &mut self.batch, prefix, |item| {
                 item.scope() == cache.store.scope && wanted(&table, item)
             })?;
         }
         Ok(self.batch.pop())
     }
+}
+
+fn is_entry(table: &Table, item: Item) -> bool {
+    item.is_in(Space::Cache) && table.is_live(item).unwrap_or(false)
 }
 
 /// Deleting covers leases and vacancies too: what is being computed may predate the deletion.
@@ -72,8 +109,8 @@ impl Cache<'_> {
         if let Some(remote) = self.remote() {
             return remote.delete_where(&[], matches);
         }
-        let (mut scan, mut deleted) = (Scan::default(), 0);
-        while let Some((key, _)) = scan.next_where(self, |_, item| is_deletable(item))? {
+        let (mut scan, mut deleted) = (LocalScan::default(), 0);
+        while let Some((key, _)) = scan.next(self, &[], |_, item| is_deletable(item))? {
             deleted += u64::from(matches(key) && self.delete(key)?);
         }
         Ok(deleted)

@@ -1,60 +1,49 @@
 //! Reading a key, or else getting its lease.
 
+use super::lease::Grant;
 use super::{Lease, Owner, Subject, waits};
-use crate::cache::observe;
+use crate::cache::{Copied, observe};
 use crate::memory::lock::LIVENESS_INTERVAL;
 use crate::memory::{Checked, ProcessId, Step};
 use crate::os::{clock, futex};
 use crate::remote::{Claimant, RemoteCache, Turn};
-use crate::table::{Body, Draft, Editor, Item, Key, NEVER, Party, Space, Table, Tenure};
+use crate::table::{Dependency, Editor, Info, Item, Key, Party, Seen, Space, Table, Tenure};
 use crate::{Buffer, Cache, Entry, Result};
+use smallvec::SmallVec;
 
 /// The answer of [`Attempt::begin`].
-pub enum Begin<'b> {
+pub enum Begin<'b, L = Lease> {
     /// The key has a value.
     Hit(Entry<'b>),
     /// Another owner is computing; here is the expired value.
     Stale(Entry<'b>),
     /// Compute the value, and commit it.
-    Yours(Lease),
+    Yours(L),
     /// Another owner is computing. Call [`Attempt::wait`], then begin again.
     Wait,
 }
 
-/// One caller's effort to read a key or compute it.
-///
-/// ```
-/// use larder::value::Head;
-/// use larder::{Begin, Buffer, Expiry, Owner, Settings, Store};
-///
-/// let store = Store::temporary(&Settings::default())?;
-/// let (mut attempt, mut buffer) = (store.cache().attempt(b"answer", Owner::unique()), Buffer::new());
-/// let value = loop {
-///     match attempt.begin(&mut buffer)? {
-///         Begin::Hit(entry) | Begin::Stale(entry) => break entry.value.to_vec(),
-///         Begin::Wait => attempt.wait(),
-///         Begin::Yours(lease) => {
-///             let computed = Head::integer(42).as_bytes().to_vec();
-///             lease.commit(&computed, Expiry::Never)?;
-///             break computed;
-///         }
-///     }
-/// };
-/// assert_eq!(store.cache().get(b"answer", &mut buffer)?, Some(&value[..]));
-/// # Ok::<(), larder::Error>(())
-/// ```
+/// One caller's effort to read a key or get its lease. [`Cache::remember`] is the usual way to it.
 pub struct Attempt {
-    subject: Subject,
+    pub(super) subject: Subject,
     owner: Owner,
-    stale_ms: u64,
+    pub(super) stale_ms: u64,
     refused: Option<u64>,
-    is_forced: bool,
+    pub(super) is_forced: bool,
     /// The lease bell's value when the answer was last `Wait`.
     bell: u32,
     /// The process under whose id the wait is on record.
     waiting_as: Option<ProcessId>,
-    has_counted: bool,
+    pub(super) has_counted: bool,
     claimant: Claimant,
+}
+
+/// A value that has been copied into the caller's buffer.
+struct Usable {
+    is_fresh: bool,
+    /// What the frame around the caller comes to depend on, if it is served.
+    observed: Option<Vec<Dependency>>,
+    copied: (Copied, Info),
 }
 
 /// What the lock showed.
@@ -74,13 +63,16 @@ enum Claim {
 
 impl Cache<'_> {
     /// Starts reading or computing `key`.
+    #[inline]
     pub fn attempt(&self, key: &[u8], owner: Owner) -> Attempt {
         self.attempt_in(Space::Cache, key, owner)
     }
 
+    #[inline]
     pub(crate) fn attempt_in(&self, space: Space, key: &[u8], owner: Owner) -> Attempt {
         let (store, outer) = (self.store.clone(), self.frame.cloned());
-        let subject = Subject { store, clock: self.clock, outer, space, key: key.into() };
+        let subject =
+            Subject { store, clock: self.clock, outer, space, key: SmallVec::from_slice(key) };
         Attempt {
             subject,
             owner,
@@ -108,12 +100,6 @@ impl Attempt {
         self
     }
 
-    /// Computes whether or not the key has a value, and without waiting for another owner.
-    pub fn force(mut self) -> Self {
-        self.is_forced = true;
-        self
-    }
-
     /// Treats the value with this [stamp](crate::Info::stamp) as missing, because the caller
     /// cannot use it.
     pub fn refuse(&mut self, stamp: u64) {
@@ -123,42 +109,36 @@ impl Attempt {
 
     /// Reads the key or claims its lease. It never sleeps for the lease.
     pub fn begin<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Begin<'b>> {
-        if self.subject.remote().is_some() {
-            return self.begin_remotely(buffer);
+        Ok(match self.step(buffer)? {
+            Begin::Hit(entry) => Begin::Hit(entry),
+            Begin::Stale(entry) => Begin::Stale(entry),
+            Begin::Yours(grant) => Begin::Yours(Lease { subject: self.subject.clone(), grant }),
+            Begin::Wait => Begin::Wait,
+        })
+    }
+
+    pub(super) fn step<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Begin<'b, Grant>> {
+        if self.subject.is_remote() {
+            return self.step_remotely(buffer);
         }
         let (table, key) = self.subject.locate()?;
         let me = Party::new(table.member.id, self.owner.0);
         let mut deadlocked = None;
         let begin = loop {
-            let usable = table.read(&key, |seen| {
-                if !self.is_usable(&table, seen.item, self.stale_ms)? {
-                    return Ok(None);
-                }
-                seen.note_use();
-                let observed = self.subject.outer.as_ref().map(|_| observe(&key, seen.item));
-                let is_fresh = !table.clock.has_reached(seen.item.expires_at_ms());
-                let copied = (buffer.fill(seen.item)?, seen.info());
-                Ok(Some((is_fresh, (observed.transpose()?, copied))))
-            });
-            let serve = |(observed, copied): (Option<Vec<_>>, _)| {
-                if let (Some(outer), Some(observed)) = (&self.subject.outer, observed) {
-                    outer.record(&self.subject.store, &observed);
-                }
-                copied
-            };
-            let stale = match usable?.flatten() {
-                Some((true, fresh)) => break Begin::Hit(buffer.entry(serve(fresh))),
-                other => other.map(|(_, stale)| stale),
+            let usable =
+                table.read(&key, |seen| self.copy_if_usable(&table, &key, seen, buffer))?;
+            let stale = match usable.flatten() {
+                Some(copy) if copy.is_fresh => break Begin::Hit(self.serve(copy, buffer)),
+                stale => stale,
             };
             match (self.claim(&table, &key, me, deadlocked)?, stale) {
                 (Claim::ReadAgain, _) => {}
                 (Claim::Granted { stamp, is_reentrant }, _) => {
                     let releaser = (!is_reentrant).then_some(table.member.id);
-                    let subject = self.subject.clone();
-                    break Begin::Yours(Lease { subject, stamp, releaser, holding: None });
+                    break Begin::Yours(Grant::Local { stamp, releaser });
                 }
                 (Claim::Held { .. }, Some(stale)) => {
-                    break Begin::Stale(buffer.entry(serve(stale)));
+                    break Begin::Stale(self.serve(stale, buffer));
                 }
                 (Claim::Held { holder, stamp, bell }, None) => {
                     if self.waiting_as != Some(table.member.id) {
@@ -180,7 +160,42 @@ impl Attempt {
         Ok(begin)
     }
 
-    fn begin_remotely<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Begin<'b>> {
+    /// The usual case after the caller's own miss: nobody else is computing.
+    pub(super) fn claim_at_once(&self) -> Option<Grant> {
+        let Subject { store, clock, key, .. } = &self.subject;
+        let table = store.table(*clock).ok().filter(|_| !store.is_remote())?;
+        let tenure = Tenure::new(Party::new(table.member.id, self.owner.0), clock::now_ms());
+        let stamp = tenure.put_at_once(&table, store.scope, key)?;
+        Some(Grant::Local { stamp, releaser: Some(table.member.id) })
+    }
+
+    fn copy_if_usable(
+        &self,
+        table: &Table,
+        key: &Key,
+        seen: Seen,
+        buffer: &mut Buffer,
+    ) -> Checked<Option<Usable>> {
+        if !self.is_usable(table, seen.item, self.stale_ms)? {
+            return Ok(None);
+        }
+        seen.note_use();
+        Ok(Some(Usable {
+            observed: self.subject.outer.as_ref().map(|_| observe(key, seen.item)).transpose()?,
+            is_fresh: !table.clock.has_reached(seen.item.expires_at_ms()),
+            copied: (buffer.fill(seen.item)?, seen.info()),
+        }))
+    }
+
+    fn serve<'b>(&self, usable: Usable, buffer: &'b Buffer) -> Entry<'b> {
+        if let (Some(outer), Some(observed)) = (&self.subject.outer, usable.observed) {
+            outer.record(&self.subject.store, &observed);
+        }
+        buffer.entry(usable.copied)
+    }
+
+    #[inline(never)]
+    fn step_remotely<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Begin<'b, Grant>> {
         let Subject { store, clock, outer, key, .. } = &self.subject;
         let Some(remote) = store.remote() else { return Ok(Begin::Wait) };
         let remote = RemoteCache { store, remote, clock: *clock, frame: outer.as_ref() };
@@ -195,12 +210,7 @@ impl Attempt {
             Turn::Hit(copied) => Begin::Hit(buffer.entry(copied)),
             Turn::Stale(copied) => Begin::Stale(buffer.entry(copied)),
             Turn::Wait => return Ok(Begin::Wait),
-            Turn::Yours(holding) => Begin::Yours(Lease {
-                subject: self.subject.clone(),
-                stamp: 0,
-                releaser: None,
-                holding: Some(holding),
-            }),
+            Turn::Yours(holding) => Begin::Yours(Grant::Remote(holding)),
         };
         if !std::mem::replace(&mut self.has_counted, true) {
             store.table(*clock)?.count_read(!matches!(begin, Begin::Yours(_)));
@@ -226,11 +236,11 @@ impl Attempt {
             {
                 return Ok(Claim::ReadAgain);
             }
-            let (lease, mut words) = (editor.find(&key.lease())?, [now_ms.to_le_bytes(), [0; 8]]);
+            let (lease, mut tenure) = (editor.find(&key.lease())?, Tenure::new(me, now_ms));
             if let Some(item) = lease.map(|lease| lease.item) {
                 let (Tenure { holder, since_ms, first_stamp }, stamp) =
                     (Tenure::of(item)?, item.stamp());
-                words[1] = first_stamp.to_le_bytes();
+                tenure.first_stamp = first_stamp;
                 if holder == me {
                     return Ok(Claim::Granted { stamp, is_reentrant: true });
                 }
@@ -240,18 +250,14 @@ impl Attempt {
                     return Ok(Claim::Held { holder, stamp, bell: editor.listen_for_leases() });
                 }
             }
-            let draft = Draft::new(key.lease(), Body::Bytes(&me.0, words.as_flattened()), NEVER);
-            Ok(Claim::Granted {
-                stamp: editor.put(lease, &draft, None, now_ms)?,
-                is_reentrant: false,
-            })
+            Ok(Claim::Granted { stamp: tenure.put(editor, key, lease)?, is_reentrant: false })
         })
     }
 
     /// Sleeps until a lease ends, or for 10 ms, so that the caller can check for interrupts and a
     /// dead holder is noticed.
     pub fn wait(&self) {
-        if self.subject.remote().is_some() {
+        if self.subject.is_remote() {
             self.claimant.wait();
         } else if let Ok((table, key)) = self.subject.locate() {
             let region = table.member.region;

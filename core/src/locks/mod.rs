@@ -13,7 +13,8 @@ pub(crate) use hold::{Hold, Holder, is_unexpired, time_of};
 pub(crate) use keeping::LockKeeper;
 pub(crate) use remote::{RemoteHold, fenced, ttl_ms};
 
-use crate::os::{fork, unshared};
+use crate::leases::{is_stuck, release_later};
+use crate::os::fork;
 use crate::table::Space;
 use crate::{Error, ErrorKind, Expiry, MAX_KEY_LEN, Result, Store};
 use hold::Taken;
@@ -155,22 +156,22 @@ impl Lock {
         }
         outcome
     }
+
+    /// Releases the lock now, or as soon as a stopped process lets it.
+    pub(crate) fn let_go(&mut self) -> Result<()> {
+        let outcome = self.release();
+        let Some(token) = self.token().filter(|_| is_stuck(&outcome)) else {
+            return outcome.map(drop);
+        };
+        let (store, space, name) = (self.store.clone(), self.space, self.name.clone());
+        release_later(move || Hold { store: &store, space, name: &name }.release(token));
+        self.grant = None;
+        Ok(())
+    }
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        let is_stuck =
-            |outcome: Result<bool>| outcome.is_err_and(|e| e.kind() == ErrorKind::Timeout);
-        if !is_stuck(self.release()) {
-            return;
-        }
-        // A stopped process has the shard. Giving up would keep the lock for all of this one's life.
-        let Some(token) = self.token() else { return };
-        let (store, space, name) = (self.store.clone(), self.space, std::mem::take(&mut self.name));
-        let _ = unshared::spawn("larder-release", move || {
-            while is_stuck(Hold { store: &store, space, name: &name }.release(token)) {
-                std::thread::sleep(std::time::Duration::from_millis(10));
-            }
-        });
+        let _ = self.let_go();
     }
 }

@@ -122,7 +122,7 @@ impl Session {
     /// Unlocks the session, as dropping it does.
     pub fn close(&mut self) -> Result<()> {
         self.data = None;
-        self.lock.release().map(drop)
+        self.lock.let_go()
     }
 
     /// Locks and reads the session, if it is free.

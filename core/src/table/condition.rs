@@ -59,6 +59,7 @@ impl Condition {
             Self::Unchanged(stamp) => live()?.is_some_and(|old| old.stamp() == stamp),
             Self::Identical(observed) => live()?.is_some_and(|old| Observed::of(old) == observed),
             Self::Leased(stamp) => match editor.find(&key.lease())? {
+                Some(lease) if lease.item.stamp() == stamp => true,
                 Some(lease) => Tenure::of(lease.item)?.first_stamp <= stamp,
                 None => false,
             },

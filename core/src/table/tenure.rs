@@ -1,7 +1,7 @@
-//! What a lease's item holds.
+//! A lease's item.
 
-use super::Item;
-use crate::memory::{Checked, Damaged, ProcessId};
+use super::{Body, Draft, Editor, Found, Item, Key, NEVER, Table};
+use crate::memory::{Checked, Damaged, PAGE_SIZE, ProcessId, Step};
 
 /// An owner among all processes: `process id:32 | owner:64`, little-endian.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,5 +34,30 @@ impl Tenure {
             .filter(|&stamp| stamp != 0)
             .unwrap_or(lease.stamp());
         Ok(Self { holder: Party(*holder), since_ms: u64::from_le_bytes(since_ms), first_stamp })
+    }
+
+    /// The first lease on a key.
+    pub fn new(holder: Party, since_ms: u64) -> Self {
+        Self { holder, since_ms, first_stamp: 0 }
+    }
+
+    #[inline(always)]
+    fn with_draft<R>(self, key: &Key, put: impl FnOnce(&Draft) -> R) -> R {
+        let words = [self.since_ms, self.first_stamp].map(u64::to_le_bytes);
+        put(&Draft::new(key.lease(), Body::Bytes(&self.holder.0, words.as_flattened()), NEVER))
+    }
+
+    /// Publishes the lease on `key` in place of `old`, and returns its stamp.
+    pub fn put<'r>(self, editor: Editor<'r>, key: &Key, old: Option<Found<'r>>) -> Step<u64> {
+        self.with_draft(key, |draft| editor.put(old, draft, None, self.since_ms))
+    }
+
+    /// The same for a cache key that has no entry, unless that takes more than the usual steps.
+    pub fn put_at_once(self, table: &Table, scope: u64, key: &[u8]) -> Option<u64> {
+        let add = |editor: Editor, key: Key| {
+            self.with_draft(&key, |draft| editor.put_at_once(None, draft, self.since_ms))?;
+            Some(editor.index.shard.last_stamp.get())
+        };
+        (key.len() < PAGE_SIZE).then(|| table.edit_at_once(scope, key, |_, _, _| None, add))?
     }
 }

@@ -111,6 +111,22 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     }
 }
 
+/// A process that is stopped under the lock of a store's only shard. The store's `timeout` should be short.
+pub fn stopped_writer(store: &Store) -> Child {
+    let writer = Child::spawn(|| {
+        loop {
+            let _ = store.cache().set(b"busy", &[0; 5000][..], Expiry::Never);
+        }
+    });
+    wait_until("the writer is stopped under the lock", || {
+        writer.resume();
+        std::thread::sleep(Duration::from_millis(1));
+        writer.stop();
+        store.cache().delete(b"probe").is_err()
+    });
+    writer
+}
+
 pub fn can_list_keys() -> bool {
     std::env::var("TEST_REMOTE").as_deref() != Ok("memcached")
 }

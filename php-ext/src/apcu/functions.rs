@@ -1,9 +1,8 @@
 //! The `apcu_*` functions, with APCu's signatures, and its warnings where programs may match them.
 
-use larder::{Cache, Expiry};
+use larder::{Cache, Condition, Expiry, Recipe};
 
 use super::{Face, face, flags, info, iterator, slam, soften};
-use crate::cache::{Condition, Recipe};
 use crate::zend::{
     Array, ArrayBuilder, Call, Function, MapBuilder, OwnedStr, Result, Type, Value, View, Zval,
     check_exception, warn,

@@ -3,10 +3,9 @@
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
-use larder::Expiry;
+use larder::{Condition, Expiry};
 
 use super::{Face, soften};
-use crate::cache::Condition;
 use crate::zend::{Held, Result, ini, runtime, warn};
 
 /// Fills a store that nobody has written to, so that a new worker does not bring deleted keys back.

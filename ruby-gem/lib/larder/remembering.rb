@@ -15,12 +15,10 @@ module Larder
     def remember(key, ttl: nil, stale: nil, tags: nil, &compute)
       raise ArgumentError, "remember needs a block that computes the value" unless block_given?
 
-      # A frame would come to depend on this miss, which another process may be about to fill.
-      looks_first = Frame.current.nil?
-      value = looks_first ? native_get(key, MISSING) : MISSING
+      value = Claim.look_first(self, key, MISSING)
       return value unless MISSING.equal?(value)
 
-      with_claim(Claim.for_value(self, key, Waiting.owner, [ttl, stale], looks_first), tags, &compute)
+      with_claim(Claim.for_value(self, key, Waiting.owner, ttl, stale), tags, &compute)
     end
 
     # Makes a miss of every entry that has one of the tags, and of every value being computed with one.
@@ -32,10 +30,9 @@ module Larder
     private
 
     def with_claim(claim, tags, &)
-      while Waiting.settle(claim) && claim.served?
-        value = claim.value(MISSING)
-        return value unless MISSING.equal?(value)
-      end
+      found = Waiting.settle(claim)
+      return found.first unless found.empty?
+
       frame = Frame.new(self, true, Array(tags))
       frame.enter(&).tap { |computed| claim.commit(self, computed, frame) }
     ensure

@@ -13,11 +13,6 @@ module Larder
     def write(data, ttl:)
       native_write(data, ttl)
     end
-
-    # Unlocks it. An interrupt waits, since the user would be locked out until the next collection.
-    def close
-      Thread.handle_interrupt(Object => :never) { native_close }
-    end
   end
 
   # The methods of Store for sessions, which are never evicted and never listed.

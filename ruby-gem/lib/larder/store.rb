@@ -108,11 +108,12 @@ module Larder
       remote? ? native_delete_many(keys.to_a) : keys.count { |key| delete(key) }
     end
 
-    # Yields the keys that start with +prefix+, in no order and in constant memory.
-    def each_key(prefix = "", &)
-      return enum_for(:each_key, prefix) unless block_given?
+    # Yields the keys that start with +prefix+, in no order and in constant memory. +containing+ leaves
+    # out those that lack some bytes, which is quicker than doing so in the block.
+    def each_key(prefix = "", containing: "", &block)
+      return enum_for(:each_key, prefix, containing:) unless block
 
-      native_each_key(prefix, &)
+      native_each_key(prefix, containing, &block)
       self
     end
 

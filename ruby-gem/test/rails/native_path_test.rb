@@ -51,6 +51,23 @@ class NativePathTest < RailsTest
     assert_equal 1, heard.size
   end
 
+  def test_nothing_is_served_once_rubys_clock_has_reached_its_expiry
+    probes = [
+      -> { cache.read("k") }, -> { cache.exist?("k") }, -> { cache.read_multi("k").any? }, -> { cache.delete("k") },
+      -> { cache.increment("k") > 1 }, -> { !cache.write("k", 1, unless_exist: true) }
+    ]
+    (probes * 10).each_with_index do |probe, turn|
+      cache.write("k", 1, turn % 12 < 6 ? { expires_in: 0.002 } : { expires_at: Time.now + 0.002 })
+      expiry = Time.now + 0.002
+      nil until Time.now >= expiry
+
+      refute probe.call, "turn #{turn}"
+    rescue ArgumentError
+      # On a loaded machine expires_at has passed already, which Rails refuses.
+      next
+    end
+  end
+
   def test_common_calls_build_no_rails_entry
     cache.write("warm", 1)
     key = ["views", Record.new(1, "v1")]
@@ -87,7 +104,7 @@ class NativePathTest < RailsTest
     options = OPTIONS.sample(random.rand(3), random:).reduce(:merge)
     value = [nil, 1, "2", "text" * 50, { id: [1] }, 1r].sample(random:)
     operations = %i[read read fetch fetch write write exist? delete increment decrement read_multi fetch_multi
-                    write_multi]
+                    write_multi delete_multi]
     [operations.sample(random:), random_name, random_name, value, options]
   end
 
@@ -97,6 +114,7 @@ class NativePathTest < RailsTest
     when :write_multi then store.write_multi({ name => value, other => 3 }, options) && :written
     # Whether a counter that expires at once is still there depends on the tick of the clock.
     when :increment, :decrement then store.public_send(operation, name, 2, options&.reject { |_, given| given.eql?(0) })
+    when :delete_multi then store.delete_multi([name, other], options)
     when :read_multi, :fetch_multi then store.public_send(operation, name, other, options.to_h) { value }
     else store.public_send(operation, name, options) { value }
     end

@@ -48,6 +48,22 @@ class ConcurrencyTest < LarderTest
     end
   end
 
+  def test_storing_a_computed_value_or_a_session_is_interrupted_and_both_are_then_released
+    # The smallest store has one lock for all keys.
+    patient = Larder::Store.open("small", directory:, size: "1M", timeout: 600, wait: 600)
+    calls = [
+      Fiber.new { patient.remember("k") { Fiber.yield } },
+      Fiber.new { patient.session("id") { |session| Fiber.yield || session.write("data", ttl: 60) } }
+    ].each(&:resume)
+    writer = stopped_writer("small", directory:)
+
+    assert_equal(%i[interrupted interrupted], calls.map { |call| interrupted(-> { call.resume }) })
+    Process.kill(:KILL, writer.pid)
+    other = child { [patient.remember("k") { "theirs" }, patient.session("id", &:read)] }
+
+    assert_equal ["theirs", nil], other.result
+  end
+
   def test_a_call_goes_on_after_a_signal_that_raises_nothing
     patient = Larder::Store.open("test", directory:, timeout: 600)
     writer = stopped_writer("test", directory:)
@@ -70,7 +86,7 @@ class ConcurrencyTest < LarderTest
   private
 
   def interrupted(call)
-    Timeout.timeout(0.05) { call.call }
+    Timeout.timeout(0.05, Timeout::Error) { call.call }
   rescue Timeout::Error
     :interrupted
   end

@@ -1,124 +1,103 @@
-//! `Larder::Claim`: one fiber's effort to get the lease on a key. `lib/larder/waiting.rb` drives it.
+//! `Larder::Claim`: one fiber's effort to read a key or compute it. `lib/larder/waiting.rb` drives it.
 
 use crate::Result;
-use crate::error::exception;
+use crate::error::OrRaise;
 use crate::frame::{self, Frame};
-use crate::gvl::{interruptibly, without_gvl};
+use crate::gvl::{impatiently, interruptibly, without_gvl};
 use crate::store::{Name, Store, Ttl};
-use crate::value::{Payload, decode, with_scratch};
-use larder::{Attempt, Begin, Buffer, Expiry, Lease, WriteOptions};
+use crate::value::{self, Payload, decode, with_scratch};
+use larder::{Buffer, Cache, Expiry, Next, Recipe, Remembering};
 use magnus::prelude::*;
-use magnus::{RModule, Ruby, Value, function, method};
+use magnus::{IntoValue, RModule, Ruby, Value, function, method};
 use std::cell::RefCell;
 
 #[magnus::wrap(class = "Larder::Owner", free_immediately)]
 pub struct Owner(pub larder::Owner);
 
-#[derive(Default)]
-enum State {
-    Trying(Attempt),
-    /// The key has this encoded value, with this stamp.
-    Served(Attempt, Vec<u8>, u64),
-    Holding(Lease),
-    #[default]
-    Over,
-}
+const RECIPE: Recipe = Recipe { stale_ms: 0, is_forced: false, forgives_faults: true };
 
-impl State {
-    fn advance(&mut self) -> larder::Result<()> {
-        let Self::Trying(attempt) = self else { return Ok(()) };
-        let mut buffer = Buffer::new();
-        let begin = attempt.begin(&mut buffer)?;
-        *self = match (begin, std::mem::take(self)) {
-            (Begin::Yours(lease), _) => Self::Holding(lease),
-            (Begin::Hit(entry) | Begin::Stale(entry), Self::Trying(attempt)) => {
-                Self::Served(attempt, entry.value.to_vec(), entry.info.stamp)
-            }
-            (_, waiting) => waiting,
-        };
-        Ok(())
-    }
-}
-
-/// Its state, and the expiry and stale time of the value to commit.
+/// The call, until it is released, and the expiry of the value to commit.
 #[magnus::wrap(class = "Larder::Claim")]
-struct Claim(RefCell<State>, Expiry, u64);
+struct Claim(RefCell<Option<Remembering>>, Expiry);
 
 impl Claim {
     /// For Rails, which reads and writes the value itself.
     fn new(store: &Store, key: Name, owner: &Owner, now_ms: u64) -> Self {
-        let attempt = key.lend(|key| store.0.store.cache().at(now_ms).attempt(key, owner.0));
-        Self(State::Trying(attempt).into(), Expiry::Never, 0)
+        let cache = store.0.store.cache().at(now_ms);
+        Self(
+            Some(key.lend(|key| cache.remember(key, owner.0, RECIPE, false))).into(),
+            Expiry::Never,
+        )
     }
 
+    /// The key's value, if a plain read may come first and finds one.
+    fn look_first(ruby: &Ruby, store: &Store, key: Name, missing: Value) -> Result<Value> {
+        with_scratch(ruby, |scratch| {
+            key.copy_to(&mut scratch.key);
+            within_frame(ruby, store, |cache| match cache.may_look_first(RECIPE) {
+                true => Ok(value::read(ruby, cache, scratch)?.unwrap_or(missing)),
+                false => Ok(missing),
+            })
+        })
+    }
+
+    /// Follows [`Claim::look_first`].
     fn for_value(
         ruby: &Ruby,
         store: &Store,
         key: Name,
         owner: &Owner,
-        (ttl, stale): (Ttl, Ttl),
-        has_missed: bool,
+        ttl: Ttl,
+        stale: Ttl,
     ) -> Self {
-        let (outer, stale_ms) = (frame::current(ruby), stale.0.span_ms());
-        let cache = store.0.store.cache().within(outer.as_ref());
-        let attempt = key.lend(|key| cache.attempt(key, owner.0)).accept_stale(stale_ms);
-        let attempt = if has_missed { attempt.uncounted() } else { attempt };
-        Self(State::Trying(attempt).into(), ttl.0, stale_ms)
+        let recipe = Recipe { stale_ms: stale.0.span_ms(), ..RECIPE };
+        let call = within_frame(ruby, store, |cache| {
+            key.lend(|key| cache.remember(key, owner.0, recipe, cache.may_look_first(recipe)))
+        });
+        Self(Some(call).into(), ttl.0)
     }
 
-    /// Answers true once the key has a value, the lease is ours, or the store is too busy to say.
-    fn settle(ruby: &Ruby, this: &Self) -> Result<bool> {
-        let mut state = this.0.take();
-        let outcome = interruptibly(ruby, || state.advance());
-        let is_settled = !matches!(state, State::Trying(_));
-        this.0.replace(state);
-        match outcome? {
-            Ok(()) => Ok(is_settled),
-            Err(error) if error.lies_with_caller() => Err(exception(ruby, &error)),
-            Err(_) => Self::release(ruby, this).map(|()| true),
+    /// Answers `[value]` if the key has one, `[]` if it is ours to compute, and nil to wait.
+    fn settle(ruby: &Ruby, this: &Self) -> Result<Value> {
+        let (mut call, mut buffer) = (this.0.borrow_mut(), Buffer::new());
+        while let Some(call) = call.as_mut() {
+            let step = || call.step(&mut buffer).map(|next| next.map(<[u8]>::to_vec));
+            match interruptibly(ruby, step)?.or_raise(ruby)? {
+                Next::Read(encoded) => {
+                    let read = with_scratch(ruby, |it| decode(ruby, &encoded, &mut it.shapes))?;
+                    if let Some(value) = read {
+                        return Ok((value,).into_value_with(ruby));
+                    }
+                }
+                Next::Wait => return Ok(ruby.qnil().as_value()),
+                Next::Compute => break,
+            }
         }
-    }
-
-    fn is_served(&self) -> bool {
-        matches!(*self.0.borrow(), State::Served(..))
-    }
-
-    /// A value that Ruby cannot restore is `missing`, and the claim must then settle again.
-    fn value(ruby: &Ruby, this: &Self, missing: Value) -> Result<Value> {
-        let State::Served(mut attempt, encoded, stamp) = this.0.take() else { return Ok(missing) };
-        let value = with_scratch(ruby, |scratch| decode(ruby, &encoded, &mut scratch.shapes))?;
-        attempt.refuse(stamp);
-        this.0.replace(State::Trying(attempt));
-        Ok(value.unwrap_or(missing))
+        Ok(ruby.ary_new().as_value())
     }
 
     fn commit(ruby: &Ruby, this: &Self, store: &Store, value: Value, frame: &Frame) -> Result<()> {
         let encoded = with_scratch(ruby, |scratch| {
             Payload::of(ruby, value, &mut scratch.writer, store.0.store.size()).map(Payload::to_vec)
         })?;
-        let State::Holding(lease) = this.0.take() else { return Ok(()) };
-        let options =
-            WriteOptions { stale_ms: this.2, computed_in: Some(&frame.0), ..this.1.into() };
-        match without_gvl(ruby, || lease.commit(&encoded, options))? {
-            Err(error) if error.lies_with_caller() => Err(exception(ruby, &error)),
-            _ => Ok(()),
-        }
+        let Some(call) = &mut *this.0.borrow_mut() else { return Ok(()) };
+        let commit = || call.commit((&encoded).into(), this.1, Some(&frame.0)).map(drop);
+        interruptibly(ruby, commit)?.or_raise(ruby)
     }
 
     /// Sleeps until a lease ends, for 10 ms at most.
     fn nap(ruby: &Ruby, this: &Self) -> Result<()> {
-        if let State::Trying(attempt) = this.0.take() {
-            let napped = without_gvl(ruby, || attempt.wait());
-            this.0.replace(State::Trying(attempt));
-            napped?;
-        }
-        Ok(())
+        this.0.borrow().as_ref().map_or(Ok(()), |call| without_gvl(ruby, || call.wait()))
     }
 
     fn release(ruby: &Ruby, this: &Self) -> Result<()> {
-        let state = this.0.take();
-        without_gvl(ruby, || drop(state))
+        impatiently(ruby, || drop(this.0.take()))
     }
+}
+
+#[inline(always)]
+fn within_frame<T>(ruby: &Ruby, store: &Store, work: impl FnOnce(Cache) -> T) -> T {
+    work(store.0.store.cache().within(frame::current(ruby).as_ref()))
 }
 
 pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
@@ -127,9 +106,8 @@ pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
 
     let claim = larder.define_class("Claim", ruby.class_object())?;
     claim.define_singleton_method("new", function!(Claim::new, 4))?;
+    claim.define_singleton_method("look_first", function!(Claim::look_first, 3))?;
     claim.define_singleton_method("for_value", function!(Claim::for_value, 5))?;
-    claim.define_method("served?", method!(Claim::is_served, 0))?;
-    claim.define_method("value", method!(Claim::value, 1))?;
     claim.define_method("commit", method!(Claim::commit, 3))?;
     claim.define_method("settle", method!(Claim::settle, 0))?;
     claim.define_method("nap", method!(Claim::nap, 0))?;

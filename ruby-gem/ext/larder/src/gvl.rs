@@ -84,6 +84,15 @@ pub fn interruptibly<T>(
     without_gvl(ruby, work)
 }
 
+/// For ending a lease or a lock, which an `ensure` does after an interrupt. It waits only a moment
+/// for a stopped writer, and the engine then finishes in the background.
+pub fn impatiently<T>(ruby: &Ruby, release: impl FnOnce() -> T) -> Result<T> {
+    WATCH.set(Watch::Interrupted);
+    let outcome = catch_unwind(AssertUnwindSafe(release));
+    WATCH.set(Watch::Off);
+    outcome.or_else(|panic| guarded(ruby, || resume_unwind(panic)))
+}
+
 /// The engine asks this, from any thread, while another process keeps a lock.
 pub fn should_give_up() -> bool {
     // SAFETY: Ruby allows this call without the lock, and the thread is the running one.

@@ -1,4 +1,4 @@
-//! The parts of Ruby's C API that magnus lacks, or offers only with checks that hot calls cannot afford.
+//! The C calls that magnus lacks, or offers only with checks that hot calls cannot afford.
 
 use crate::Result;
 use crate::value::bytes;
@@ -52,4 +52,11 @@ pub fn lookup_class(object: Value) -> Value {
             false => Value::from_raw((*(object.as_raw() as *const rb_sys::RBasic)).klass),
         }
     }
+}
+
+/// A time up to two seconds ahead, which is far cheaper to tell than the present.
+#[inline(always)]
+pub fn soon_ms() -> u64 {
+    // SAFETY: a null destination is allowed.
+    (unsafe { libc::time(std::ptr::null_mut()) } as u64 + 2) * 1000
 }

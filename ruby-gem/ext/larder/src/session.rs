@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::OrRaise;
-use crate::gvl::without_gvl;
+use crate::gvl::{impatiently, interruptibly};
 use crate::store::{Name, Store, Ttl};
 use larder::{Error, ErrorKind};
 use magnus::prelude::*;
@@ -17,17 +17,23 @@ impl Session {
         Ok(Self(Mutex::new(id.lend(|id| store.0.store.session(id)).or_raise(ruby)?)))
     }
 
+    fn lend<T>(
+        &self,
+        action: impl FnOnce(&mut larder::Session) -> larder::Result<T>,
+    ) -> larder::Result<T> {
+        match self.0.try_lock() {
+            Ok(mut session) => action(&mut session),
+            Err(_) => Err(Error::new(ErrorKind::Argument, "another thread is using this session")),
+        }
+    }
+
     /// Runs `action` while other threads do.
     fn with<T>(
         &self,
         ruby: &Ruby,
-        action: impl FnOnce(&mut larder::Session) -> larder::Result<T>,
+        action: impl Fn(&mut larder::Session) -> larder::Result<T>,
     ) -> Result<T> {
-        let run = || match self.0.try_lock() {
-            Ok(mut session) => action(&mut session),
-            Err(_) => Err(Error::new(ErrorKind::Argument, "another thread is using this session")),
-        };
-        without_gvl(ruby, run)?.or_raise(ruby)
+        interruptibly(ruby, || self.lend(&action))?.or_raise(ruby)
     }
 
     fn settle(ruby: &Ruby, this: &Self) -> Result<bool> {
@@ -42,7 +48,7 @@ impl Session {
     }
 
     fn read(ruby: &Ruby, this: &Self) -> Result<Option<RString>> {
-        let data = this.with(ruby, |session| Ok(session.data().map(<[u8]>::to_vec)))?;
+        let data = this.lend(|session| Ok(session.data().map(<[u8]>::to_vec))).or_raise(ruby)?;
         Ok(data.map(|data| ruby.str_from_slice(&data)))
     }
 
@@ -56,7 +62,7 @@ impl Session {
     }
 
     fn close(ruby: &Ruby, this: &Self) -> Result<()> {
-        this.with(ruby, larder::Session::close)
+        impatiently(ruby, || this.lend(larder::Session::close))?.or_raise(ruby)
     }
 }
 
@@ -77,5 +83,5 @@ pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
     class.define_method("read", method!(Session::read, 0))?;
     class.define_method("destroy", method!(Session::destroy, 0))?;
     class.define_private_method("native_write", method!(Session::write, 2))?;
-    class.define_private_method("native_close", method!(Session::close, 0))
+    class.define_method("close", method!(Session::close, 0))
 }

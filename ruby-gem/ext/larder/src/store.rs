@@ -7,7 +7,7 @@ use crate::gvl::interruptibly;
 use crate::handle::Handle;
 use crate::raw;
 use crate::value::{self, Payload, text, with_scratch};
-use larder::{Cache, Encoded, Expiry, Scan, Settings, WriteOptions};
+use larder::{Cache, Condition, Encoded, Expiry, Scan, Settings, WriteOptions};
 use magnus::prelude::*;
 use magnus::{
     Error, RArray, RHash, RModule, RString, Ruby, Symbol, TryConvert, Value, function, method,
@@ -209,39 +209,17 @@ impl Store {
         })
     }
 
-    fn set(
+    /// `set`, `add` or `replace`.
+    #[inline(always)]
+    fn put(
+        &self,
         ruby: &Ruby,
-        this: &Self,
-        key: Name,
-        value: Value,
-        ttl: Ttl,
-        tags: Tags,
+        (key, value, ttl, tags): (Name, Value, Ttl, Tags),
+        condition: Condition,
     ) -> Result<bool> {
-        this.write(ruby, key, value, |cache, key, value| {
-            cache.set(key, value, tags.with(ttl)).map(|()| true)
+        self.write(ruby, key, value, |cache, key, value| {
+            cache.put(key, value, tags.with(ttl), condition)
         })
-    }
-
-    fn add(
-        ruby: &Ruby,
-        this: &Self,
-        key: Name,
-        value: Value,
-        ttl: Ttl,
-        tags: Tags,
-    ) -> Result<bool> {
-        this.write(ruby, key, value, |cache, key, value| cache.add(key, value, tags.with(ttl)))
-    }
-
-    fn replace(
-        ruby: &Ruby,
-        this: &Self,
-        key: Name,
-        value: Value,
-        ttl: Ttl,
-        tags: Tags,
-    ) -> Result<bool> {
-        this.write(ruby, key, value, |cache, key, value| cache.replace(key, value, tags.with(ttl)))
     }
 
     fn swap(ruby: &Ruby, this: &Self, key: Name, expected: Value, new: Value) -> Result<bool> {
@@ -268,17 +246,15 @@ impl Store {
         this.0.change(ruby, |store| key.lend(|key| store.cache().increment(key, by, ttl.0)))
     }
 
-    fn each_key(ruby: &Ruby, this: &Self, prefix: Name) -> Result<()> {
-        let (prefix, cache) = (prefix.to_vec(), this.0.store.cache());
-        // In shared memory every key comes by here, so that a long search can be interrupted.
-        let mut scan = Scan::with_prefix(if this.0.store.is_remote() { &prefix } else { &[] });
+    /// Yields the keys that start with `prefix` and contain `part`.
+    fn each_key(ruby: &Ruby, this: &Self, prefix: Name, part: Name) -> Result<()> {
+        let (mut scan, part) = (prefix.lend(Scan::with_prefix), part.to_vec());
         guarded(ruby, || {
-            while let Some((key, _)) = scan.next(&cache).or_raise(ruby)? {
-                if key.starts_with(&prefix) {
-                    ruby.yield_value::<_, Value>(text(ruby, key))?;
-                } else {
-                    ruby.thread_check_ints()?;
+            while let Some(keys) = scan.next_few(&this.0.store.cache(), &part).or_raise(ruby)? {
+                for key in keys {
+                    ruby.yield_value::<_, Value>(text(ruby, &key))?;
                 }
+                ruby.thread_check_ints()?;
             }
             Ok(())
         })
@@ -305,6 +281,22 @@ impl Store {
     }
 }
 
+macro_rules! putting {
+    ($condition:expr) => {{
+        fn put(
+            ruby: &Ruby,
+            this: &Store,
+            key: Name,
+            value: Value,
+            ttl: Ttl,
+            tags: Tags,
+        ) -> Result<bool> {
+            this.put(ruby, (key, value, ttl, tags), $condition)
+        }
+        method!(put, 4)
+    }};
+}
+
 pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
     let class = larder.define_class("Store", ruby.class_object())?;
     class.undef_default_alloc_func();
@@ -328,11 +320,11 @@ pub fn define(ruby: &Ruby, larder: RModule) -> Result<()> {
     class.define_method("stats", method!(Store::stats, 0))?;
     class.define_method("verify", method!(Store::verify, 0))?;
     class.define_private_method("native_get", method!(Store::get, 2))?;
-    class.define_private_method("native_set", method!(Store::set, 4))?;
-    class.define_private_method("native_add", method!(Store::add, 4))?;
-    class.define_private_method("native_replace", method!(Store::replace, 4))?;
+    class.define_private_method("native_set", putting!(Condition::Always))?;
+    class.define_private_method("native_add", putting!(Condition::IfAbsent))?;
+    class.define_private_method("native_replace", putting!(Condition::IfPresent))?;
     class.define_private_method("native_invalidate", method!(Store::invalidate, 1))?;
     class.define_private_method("native_touch", method!(Store::touch, 2))?;
     class.define_private_method("native_increment", method!(Store::increment, 3))?;
-    class.define_private_method("native_each_key", method!(Store::each_key, 1))
+    class.define_private_method("native_each_key", method!(Store::each_key, 2))
 }

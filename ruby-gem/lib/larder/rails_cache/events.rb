@@ -14,7 +14,8 @@ module Larder
       DECREMENT = "cache_decrement.active_support"
       READ_MULTI = "cache_read_multi.active_support"
       WRITE_MULTI = "cache_write_multi.active_support"
-      ALL = [READ, FETCH_HIT, WRITE, DELETE, EXIST, INCREMENT, DECREMENT, READ_MULTI, WRITE_MULTI].freeze
+      DELETE_MULTI = "cache_delete_multi.active_support"
+      ALL = [READ, FETCH_HIT, WRITE, DELETE, EXIST, INCREMENT, DECREMENT, READ_MULTI, WRITE_MULTI, DELETE_MULTI].freeze
 
       private
 

@@ -79,6 +79,12 @@ module Larder
         hash.any? { |name, value| DECLINED == native.write(name, value, @options, options) } ? super : hash
       end
 
+      def delete_multi(names, options = nil)
+        native = names.is_a?(Array) && unheard_shortcut(DELETE_MULTI) or return super
+        deleted = native.delete_multi(names, @options, options)
+        DECLINED == deleted ? super : deleted
+      end
+
       private
 
       def unheard_shortcut(event)

@@ -16,15 +16,9 @@ module Larder
       # Takes a Regexp or a glob, and applies it to keys without their namespace.
       def delete_matched(matcher, options = nil)
         prefix = namespace_key("", merged_options(options))
-        matches = key_predicate(matcher)
+        pattern = KeyPattern.new(matcher)
         instrument(:delete_matched, matcher.inspect) do
-          failsafe(returning: 0) do |store|
-            deleted = 0
-            store.each_key(prefix) do |key|
-              deleted += 1 if matches.call(prefix.empty? ? key : key.byteslice(prefix.bytesize..)) && store.delete(key)
-            end
-            deleted
-          end
+          failsafe(returning: 0) { |store| delete_matching(store, prefix, pattern) }
         end
       end
 
@@ -40,6 +34,14 @@ module Larder
       end
 
       private
+
+      def delete_matching(store, prefix, pattern)
+        deleted = 0
+        store.each_key(prefix, containing: pattern.required_part) do |key|
+          deleted += 1 if pattern.match?(prefix.empty? ? key : key.byteslice(prefix.bytesize..)) && store.delete(key)
+        end
+        deleted
+      end
 
       def change_counter(operation, name, amount, change, options)
         options = merged_options(options)
@@ -57,22 +59,6 @@ module Larder
         stored = store.get(key)
         count, = unwrap(stored) if stored.is_a?(Coded)
         store.compare_and_swap(key, stored, count) if count.is_a?(Integer)
-      end
-
-      def key_predicate(matcher)
-        case matcher
-        when Regexp
-          is_binary = matcher.encoding == Encoding::BINARY
-          ->(key) { matcher.match?(is_binary ? key.b : as_text(key)) }
-        when String
-          ->(key) { File.fnmatch?(matcher, as_text(key).tr("\0", "\uFFFD"), File::FNM_DOTMATCH) }
-        else
-          raise ArgumentError, "delete_matched takes a Regexp or a glob String, not #{matcher.inspect}"
-        end
-      end
-
-      def as_text(key)
-        key.force_encoding(Encoding::UTF_8).valid_encoding? ? key : key.scrub
       end
     end
   end

@@ -10,14 +10,14 @@ module Larder
     module Patches
       # The native path stands in for these, so only a definition that it would not reach matters.
       ENTRY_POINTS = %i[
-        read fetch write delete exist? increment decrement read_multi write_multi fetch_multi
+        read fetch write delete exist? increment decrement read_multi write_multi fetch_multi delete_multi
       ].freeze
 
       INTERNALS = %i[
         instrument instrument_multi _instrument merged_options normalize_options normalize_key truncate_key
         expand_and_namespace_key namespace_key expanded_key normalize_version expanded_version
         read_entry read_serialized_entry read_multi_entries write_entry write_serialized_entry write_multi_entries
-        delete_entry serialize_entry deserialize_entry handle_expired_entry get_entry_value
+        delete_entry delete_multi_entries serialize_entry deserialize_entry handle_expired_entry get_entry_value
       ].freeze
 
       OWN_SOURCE = %r{/active_support/(cache|cache/strategy/local_cache|cache/larder_store|notifications\b.*)\.rb\z}

@@ -10,9 +10,18 @@ use crate::frame;
 use crate::handle::Handle;
 use crate::raw::lookup_class;
 use crate::value::Payload;
-use larder::{Cache, WriteOptions};
+use larder::{Condition, WriteOptions};
 use magnus::prelude::*;
 use magnus::{RModule, Ruby, function};
+use std::time::SystemTime;
+
+/// `Time.now`, unless that is stubbed. The engine's own clock lags by up to a tick, and would serve
+/// what Rails' code has already seen expire.
+#[inline(always)]
+fn now_ms() -> u64 {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    now.as_secs() * 1000 + u64::from(now.subsec_millis())
+}
 
 /// One write, however Rails asked for it.
 struct Write<'a> {
@@ -20,7 +29,7 @@ struct Write<'a> {
     payload: Payload<'a>,
     options: WriteOptions<'a>,
     unless_exist: bool,
-    /// Ruby's clock, where it may differ from the real one.
+    /// Ruby's clock, if the time matters.
     now_ms: Option<u64>,
 }
 
@@ -29,16 +38,11 @@ impl Write<'_> {
     fn apply(&self, ruby: &Ruby, handle: &Handle) -> Result<bool> {
         let (outer, own) = (frame::current(ruby), frame::of_computed(ruby, self.key));
         let options = WriteOptions { computed_in: own.as_ref(), ..self.options };
+        let condition = if self.unless_exist { Condition::IfAbsent } else { Condition::Always };
         handle.change(ruby, |store| {
-            let cache: Cache = store.cache().within(outer.as_ref());
+            let cache = store.cache().within(outer.as_ref());
             let cache = self.now_ms.map_or(cache, |now_ms| cache.at(now_ms));
-            self.payload.lend(|value| {
-                if self.unless_exist {
-                    cache.add(self.key, value, options)
-                } else {
-                    cache.set(self.key, value, options).map(|()| true)
-                }
-            })
+            self.payload.lend(|value| cache.put(self.key, value, options, condition))
         })
     }
 }

@@ -9,7 +9,6 @@ use magnus::rb_sys::AsRawValue;
 use magnus::value::{Lazy, LazyId, Opaque, ReprValue};
 use magnus::{Module, RClass, RHash, RModule, Ruby, StaticSymbol, Value};
 use std::sync::OnceLock;
-use std::time::SystemTime;
 
 #[derive(Clone, Copy)]
 enum Name {
@@ -94,18 +93,17 @@ impl Options {
             }
         }
         let is_known = unread == 0;
-        let seconds = match (expires_in, expires_at) {
+        let expiry = match (expires_in, expires_at) {
             (None, None) => return Ok(is_known),
-            (Some(ttl), None) if ttl.is_nil() => None,
-            (Some(ttl), None) => Some(seconds(ruby, ttl)?),
-            (None, Some(time)) => Some(seconds_until(ruby, time)?),
-            (Some(_), Some(_)) => return Ok(false),
+            (Some(ttl), None) if ttl.is_nil() => Some(Expiry::Never),
+            (Some(ttl), None) => seconds(ruby, ttl)?
+                .filter(|&ttl| ttl >= 0.0)
+                .map(|ttl| Expiry::InMs(milliseconds(ttl) as i64)),
+            (None, Some(time)) => future_ms(ruby, time)?.map(Expiry::AtMs),
+            (Some(_), Some(_)) => None,
         };
-        match seconds {
-            None => self.expiry = Expiry::Never,
-            Some(Some(ttl)) if ttl >= 0.0 => self.expiry = Expiry::InMs(milliseconds(ttl) as i64),
-            Some(_) => return Ok(false),
-        }
+        let Some(expiry) = expiry else { return Ok(false) };
+        self.expiry = expiry;
         Ok(is_known)
     }
 }
@@ -137,13 +135,14 @@ fn seconds(ruby: &Ruby, duration: Value) -> Result<Option<f64>> {
     })
 }
 
-fn seconds_until(ruby: &Ruby, time: Value) -> Result<Option<f64>> {
+/// `None` for the past, and for anything but a time.
+fn future_ms(ruby: &Ruby, time: Value) -> Result<Option<u64>> {
     static ZONED: Lazy<RClass> = Lazy::new(|ruby| active_support_class(ruby, "TimeWithZone"));
     if !time.is_kind_of(ruby.class_time()) && !time.is_kind_of(ruby.get_inner(&ZONED)) {
         return Ok(None);
     }
     let at: f64 = time.funcall("to_f", ())?;
-    Ok(SystemTime::UNIX_EPOCH.elapsed().ok().map(|now| at - now.as_secs_f64()))
+    Ok(Some((at * 1000.0) as u64).filter(|&at_ms| at_ms > super::now_ms()))
 }
 
 fn active_support_class(ruby: &Ruby, name: &str) -> RClass {

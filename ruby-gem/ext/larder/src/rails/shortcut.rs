@@ -3,24 +3,31 @@
 //! A method answers `DECLINED`, having changed nothing, when only Rails knows what to do.
 //! The store's faults go to the owner's `report`, and give the answer for a miss.
 
-use super::Write;
 use super::key::{Expander, Version};
 use super::options::Options;
+use super::{Write, now_ms};
 use crate::Result;
 use crate::error::{OrRaise, as_fault};
 use crate::frame;
 use crate::handle::Handle;
-use crate::raw::items;
+use crate::raw::{items, soon_ms};
 use crate::store::{self, Name, Store};
-use crate::value::{self, Payload, Scratch, with_scratch};
-use larder::{OwnedEntry, WriteOptions};
+use crate::value::{self, Payload, Plain, Scratch, with_scratch};
+use larder::value::StringKind;
+use larder::{Expiry, OwnedEntry, WriteOptions};
 use magnus::prelude::*;
 use magnus::value::{Lazy, Opaque};
-use magnus::{DataTypeFunctions, IntoValue, RArray, RHash, RModule, RStruct, Ruby, TypedData};
+use magnus::{
+    DataTypeFunctions, IntoValue, RArray, RClass, RHash, RModule, RStruct, Ruby, TypedData,
+};
 use magnus::{Value, function, gc, method};
 
 static DECLINED: Lazy<Value> =
     Lazy::new(|ruby| ruby.class_object().new_instance(()).expect("an Object takes no arguments"));
+
+static CODED: Lazy<RClass> = Lazy::new(|ruby| {
+    ruby.eval("Larder::RailsCache::Coded").expect("the cache store defines this class")
+});
 
 #[derive(TypedData)]
 #[magnus(class = "Larder::RailsCache::Shortcut", free_immediately, mark)]
@@ -107,13 +114,15 @@ impl Shortcut {
         let cache = self.handle.store.cache().within(frame.as_ref());
         let value = if is_versioned {
             let Scratch { key, version, buffer, shapes, .. } = scratch;
-            let entry = cache.entry(key, buffer).or_raise(ruby)?;
+            let entry = cache.at(now_ms()).entry(key, buffer).or_raise(ruby)?;
             match entry.filter(|entry| entry.version.is_none_or(|stored| stored == &version[..])) {
                 Some(entry) => value::decode(ruby, entry.value, shapes)?,
                 None => None,
             }
         } else {
-            value::read(ruby, cache, scratch)?
+            // A glance is unsure of what expires by then, so only that pays for the precise clock.
+            let glance = cache.at(soon_ms()).glance(&scratch.key);
+            value::read_after(ruby, glance, || cache.at(now_ms()), scratch)?
         };
         self.opened(ruby, value)
     }
@@ -121,8 +130,8 @@ impl Shortcut {
     #[inline(always)]
     fn opened(&self, ruby: &Ruby, value: Option<Value>) -> Result<Option<Value>> {
         match value.and_then(RStruct::from_value) {
-            Some(structure) => self.unwrap(ruby, structure),
-            None => Ok(value),
+            Some(coded) if coded.is_kind_of(ruby.get_inner(&CODED)) => self.unwrap(ruby, coded),
+            _ => Ok(value),
         }
     }
 
@@ -143,8 +152,14 @@ impl Shortcut {
             versions.push(is_versioned.then(|| scratch.version.clone()));
         }
         let frame = frame::current(ruby);
-        let entries =
-            self.handle.store.cache().within(frame.as_ref()).get_many(&keys).or_raise(ruby)?;
+        let entries = self
+            .handle
+            .store
+            .cache()
+            .within(frame.as_ref())
+            .at(now_ms())
+            .get_many(&keys)
+            .or_raise(ruby)?;
         for ((name, entry), version) in items(names).zip(entries).zip(versions) {
             let is_wanted = |entry: &OwnedEntry| {
                 version.is_none() || entry.version.is_none() || entry.version == version
@@ -190,7 +205,11 @@ impl Shortcut {
         let on_fault = ruby.get_inner(&DECLINED);
         this.call(ruby, (name, defaults, given), on_fault, |_, is_versioned, scratch| {
             let string = |bytes: &[u8]| ruby.enc_str_new(bytes, ruby.utf8_encoding());
-            let key = string(&scratch.key);
+            // As in Rails, a name that needs no expanding is its own key.
+            let key = match Plain::of(name) {
+                Plain::String(StringKind::Utf8, own) if own.len() == scratch.key.len() => own,
+                _ => string(&scratch.key),
+            };
             Ok(Some(match is_versioned {
                 true => (key, string(&scratch.version)).into_value_with(ruby),
                 false => key.as_value(),
@@ -263,7 +282,7 @@ impl Shortcut {
                     ..options.expiry.into()
                 },
                 unless_exist: options.unless_exist,
-                now_ms: None,
+                now_ms: (options.unless_exist || options.expiry != Expiry::Never).then(now_ms),
             };
             Ok(Some(write.apply(ruby, &this.handle)?.into_value_with(ruby)))
         })
@@ -277,8 +296,37 @@ impl Shortcut {
         given: Value,
     ) -> Result<Value> {
         this.call(ruby, (name, defaults, given), false, |_, _, scratch| {
-            let was_there = this.handle.change(ruby, |store| store.cache().delete(&scratch.key))?;
+            let was_there = this
+                .handle
+                .change(ruby, |store| store.cache().at(now_ms()).delete(&scratch.key))?;
             Ok(Some(was_there.into_value_with(ruby)))
+        })
+    }
+
+    fn delete_multi(
+        ruby: &Ruby,
+        this: &Self,
+        names: RArray,
+        defaults: RHash,
+        given: Value,
+    ) -> Result<Value> {
+        this.failsafe(ruby, 0, |scratch| {
+            let Some(options) = Options::of(ruby, defaults, given)? else { return Ok(None) };
+            let (mut keys, mut deleted) = (Vec::new(), 0);
+            for name in items(names) {
+                if this.expand(ruby, name, &options, scratch)?.is_none() {
+                    return Ok(None);
+                }
+                keys.push(scratch.key.clone());
+            }
+            // A remote takes them all at once. Here each is a change of its own, which may have to be repeated.
+            let (batch, now_ms) =
+                (if this.handle.store.is_remote() { usize::MAX } else { 1 }, now_ms());
+            for keys in keys.chunks(batch) {
+                deleted +=
+                    this.handle.change(ruby, |store| store.cache().at(now_ms).delete_many(keys))?;
+            }
+            Ok(Some(deleted.into_value_with(ruby)))
         })
     }
 
@@ -291,8 +339,9 @@ impl Shortcut {
         given: Value,
     ) -> Result<Value> {
         this.call(ruby, (name, defaults, given), (), |options, _, scratch| {
-            let add =
-                |store: &larder::Store| store.cache().increment(&scratch.key, by, options.expiry);
+            let add = |store: &larder::Store| {
+                store.cache().at(now_ms()).increment(&scratch.key, by, options.expiry)
+            };
             Ok(Some(this.handle.change(ruby, add)?.into_value_with(ruby)))
         })
     }
@@ -308,5 +357,6 @@ pub fn define(ruby: &Ruby, module: RModule) -> Result<()> {
     class.define_method("read_multi", method!(Shortcut::read_multi, 3))?;
     class.define_method("write", method!(Shortcut::write, 4))?;
     class.define_method("delete", method!(Shortcut::delete, 3))?;
+    class.define_method("delete_multi", method!(Shortcut::delete_multi, 3))?;
     class.define_method("increment", method!(Shortcut::increment, 4))
 }

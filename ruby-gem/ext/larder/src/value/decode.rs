@@ -19,29 +19,40 @@ const BATCH_PAIRS: usize = 8;
 /// The value under `key`, or `None` for a miss. It takes `key` from the scratch buffers.
 #[inline(always)]
 pub fn read(ruby: &Ruby, cache: Cache, scratch: &mut Scratch) -> Result<Option<Value>> {
+    read_after(ruby, cache.glance(&scratch.key), || cache, scratch)
+}
+
+/// The rest of [`read`]. Most glances need no `cache`.
+#[inline(always)]
+pub fn read_after<'a>(
+    ruby: &Ruby,
+    glance: Glance<'a>,
+    cache: impl Fn() -> Cache<'a>,
+    scratch: &mut Scratch,
+) -> Result<Option<Value>> {
     let Scratch { key, buffer, shapes, .. } = scratch;
-    let encoded = match cache.glance(key) {
+    let encoded = match glance {
         Glance::Missing => None,
         Glance::Integer(n) => return Ok(Some(n.into_value_with(ruby))),
         Glance::Other(uncopied) => match uncopied.copy_into(buffer) {
             Some(encoded) => Some(encoded),
-            None => cache.get_again(key, buffer).or_raise(ruby)?,
+            None => cache().get_again(key, buffer).or_raise(ruby)?,
         },
         glance => {
             let fetched = match glance {
                 Glance::LongString(long) => Some(Fetched::LongString(long)),
                 Glance::Large(large) => match large.fetch(buffer) {
-                    None => cache.get_again(key, buffer).or_raise(ruby)?.map(Fetched::Encoded),
+                    None => cache().get_again(key, buffer).or_raise(ruby)?.map(Fetched::Encoded),
                     fetched => fetched,
                 },
-                _ => cache.fetch(key, buffer).or_raise(ruby)?,
+                _ => cache().fetch(key, buffer).or_raise(ruby)?,
             };
             match fetched {
                 None => None,
                 Some(Fetched::Encoded(encoded)) => Some(encoded),
                 Some(Fetched::LongString(long)) => match long_string(ruby, long) {
                     Some(string) => return Ok(Some(string)),
-                    None => cache.get_again(key, buffer).or_raise(ruby)?,
+                    None => cache().get_again(key, buffer).or_raise(ruby)?,
                 },
             }
         }

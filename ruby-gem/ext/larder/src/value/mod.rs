@@ -7,7 +7,7 @@ mod opaque;
 mod plain;
 mod scratch;
 
-pub use decode::{decode, read, text};
+pub use decode::{decode, read, read_after, text};
 pub use encode::{Payload, encode_record};
 pub use plain::{Plain, bytes};
 pub use scratch::{Scratch, with_scratch};
