@@ -148,7 +148,10 @@ final class Loops
         };
     }
 
-    /** @return Loop */
+    /**
+     * @param positive-int $size
+     * @return Loop
+     */
     public static function batches(int $count, int $size): \Closure
     {
         $batches = array_chunk(self::shuffledKeys($count, $value = Values::text(100)), $size);
@@ -157,8 +160,8 @@ final class Loops
 
         return static function (int $calls) use ($batches, $size, $value, &$next): void {
             for ($i = 0; $i < $calls; ++$i) {
-                $found = (array) \apcu_fetch($batches[++$next % count($batches)]);
-                if (count($found) !== $size || end($found) !== $value) {
+                $found = \apcu_fetch($batches[++$next % count($batches)]);
+                if (!is_array($found) || count($found) !== $size || end($found) !== $value) {
                     self::fail();
                 }
             }

@@ -9,6 +9,7 @@ const FEWEST_KEYS: usize = 4;
 impl<'a> Cache<'a> {
     /// Yields `items` unchanged, while the entries of their keys are loaded into the processor's
     /// cache ahead of them. In a large store, waiting for that memory is most of a call.
+    /// With no `cache` it only yields them.
     #[inline]
     pub fn prefetching<'k, I: Iterator + Clone>(
         cache: Option<Self>,

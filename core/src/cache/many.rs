@@ -23,8 +23,7 @@ impl Cache<'_> {
     pub fn get_many(&self, keys: &[Vec<u8>]) -> Result<Vec<Option<OwnedEntry>>> {
         let mut buffer = Buffer::new();
         let Some(remote) = self.remote() else {
-            return keys
-                .iter()
+            return Self::prefetching(Some(*self), keys.iter(), |key| Some(key))
                 .map(|key| Ok(self.entry(key, &mut buffer)?.map(Into::into)))
                 .collect();
         };
@@ -48,9 +47,8 @@ impl Cache<'_> {
     pub fn set_many(&self, entries: &[(&[u8], Encoded, WriteOptions)]) -> Result<()> {
         match self.remote() {
             Some(remote) => remote.set_many(entries),
-            None => {
-                entries.iter().try_for_each(|&(key, value, options)| self.set(key, value, options))
-            }
+            None => Self::prefetching(Some(*self), entries.iter(), |(key, ..)| Some(key))
+                .try_for_each(|&(key, value, options)| self.set(key, value, options)),
         }
     }
 
@@ -58,7 +56,9 @@ impl Cache<'_> {
     pub fn delete_many(&self, keys: &[Vec<u8>]) -> Result<u64> {
         match self.remote() {
             Some(remote) => remote.delete_many(keys),
-            None => keys.iter().map(|key| self.delete(key).map(u64::from)).sum(),
+            None => Self::prefetching(Some(*self), keys.iter(), |key| Some(key))
+                .map(|key| self.delete(key).map(u64::from))
+                .sum(),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The methods that take many keys. Shared memory gets them one by one, and a remote all at once.
 
-use larder::{Condition, WriteOptions};
+use larder::{Cache, Condition, WriteOptions};
 
 use super::{cache, expiring, expiry, handle, put_tagged, tagged, tags, tracked};
 use crate::zend::{
-    self, ArrayBuilder, Call, Class, Function, Held, OwnedStr, Result, Type, Value, View, throw,
+    self, ArrayBuilder, Call, Class, Function, Held, OwnedStr, Result, Type, Value, View, Zval,
+    check_exception, throw,
 };
 
 pub fn methods() -> [Function; 3] {
@@ -26,7 +27,12 @@ fn as_key(key: Value) -> Result<OwnedStr> {
 }
 
 fn for_each_key(call: &Call, mut action: impl FnMut(OwnedStr) -> Result<()>) -> Result<()> {
-    zend::for_each(call.iterable(0)?, |_, key| action(as_key(key)?))
+    let keys = call.iterable(0)?;
+    let View::Array(keys) = keys.view() else {
+        return zend::for_each(keys, |_, key| action(as_key(key)?));
+    };
+    Cache::prefetching(Some(cache(call).engine), keys.values(), Zval::bytes)
+        .try_for_each(|key| action(as_key(key.to_value())?).and_then(|()| check_exception()))
 }
 
 fn all_keys(call: &Call) -> Result<Held<Vec<Vec<u8>>>> {

@@ -11,8 +11,8 @@ pub use self::opening::{named_settings, opening};
 use crate::cache::{Outcome, PhpCache};
 use crate::stores::Handle;
 use crate::zend::{
-    Array, ArrayBuilder, Call, Class, Function, Held, Result, SealedClass, Str, Type, Value, View,
-    Zval, check_exception, throw,
+    Array, ArrayBuilder, Call, Class, Fields, Function, Held, Result, SealedClass, Str, Type,
+    Value, View, Zval, check_exception, throw,
 };
 use crate::{computation, frames, frameworks, lists};
 
@@ -200,7 +200,7 @@ fn delete_prefix(call: &Call) -> Result<Value> {
 }
 
 fn stats(call: &Call) -> Result<Value> {
-    static NAMES: zend::Fields = zend::Fields::new();
+    static NAMES: Fields = Fields::new();
     let store = &handle(call).store;
     let (stats, processes) = (store.stats()?, store.processes()? as u64);
     let fields = stats.fields().chain([("processes", processes)]);
