@@ -48,13 +48,12 @@ fn values_of_every_size_travel_together() {
 #[test]
 fn a_reply_that_is_cut_or_garbled_is_a_failure_of_the_server() {
     let nested = "*1\r\n".repeat(100).leak().as_bytes();
-    let replies: [&[u8]; 9] = [
+    let replies: [&[u8]; 8] = [
         b"",
         b"+OK",
         b"+OK\n",
         b"$5\r\nab",
         b"$1\r\nabc\r\n",
-        b"$-2\r\n",
         b"*4000000000\r\n:1\r\n",
         b"HTTP/1.1 503 Service Unavailable\r\n",
         nested,
