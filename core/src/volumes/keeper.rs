@@ -7,7 +7,7 @@
 
 use super::edit::Locked;
 use super::new::{Builder, Terms};
-use super::{FIRST_OFFSET, Volume, carry};
+use super::{Append, FIRST_OFFSET, Volume, carry};
 use crate::memory::MAX_VOLUME_LEN;
 use crate::store::kept::{Emit, Keeper, Restore};
 use crate::table::{Condition, NEVER, Table};
@@ -97,7 +97,7 @@ impl Restore for Arrivals<'_> {
         }
         self.missing = self.missing.checked_sub(record.len() as u64).ok_or_else(malformed)?;
         if let Some((builder, _)) = &mut self.arriving {
-            builder.append_in_place(record)?;
+            builder.extend(builder.len(), record)?;
         }
         match self.arriving.take_if(|_| self.missing == 0) {
             Some((mut builder, terms)) => builder.publish(terms, false).map(drop),

@@ -66,20 +66,18 @@ impl Builder {
         Ok(builder)
     }
 
-    /// Appends the next bytes of a copy, which must keep their offsets.
-    pub fn append_in_place(&mut self, bytes: &[u8]) -> Result<()> {
-        let expected = self.len;
-        if self.append(bytes)? == expected { Ok(()) } else { Err(Damaged.into()) }
-    }
-
     /// A copy of the first `len` bytes of `source`, at the same offsets.
     pub fn copy(table: Table, name: &[u8], source: VolumePages, len: u64) -> Result<Self> {
         let mut builder = Self::for_copy(table, name, len)?;
         for offset in (0..len).step_by(PAGE_SIZE) {
             let page = source.borrow(offset as usize, PAGE_SIZE.min((len - offset) as usize));
-            builder.append_in_place(page.ok_or(Damaged)?)?;
+            builder.extend(offset, page.ok_or(Damaged)?)?;
         }
         Ok(builder)
+    }
+
+    pub fn len(&self) -> u64 {
+        self.len
     }
 
     fn pages(&self) -> Checked<VolumePages<'_>> {
@@ -104,17 +102,6 @@ impl Builder {
             clock: Clock::default(),
             timeout: &self.timeout,
         })
-    }
-
-    fn append(&mut self, bytes: &[u8]) -> Result<u64> {
-        self.table()?;
-        for _ in tries_to_append(bytes) {
-            match try_append(VolumePages::reserved(&self.reservation)?, &mut self.len, bytes)? {
-                Ok(offset) => return Ok(offset),
-                Err(pages) => self.grow(pages)?,
-            }
-        }
-        Err(Damaged.into())
     }
 
     /// Answers `None` if the store is frozen and `only_if_current` is set.
@@ -153,6 +140,19 @@ impl Builder {
             if compacted.is_some() { put() } else { terms.condition.apply(editor, &key, put) }?;
             Ok(Some(true))
         })
+    }
+}
+
+impl Append for Builder {
+    fn append(&mut self, bytes: &[u8]) -> Result<u64> {
+        self.table()?;
+        for _ in tries_to_append(bytes) {
+            match try_append(VolumePages::reserved(&self.reservation)?, &mut self.len, bytes)? {
+                Ok(offset) => return Ok(offset),
+                Err(pages) => self.grow(pages)?,
+            }
+        }
+        Err(Damaged.into())
     }
 }
 
