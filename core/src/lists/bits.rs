@@ -15,16 +15,26 @@ impl Bits {
     /// The numbers below `len`.
     #[inline]
     pub fn first(len: usize) -> Self {
-        const HALVES: [u64; 2 * Bits::WORDS] = {
-            let mut words = [0; 2 * Bits::WORDS];
-            *words.first_chunk_mut().unwrap() = [u64::MAX; Bits::WORDS];
-            words
+        const BYTES: usize = size_of::<Bits>();
+        /// Ones, then a byte with 0 to 7 ones, then zeros. Each set is one slice of one of these.
+        static STEPS: [[u8; 2 * BYTES]; 8] = {
+            let (mut steps, mut ones) = ([[0; 2 * BYTES]; 8], 0);
+            while ones < 8 {
+                *steps[ones].first_chunk_mut().unwrap() = [u8::MAX; BYTES];
+                steps[ones][BYTES] = (1 << ones) - 1;
+                ones += 1;
+            }
+            steps
         };
-        let full = (len / 64).min(Self::WORDS);
-        let mut bits = Self(std::array::from_fn(|word| HALVES[Self::WORDS - full + word]));
-        if let Some(word) = bits.0.get_mut(full) {
-            *word = (1 << (len % 64)) - 1;
-        }
+        let len = len.min(Self::CAPACITY);
+        let Self(words) = bytemuck::pod_read_unaligned(&STEPS[len % 8][BYTES - len / 8..][..BYTES]);
+        Self(words.map(u64::from_le))
+    }
+
+    #[inline(always)]
+    pub fn only(index: usize) -> Self {
+        let mut bits = Self::NONE;
+        bits.add(index);
         bits
     }
 
@@ -48,6 +58,11 @@ impl Bits {
         self.0[index / 64 % Self::WORDS] |= u64::from(condition) << (index % 64);
     }
 
+    #[inline(always)]
+    pub fn remove(&mut self, index: usize) {
+        self.0[index / 64 % Self::WORDS] &= !(1 << (index % 64));
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.iter().fold(0, |any, word| any | word) == 0
@@ -64,18 +79,26 @@ impl Bits {
         Members { bits: self, words, base: 0, word: 0 }
     }
 
-    /// The same as `iter`, with no branch that depends on how the members fall among the words.
+    /// Writes each member plus `base`, and gives their number. `out` needs room for two more, since
+    /// writing two at a time spares a sparse set a branch on how its members fall among the words.
     #[inline(always)]
-    pub fn sparse(&self) -> impl Iterator<Item = usize> {
-        let (mut words, mut taken) = (self.iter().words, 0);
-        std::iter::from_fn(move || {
-            let number = words.trailing_zeros() as usize;
-            let word = self.0.get(number)? & !taken;
-            let (lowest, is_last) = (word & word.wrapping_neg(), word & (word - 1) == 0);
-            words &= words - u32::from(is_last);
-            taken = std::hint::select_unpredictable(is_last, 0, taken | lowest);
-            Some(number * 64 + word.trailing_zeros() as usize)
-        })
+    pub fn list(&self, base: u32, out: &mut [u32]) -> usize {
+        let mut len = 0;
+        for (number, mut word) in self.0.into_iter().enumerate() {
+            let mut next = len;
+            len += word.count_ones() as usize;
+            while let Some(pair) = out.get_mut(next..next + 2) {
+                for member in pair {
+                    *member = base + 64 * number as u32 + word.trailing_zeros();
+                    word &= word.wrapping_sub(1);
+                }
+                next += 2;
+                if word == 0 {
+                    break;
+                }
+            }
+        }
+        len
     }
 
     /// The member with `index` members before it.

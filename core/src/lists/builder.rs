@@ -3,6 +3,7 @@
 use super::bits::Bits;
 use super::cell::{Cell, Detached, Input, MAX_RECORD_LEN, push_item};
 use super::chunk::{Chunk, Shredder};
+use super::grades::Grader;
 use super::ids::{IdIndex, IdSet};
 use super::path::Path;
 use super::source::Extent;
@@ -28,6 +29,7 @@ pub struct ListBuilder {
     ids: IdSet,
     shredder: Shredder,
     chunks: Vec<(u32, Chunk)>,
+    grader: Grader,
     shapes: ShapeTable,
     failure: Option<Error>,
 }
@@ -89,6 +91,7 @@ impl ListBuilder {
             ids: IdSet::default(),
             shredder: Shredder::default(),
             chunks: Vec::new(),
+            grader: Grader::default(),
             shapes: ShapeTable::new(),
             failure: None,
         })
@@ -128,14 +131,21 @@ impl ListBuilder {
         let result = read(self, &mut input).and_then(|()| input.reader.finish());
         self.shapes = shapes;
         let result = self.check_ids().and(result);
-        result.map_err(|error| {
-            let error = Error::new(error.kind(), format!("record {}: {error}", self.len() + 1));
-            self.failure.insert(error).clone()
-        })
+        result.map_err(|error| self.fail(&error))
+    }
+
+    fn fail(&mut self, error: &Error) -> Error {
+        let error = Error::new(error.kind(), format!("record {}: {error}", self.len() + 1));
+        self.failure.insert(error).clone()
     }
 
     fn check_ids(&mut self) -> Result<()> {
-        let Some((position, earlier)) = self.ids.settle()? else { return Ok(()) };
+        let duplicate = self.ids.settle()?;
+        self.refuse(duplicate)
+    }
+
+    fn refuse(&mut self, duplicate: Option<(u32, u32)>) -> Result<()> {
+        let Some((position, earlier)) = duplicate else { return Ok(()) };
         self.root.records = position;
         Err(duplicate_id(self.ids.id(position).value()?, format_args!("record {}", earlier + 1)))
     }
@@ -149,14 +159,14 @@ impl ListBuilder {
         if let Some(path) = &self.id_path {
             let id = self.shredder.last_cell(path.hash);
             match self.root.ids.hash(id.value()?) {
-                Some(hash) => self.ids.note(hash, id),
+                Some(hash) => self.ids.note(hash, id)?,
                 None => {
                     // The id is unusable, or inside a value that was not given columns.
                     let mut whole = Vec::new();
                     input.allow(usize::MAX);
                     input.revisit(start, |input| input.pack(&mut whole, 0))?;
                     let id = path.follow(Cell::Stored(&whole), &Detached)?.or_null();
-                    self.ids.note(self.root.ids.hash_to_store(id.value()?)?, id);
+                    self.ids.note(self.root.ids.hash_to_store(id.value()?)?, id)?;
                 }
             }
         }
@@ -169,23 +179,29 @@ impl ListBuilder {
     }
 
     fn end_chunk(&mut self) -> Result<()> {
-        let base = self.shredder.finish(&mut self.volume)?;
-        self.chunks.push((self.chunks.len() as u32, Chunk { base, ..Chunk::default() }));
+        let (number, base) = (self.chunks.len() as u32, self.shredder.finish()?);
+        self.grader.note(number, base)?;
+        let base = Extent::append(&mut self.volume, base)?;
+        self.chunks.push((number, Chunk { base, ..Chunk::default() }));
         Ok(())
     }
 
     /// Replaces any list of the same name, in one step.
     pub fn finish(mut self) -> Result<List> {
         self.failure.take().map_or(Ok(()), Err)?;
+        let duplicate = self.ids.rounded_duplicate(&self.root.ids)?;
+        self.refuse(duplicate).map_err(|error| self.fail(&error))?;
         if self.shredder.rows() > 0 {
             self.end_chunk()?;
         }
         let Self { list, mut volume, mut root, .. } = self;
+        root.ids = root.ids.noting_rounded(self.ids.has_rounded());
         root.ids = root.ids.write(&mut volume, self.ids.into_words())?;
         root.chunks = Tree::build(&mut volume, &self.chunks)?;
         (root.chunk_count, root.next_position) = (self.chunks.len() as u32, root.records);
         (root.created_at_ms, root.modified_at_ms) = (clock::now_ms(), clock::now_ms());
-        root.live_bytes = volume.len;
+        root.grades = self.grader.write(&mut volume)?;
+        root.live_bytes = volume.len as u32;
         let root = root.append(&mut volume)?;
         let Measured { volume, len } = volume;
         let terms = (root, self.expiry, list.stale_ms);

@@ -1,6 +1,7 @@
 //! Dropping the garbage that edits leave, by copying what is still in use to a new volume.
 
-use super::source::Source;
+use super::grades::Grader;
+use super::source::{Extent, Source};
 use super::storage::Storage;
 use super::tree::Tree;
 use super::version::Version;
@@ -22,8 +23,8 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(edit: &VolumeEdit) -> Result<Self> {
-        let live =
-            Version::open(edit.volume(), &Bump::new())?.root.live_bytes.min(edit.volume().len());
+        let live = Version::open(edit.volume(), &Bump::new())?.root.live_bytes;
+        let live = u64::from(live).min(edit.volume().len());
         Ok(Self { live, garbage: edit.volume().len() - live })
     }
 
@@ -70,15 +71,21 @@ fn copy(edit: &VolumeEdit) -> Result<(NewVolume, u64)> {
     for extent in [&mut root.id_path, &mut root.fields, &mut root.headers] {
         *extent = extent.copy(source, &mut out)?;
     }
+    let mut grader = Grader::default();
     while let Some((number, mut chunk)) = walk.next()? {
         scratch.reset();
-        for extent in [&mut chunk.base, &mut chunk.patch, &mut chunk.dead] {
-            *extent = extent.copy(Source { spill: &scratch, ..source }, &mut out)?;
+        let source = Source { spill: &scratch, ..source };
+        let base = chunk.base.bytes(source)?;
+        grader.note(number, base)?;
+        chunk.base = Extent::append(&mut out, base)?;
+        for extent in [&mut chunk.patch, &mut chunk.dead] {
+            *extent = extent.copy(source, &mut out)?;
         }
         chunks.push((number, chunk));
     }
-    root.ids = root.ids.write(&mut out, root.ids.all_words(source)?)?;
+    root.ids = root.ids.copy(source, &mut out)?;
     root.chunks = Tree::build(&mut out, &chunks)?;
-    root.live_bytes = out.len();
+    root.grades = grader.write(&mut out)?;
+    root.live_bytes = out.len() as u32;
     root.append(&mut out).map(|root| (out, root))
 }

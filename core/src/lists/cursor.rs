@@ -1,9 +1,8 @@
 //! Going through a query's rows in batches.
 
-use super::cell::Detached;
-use super::chunk::{Row, Segment};
+use super::chunk::{Segment, write_fields};
 use super::query::{Hit, Run};
-use super::version::{Version, position_as_id};
+use super::version::Version;
 use super::{List, Query};
 use crate::Result;
 use crate::value::Writer;
@@ -68,10 +67,12 @@ impl Cursor {
         let path = version.id_path()?;
         for hits in self.batch.chunk_by(|a, b| a.segment == b.segment) {
             let segment = Segment::open(version.source, hits[0].segment)?;
-            hits.iter().try_for_each(|hit| match &path {
-                Some(path) => Row::new(&segment, hit.row.into()).write_field(path, &mut out),
-                None => out.cell(position_as_id(hit.position), &Detached),
-            })?;
+            match &path {
+                Some(path) => {
+                    write_fields(&segment, path, hits.iter().map(|hit| hit.row.into()), &mut out)?
+                }
+                None => hits.iter().for_each(|hit| out.writer.integer(hit.position.into())),
+            }
         }
         out.finish()
     }

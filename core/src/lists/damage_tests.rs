@@ -5,7 +5,7 @@ use crate::value::{Writer, from_json};
 use crate::volumes::Append;
 use crate::{Expiry, Result, Settings, Store};
 
-const QUERIES: [&str; 8] = [
+const QUERIES: [&str; 10] = [
     r#"{}"#,
     r#"{"where":[["n",">",3],["text","CONTAINS","é"]],"orderBy":["text"],"limit":5}"#,
     r#"{"where":[["text","MATCH","cafe 1"]],"select":["in.x","tags.0"]}"#,
@@ -13,6 +13,8 @@ const QUERIES: [&str; 8] = [
     r#"{"where":[["day","GT_DATE","2024-01-15"],["tags","ARRAY_MATCH",["a",1]]]}"#,
     r#"{"where":[{"anyOf":[[["day","<","2024-01-15"]],[["text","STARTS_WITH","Ca"]]]}]}"#,
     r#"{"orderBy":["n","text"],"offset":90,"limit":2}"#,
+    r#"{"orderBy":[["n","DESC"],"in.x","day","id"],"limit":9}"#,
+    r#"{"where":[["text","IN",["Café 1","Café 5"]],["day","LT_DATE","2024-01-25"]],"orderBy":["id"],"limit":3}"#,
     r#"{"near":{"latField":"x","lngField":"n","lat":1,"lng":1,"metres":900000},"limit":1}"#,
 ];
 
@@ -42,6 +44,9 @@ fn use_in_every_way(list: &List, queries: &[Query]) -> usize {
     }));
     results.push(list.find(&id, out).map(drop));
     results.push(list.update(&id, &record(3)).map(drop));
+    results.push(
+        list.update(&from_json(b"4").unwrap(), &from_json(br#"{"n":"x"}"#).unwrap()).map(drop),
+    );
     results.push(list.push(&record(999), out).map(drop));
     results.push(list.remove(&id).map(drop));
     results.iter().filter(|result| result.is_err()).count()
@@ -49,11 +54,24 @@ fn use_in_every_way(list: &List, queries: &[Query]) -> usize {
 
 #[test]
 fn damaged_bytes_never_cause_a_panic_or_a_hang() -> Result<()> {
+    damage(120)
+}
+
+/// With this many chunks a list has grades, and an edit soon rewrites a base.
+#[test]
+fn nor_do_they_among_many_chunks() -> Result<()> {
+    damage(3)
+}
+
+fn damage(chunk_size: usize) -> Result<()> {
     let store = Store::temporary(&Settings { size: Some(16 << 20), ..Settings::default() })?;
-    let options =
-        ListOptions { id: Some("id".into()), chunk_size: Some(120), ..ListOptions::default() };
+    let options = ListOptions {
+        id: Some("id".into()),
+        chunk_size: Some(chunk_size),
+        ..ListOptions::default()
+    };
     let mut builder = store.lists().create(b"list", &options)?;
-    (0..200).try_for_each(|id| builder.push(&record(id)))?;
+    (0..200.min(10 * chunk_size)).try_for_each(|id| builder.push(&record(id)))?;
     let list = builder.finish()?;
     list.update(&from_json(b"7")?, &record(7))?;
     let volume = store.volumes().read(b"list")?.unwrap();

@@ -3,7 +3,7 @@
 use super::cell::{Audience, Cell, Detached, Input, Output, Value};
 use super::chunk::Chunk;
 use super::compaction::{Usage, compact};
-use super::ids::IdChange;
+use super::ids::{IdChange, rounded};
 use super::rewrite::ChunkChange;
 use super::storage::Storage;
 use super::tree::Branch;
@@ -31,7 +31,7 @@ impl Change {
         let (number, slot) = root.place(position);
         let old: Chunk = root.chunks.get(source, number)?;
         let fills_chunk = position == root.next_position && u32::from(slot) + 1 == root.chunk_size;
-        root.live_bytes = root.live_bytes.saturating_sub(old.bytes() + root.index_bytes());
+        root.live_bytes = root.live_bytes.saturating_sub(root.bytes_with(&old));
         root.chunk_count = root.chunk_count.saturating_sub((old != Chunk::default()).into());
         let chunk = ChunkChange::new(source, old, slot, record, fills_chunk)?;
         Ok(Self { root, chunk, branch: root.chunks.branch(source, number)?, ids: None })
@@ -44,7 +44,7 @@ impl Change {
         root.chunk_count = root.chunk_count.saturating_add((chunk != Chunk::default()).into());
         root.chunks = branch.set(&mut edit, chunk)?;
         root.ids = ids.map_or(Ok(root.ids), |ids| ids.write(&mut edit))?;
-        root.live_bytes = root.live_bytes.saturating_add(chunk.bytes() + root.index_bytes());
+        root.live_bytes = root.live_bytes.saturating_add(root.bytes_with(&chunk));
         root.modified_at_ms = clock::now_ms();
         let root = root.append(&mut edit)?;
         storage.commit(edit, root)
@@ -66,6 +66,7 @@ impl List {
                 if version.find(id.value()?)?.is_some() {
                     return Err(refused(duplicate_id(id.value()?, "another record")));
                 }
+                let ids = ids.noting_rounded(rounded(id.value()?).is_some());
                 id_change = Some(ids.adding(version.source, hash, position, records)?);
             }
             let mut change =

@@ -30,12 +30,14 @@ mod cursor;
 #[cfg(test)]
 mod damage_tests;
 mod edit;
+mod grades;
 mod ids;
 mod images;
 mod info;
 mod kernels;
 mod list;
 mod loader;
+mod lookup;
 mod merge;
 mod path;
 mod query;

@@ -4,11 +4,13 @@ use super::cell::{Cell, Items, MAX_DEPTH, Record, Value, text};
 use super::damaged;
 use crate::Result;
 use rapidhash::v3::rapidhash_v3;
+use smallvec::SmallVec;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Path {
-    text: Box<[u8]>,
+    text: SmallVec<[u8; 24]>,
+    ancestors: SmallVec<[u64; 2]>,
     pub hash: u64,
 }
 
@@ -17,8 +19,12 @@ impl Path {
     pub const ROOT: u64 = 0;
 
     pub fn new(text: &[u8]) -> Self {
-        let hash = if text.is_empty() { Self::ROOT } else { Self::child(Self::ROOT, text) };
-        Self { text: text.into(), hash }
+        let (mut hash, mut ancestors) = (Self::ROOT, SmallVec::new());
+        for part in text.split(|&byte| byte == b'.').filter(|_| !text.is_empty()) {
+            ancestors.push(hash);
+            hash = Self::child(hash, part);
+        }
+        Self { text: SmallVec::from_slice(text), ancestors, hash }
     }
 
     /// A key with a dot in it has the hash of the path that reads the same.
@@ -33,9 +39,8 @@ impl Path {
     }
 
     /// The hashes of the paths that lead to this one.
-    pub fn ancestors(&self) -> impl Iterator<Item = u64> {
-        let parts = self.text.split(|&byte| byte == b'.').filter(|_| !self.text.is_empty());
-        parts.scan(Self::ROOT, |hash, part| Some(std::mem::replace(hash, Self::child(*hash, part))))
+    pub fn ancestors(&self) -> &[u64] {
+        &self.ancestors
     }
 
     /// Whether this is the field `name`, or is inside it.

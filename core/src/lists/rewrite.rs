@@ -2,12 +2,13 @@
 
 use super::bits::Bits;
 use super::cell::Input;
-use super::chunk::{Chunk, Row, Shredder};
+use super::chunk::{Chunk, Row, Segment, Shredder, splice};
 use super::damaged;
-use super::source::{Extent, Source};
+use super::source::{Block, Extent, Source};
 use crate::Result;
 use crate::value::ShapeTable;
 use crate::volumes::Append;
+use bumpalo::Bump;
 
 /// Every edit rewrites the patch, and one in this many rewrites the base.
 const MAX_PATCH_ROWS: usize = 32;
@@ -17,7 +18,7 @@ pub struct ChunkChange {
     kept: Chunk,
     dead: Option<Bits>,
     /// The new patch, or the new base if none is kept.
-    shredder: Shredder,
+    segment: Vec<u8>,
 }
 
 impl ChunkChange {
@@ -29,11 +30,11 @@ impl ChunkChange {
         record: Option<&[u8]>,
         merge: bool,
     ) -> Result<Self> {
-        let mut segments = Vec::with_capacity(2);
+        let mut segments = Vec::with_capacity(3);
         let (mut kept, mut dead) = (old, None);
         old.each_segment(source, |segment, &mut mut live| {
             if let Some(row) = segment.row_in_slot(slot)?.filter(|&row| live.has(row)) {
-                live = live - Bits::range(row as u64..row as u64 + 1);
+                live.remove(row);
                 match segment.extent() == old.base {
                     true => dead = Some(Bits::first(segment.rows()) - live),
                     false => kept.patch = Extent::default(),
@@ -51,23 +52,17 @@ impl ChunkChange {
             kept.patch = Extent::default();
         }
 
-        let mut rows = Vec::with_capacity(patch_rows);
-        for (segment, live) in &segments {
-            if ![kept.base, kept.patch].contains(&segment.extent()) {
-                let slot_of = segment.slot_finder()?;
-                rows.extend(live.iter().map(|row| (slot_of(row), Some(Row::new(segment, row)))));
-            }
+        segments.retain(|(segment, live)| {
+            ![kept.base, kept.patch].contains(&segment.extent()) && !live.is_empty()
+        });
+        if let Some(record) = record {
+            segments.push(whole(&shred(record, slot)?, source.spill)?);
         }
-        rows.extend(record.map(|_| (slot, None)));
-        rows.sort_by_key(|&(slot, _)| slot);
-        if rows.len() > Bits::CAPACITY {
-            return Err(damaged());
-        }
-        Ok(Self { kept, dead, shredder: shred(rows, record.unwrap_or_default())? })
+        Ok(Self { kept, dead, segment: combine(segments, source.spill)? })
     }
 
-    pub fn write(mut self, out: &mut dyn Append) -> Result<Chunk> {
-        let (mut chunk, segment) = (self.kept, self.shredder.finish(out)?);
+    pub fn write(self, out: &mut dyn Append) -> Result<Chunk> {
+        let (mut chunk, segment) = (self.kept, Extent::append(out, &self.segment)?);
         if chunk.base.len == 0 {
             chunk.base = segment;
         } else if chunk.patch.len == 0 {
@@ -80,20 +75,53 @@ impl ChunkChange {
     }
 }
 
-/// `record` takes the slot that has no row.
-fn shred(rows: Vec<(u16, Option<Row>)>, record: &[u8]) -> Result<Shredder> {
+/// A segment with one encoded record.
+fn shred(record: &[u8], slot: u16) -> Result<Vec<u8>> {
+    let (mut shredder, mut shapes) = (Shredder::default(), ShapeTable::new());
+    let mut input = Input::new(record, &mut shapes);
+    input.allow(usize::MAX);
+    shredder.push(&mut input, slot)?;
+    shredder.check_size()?;
+    shredder.into_segment()
+}
+
+/// A new segment, with all its rows.
+fn whole<'a>(bytes: &[u8], spill: &'a Bump) -> Result<(Segment<'a>, Bits)> {
+    let segment = Segment::of(Block::detached(spill.alloc_slice_copy(bytes), spill))?;
+    Ok((segment, Bits::first(segment.rows())))
+}
+
+/// One segment with the given rows of all, which come largest first.
+fn combine<'a>(mut segments: Vec<(Segment<'a>, Bits)>, spill: &'a Bump) -> Result<Vec<u8>> {
+    segments.iter_mut().try_for_each(|(segment, _)| segment.load())?;
+    let spliced = match &segments[..] {
+        [] => Some(Vec::new()),
+        [(only, rows)] if rows.len() == only.rows() => only.bytes().map(Vec::from),
+        [only] => splice(only, &(only.0, Bits::NONE))?,
+        [large, small] => splice(large, small)?,
+        [base, patch, new, ..] => match splice(patch, new)? {
+            Some(patch) => splice(base, &whole(&patch, spill)?)?,
+            None => None,
+        },
+    };
+    spliced.map_or_else(|| shred_again(&segments), Ok)
+}
+
+/// Takes the rows apart one by one, for when the segments have different columns.
+fn shred_again(segments: &[(Segment, Bits)]) -> Result<Vec<u8>> {
+    let mut rows = Vec::new();
+    for (segment, live) in segments {
+        let slot_of = segment.slot_finder()?;
+        rows.extend(live.iter().map(|row| (slot_of(row), Row::new(segment, row))));
+    }
+    rows.sort_by_key(|&(slot, _)| slot);
+    if rows.len() > Bits::CAPACITY {
+        return Err(damaged());
+    }
     let mut shredder = Shredder::default();
     for (slot, row) in rows {
-        match row {
-            Some(row) => shredder.push_row(&row, slot)?,
-            None => {
-                let mut shapes = ShapeTable::new();
-                let mut input = Input::new(record, &mut shapes);
-                input.allow(usize::MAX);
-                shredder.push(&mut input, slot)?;
-            }
-        }
+        shredder.push_row(&row, slot)?;
         shredder.check_size()?;
     }
-    Ok(shredder)
+    shredder.into_segment()
 }

@@ -32,11 +32,19 @@ impl<'a> Source<'a> {
         self.get(offset as usize, size_of::<T>()).map(bytemuck::pod_read_unaligned)
     }
 
+    /// Starts fetching the head of a block into the processor's cache.
     #[inline(always)]
-    pub fn block(self, extent: Extent) -> Result<Block<'a>> {
+    pub fn prefetch(self, extent: Extent) {
+        if let Some(head) = self.volume.borrow(extent.offset as usize, 384) {
+            head.iter().step_by(64).for_each(prefetch);
+        }
+    }
+
+    #[inline(always)]
+    pub fn block(self, extent: Extent) -> Block<'a> {
         let whole =
             self.volume.borrow(extent.offset as usize, extent.len as usize).unwrap_or_default();
-        Ok(Block { whole, extent, source: self })
+        Block { whole, extent, volume: Some(self.volume), spill: self.spill }
     }
 }
 
@@ -69,13 +77,23 @@ pub struct Block<'a> {
     /// Empty if the pages are scattered.
     whole: &'a [u8],
     pub extent: Extent,
-    pub source: Source<'a>,
+    volume: Option<&'a Volume>,
+    pub spill: &'a Bump,
 }
 
 impl<'a> Block<'a> {
-    /// Keeps bytes made by this process for as long as `source` is read.
-    pub fn temporary(source: Source<'a>, bytes: &[u8]) -> Self {
-        Self { whole: source.spill.alloc_slice_copy(bytes), extent: Extent::default(), source }
+    /// Bytes that this process has made, and that are in no volume.
+    pub fn detached(bytes: &'a [u8], spill: &'a Bump) -> Self {
+        Self {
+            whole: bytes,
+            extent: Extent { offset: 0, len: bytes.len() as u32 },
+            volume: None,
+            spill,
+        }
+    }
+
+    fn source(&self) -> Result<Source<'a>> {
+        Ok(Source { volume: self.volume.ok_or_else(damaged)?, spill: self.spill })
     }
 
     #[inline(always)]
@@ -89,7 +107,7 @@ impl<'a> Block<'a> {
     /// Makes every later read a borrow, at the price of one copy if the pages are scattered.
     pub fn load(&mut self) -> Result<()> {
         if self.whole.is_empty() {
-            self.whole = self.extent.bytes(self.source)?;
+            self.whole = self.extent.bytes(self.source()?)?;
         }
         Ok(())
     }
@@ -111,7 +129,7 @@ impl<'a> Block<'a> {
         if offset.saturating_add(len) > self.extent.len as usize {
             return Err(damaged());
         }
-        self.source.get(self.extent.offset as usize + offset, len)
+        self.source()?.get(self.extent.offset as usize + offset, len)
     }
 
     #[inline(always)]

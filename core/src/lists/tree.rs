@@ -152,6 +152,12 @@ pub struct Walk<'a, T> {
 }
 
 impl<T: Slot> Walk<'_, T> {
+    /// The slot after the next, if it is in the same leaf.
+    #[inline(always)]
+    pub fn ahead(&self) -> Option<T> {
+        self.leaf.get(size_of::<T>()..2 * size_of::<T>()).map(bytemuck::pod_read_unaligned)
+    }
+
     #[inline]
     pub fn next(&mut self) -> Result<Option<(u32, T)>> {
         loop {

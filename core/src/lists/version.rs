@@ -1,7 +1,7 @@
 //! One version of a list: its root block, and what can be reached from it.
 
 use super::bits::Bits;
-use super::cell::{Cell, Items, Number, Value, text};
+use super::cell::{Cell, Items, Number, text};
 use super::chunk::{Chunk, Located};
 use super::ids::IdIndex;
 use super::path::Path;
@@ -21,7 +21,9 @@ pub struct Root {
     pub created_at_ms: u64,
     pub modified_at_ms: u64,
     /// About how much of the volume this version uses. The rest is garbage.
-    pub live_bytes: u64,
+    pub live_bytes: u32,
+    /// Where the [grades](super::grades) are, or 0.
+    pub grades: u32,
     pub records: u32,
     pub next_position: u32,
     pub chunk_size: u32,
@@ -41,10 +43,11 @@ impl Root {
         out.append(bytemuck::bytes_of(self))
     }
 
-    /// About what the two trees and the ids take.
-    pub fn index_bytes(&self) -> u64 {
+    /// About what a chunk takes, together with the two trees and the ids.
+    pub fn bytes_with(&self, chunk: &Chunk) -> u32 {
         let ids = if self.id_path.len == 0 { 0 } else { 8 * u64::from(self.records) };
-        ids + u64::from(self.chunk_count) * size_of::<Chunk>() as u64
+        let bytes = chunk.bytes() + ids + u64::from(self.chunk_count) * size_of::<Chunk>() as u64;
+        bytes.try_into().unwrap_or(u32::MAX)
     }
 
     /// A position's chunk and slot.
@@ -103,45 +106,6 @@ impl<'a> Version<'a> {
     pub fn row(&self, position: u32) -> Result<Option<Located<'a>>> {
         let (number, slot) = self.root.place(position);
         self.root.chunks.get::<Chunk>(self.source, number)?.row(self.source, slot)
-    }
-
-    /// The position and row of the record whose id equals `id`.
-    pub fn find(&self, id: Value) -> Result<Option<(u32, Located<'a>)>> {
-        let Some(path) = self.id_path()? else {
-            let position = id.number().and_then(Number::as_integer).and_then(|n| n.try_into().ok());
-            let Some(position) = position else { return Ok(None) };
-            return Ok(self.row(position)?.map(|row| (position, row)));
-        };
-        let Some(hash) = self.root.ids.hash(id) else { return Ok(None) };
-        let mut best: Option<(usize, u32, Located)> = None;
-        for position in self.root.ids.candidates(self.source, hash)? {
-            let row = self.row(position)?.ok_or_else(damaged)?;
-            row.segment.prefetch(row.row, 0)?;
-            let other = row.row().field(&path)?.value()?;
-            // The number 7 equals both "7" and "007", and then means the shorter.
-            let len = if let Value::Text(text) = other { text.bytes.len() } else { 0 };
-            if other.equals(id)
-                && best.as_ref().is_none_or(|best| (len, position) < (best.0, best.1))
-            {
-                best = Some((len, position, row));
-            }
-        }
-        Ok(best.map(|(_, position, row)| (position, row)))
-    }
-
-    /// Whether the index leads from `id` to `position`, and to no other record whose id equals it.
-    /// "7" may become 7, but not beside "007", which could then no longer be found.
-    pub fn is_only_id_of(&self, position: u32, id: Value, path: &Path) -> Result<bool> {
-        let Some(hash) = self.root.ids.hash(id) else { return Ok(false) };
-        let mut is_indexed = false;
-        for other in self.root.ids.candidates(self.source, hash)? {
-            if other == position {
-                is_indexed = true;
-            } else if self.row(other)?.ok_or_else(damaged)?.row().field(path)?.value()?.equals(id) {
-                return Ok(false);
-            }
-        }
-        Ok(is_indexed)
     }
 }
 

@@ -69,28 +69,25 @@ impl<'v> VolumePages<'v> {
         Ok(())
     }
 
+    /// The entries of a directory, from that of data page `index` on.
     #[inline(always)]
-    fn directory_entry(self, index: usize) -> Checked<&'v Word32> {
-        let directory =
-            self.control.directories.get(index / PAGES_PER_DIRECTORY).ok_or(Damaged)?.get();
-        self.region
-            .get(directory as usize * PAGE_SIZE + index % PAGES_PER_DIRECTORY * size_of::<Word32>())
-    }
-
-    #[inline(always)]
-    fn address(self, offset: usize) -> Checked<usize> {
-        Ok(self.directory_entry(offset / PAGE_SIZE)?.get() as usize * PAGE_SIZE
-            + offset % PAGE_SIZE)
+    fn directory_from(self, index: usize) -> Checked<&'v [Word32]> {
+        let page = self.control.directories.get(index / PAGES_PER_DIRECTORY).ok_or(Damaged)?.get();
+        let directory: &[Word32; PAGES_PER_DIRECTORY] =
+            self.region.get(page as usize * PAGE_SIZE)?;
+        Ok(&directory[index % PAGES_PER_DIRECTORY..])
     }
 
     /// The address of `offset`, and how many of the `len` bytes from there are adjacent.
     #[inline(always)]
     fn run(self, offset: usize, len: usize) -> Checked<(usize, usize)> {
-        let (address, mut adjacent) = (self.address(offset)?, PAGE_SIZE - offset % PAGE_SIZE);
-        while adjacent < len && self.address(offset + adjacent)? == address + adjacent {
-            adjacent += PAGE_SIZE;
+        let (pages, skipped) = (self.directory_from(offset / PAGE_SIZE)?, offset % PAGE_SIZE);
+        let wanted = (skipped + len).div_ceil(PAGE_SIZE).min(pages.len());
+        let (first, mut count) = (pages[0].get() as usize, 1);
+        while count < wanted && pages[count].get() as usize == first + count {
+            count += 1;
         }
-        Ok((address, adjacent.min(len)))
+        Ok((first * PAGE_SIZE + skipped, (count * PAGE_SIZE - skipped).min(len)))
     }
 
     /// Written bytes, if they are adjacent.
@@ -149,7 +146,7 @@ impl<'v> VolumePages<'v> {
                     .set(take()?);
             }
             let page = take()?;
-            self.directory_entry(index)?.set(page);
+            self.directory_from(index)?[0].set(page);
             self.control.listed.set((index as u64 + 1) << 32 | u64::from(page));
         }
         Ok(())

@@ -37,6 +37,41 @@ fn ids_are_kept_as_given_across_chunks_and_compare_as_equals_does() {
 }
 
 #[test]
+fn numbers_and_their_strings_are_one_id_whatever_their_size() {
+    let pairs = [
+        ("1e19", r#""1e19""#),
+        ("-1e300", r#""-1E+300""#),
+        ("1e19", r#""10000000000000000000""#),
+        ("1e19", r#""10000000000000000001""#),
+        ("9223372036854775808.0", r#""9223372036854775808""#),
+        ("7", r#""7.0000000000000000000000000000""#),
+        ("7", r#""7.0000000000000000000000000001""#),
+        ("0.1", r#""0.1000000000000000055511151231257827""#),
+    ];
+    let record = |id: &str| format!(r#"{{"id":{id}}}"#);
+    for (id, equal) in pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]) {
+        let both = format!("[{},{},{}]", record(id), record("3"), record(equal));
+        assert_refused(
+            try_create(&crate::support::temporary(8 << 20), &by_id(), &both),
+            "record 3",
+        );
+        let pushed = create(&by_id(), "[]");
+        push(&pushed, &record(id)).unwrap();
+        for list in [create(&by_id(), &format!("[{}]", record(id))), pushed] {
+            assert!(list.has(&json(equal)).unwrap(), "{id} {equal}");
+            assert_refused(push(&list, &record(equal)), "duplicate");
+            assert!(list.update(&json(equal), &json(r#"{"seen":true}"#)).unwrap());
+            assert!(list.remove(&json(equal)).unwrap() && !list.has(&json(id)).unwrap());
+        }
+    }
+    // Strings still compare by their bytes, though these all round to one float.
+    let serial = |n: usize| format!(r#""8939100000000000{n:04}""#);
+    let list = create(&by_id(), &numbered(3000, |n| record(&serial(n))));
+    assert_eq!(find(&list, &serial(1234)), Some(record(&serial(1234))));
+    assert_eq!(find(&list, &serial(3000)), None);
+}
+
+#[test]
 fn without_an_id_field_ids_count_up_and_are_never_reused() {
     let list = create(&ListOptions::default(), r#"["a","b"]"#);
     assert!(list.remove(&json("1")).unwrap());

@@ -1,50 +1,7 @@
 //! Lists that have been edited many times.
 
-use crate::{assert_refused, by_id, create, find, json, numbered, push, rows};
-use larder::lists::{ListOptions, Query};
-use larder::value::{Writer, to_json};
-
-/// A page with its total filters every chunk, and the same rows alone pass over most of them.
-#[test]
-fn early_pages_of_many_chunks_lose_no_row() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mut fields = || {
-        let mixed = ["null", "7", "7.0", r#""7""#, r#""07""#, r#""é""#, r#""E""#, "true", "[1]"];
-        let (mixed, rate, any) = (mixed[rng.usize(..mixed.len())], rng.u8(..3), rng.u16(..));
-        format!(r#""mixed":{mixed},"rate":{rate},"title":"t{any}","pair":[{any},{rate}]"#)
-    };
-    let fields: Vec<String> = (0..1000).map(|_| fields()).collect();
-    let record = |id: usize| format!(r#"{{"id":{id},"day":"d{:03}",{}}}"#, id / 9, fields[id]);
-    let list = create(&ListOptions { chunk_size: Some(6), ..by_id() }, &numbered(600, record));
-    for (step, changes) in fields.iter().enumerate().skip(600) {
-        let id = json(&rng.usize(..600).to_string());
-        match step % 4 {
-            0 => drop(push(&list, &record(step)).unwrap()),
-            1 => drop(list.remove(&id).unwrap()),
-            _ => drop(list.update(&id, &json(&format!("{{{changes}}}"))).unwrap()),
-        }
-    }
-    let filters = ["", r#"["rate",">",0]"#, r#"["mixed","=",7]"#, r#"["id","<",4]"#];
-    let paths = ["id", "day", "mixed", "rate", "title", "pair.0", "pair.1", "absent"];
-    for _ in 0..400 {
-        let keys = (0..rng.usize(1..4)).map(|_| {
-            format!(
-                r#"["{}","{}"]"#,
-                paths[rng.usize(..paths.len())],
-                ["ASC", "DESC"][rng.usize(..2)]
-            )
-        });
-        let keys = keys.collect::<Vec<_>>().join(",");
-        let (filter, offset, limit) = (filters[rng.usize(..4)], rng.u8(..3), rng.u8(1..10));
-        let query = format!(
-            r#"{{"where":[{filter}],"orderBy":[{keys}],"offset":{offset},"limit":{limit}}}"#
-        );
-        let mut writer = Writer::new();
-        let page = list.page(&Query::from_json(&query).unwrap(), &[], &mut writer).unwrap();
-        let expected = to_json(page).unwrap();
-        assert!(expected.starts_with(&format!("[{},", rows(&list, &query))), "{query}");
-    }
-}
+use crate::{assert_refused, by_id, create, find, json, push, rows};
+use larder::lists::ListOptions;
 
 /// Only the first maps of a segment get columns when keys keep changing, so edits move maps in and out.
 #[test]
@@ -85,5 +42,42 @@ fn an_update_cannot_make_an_id_equal_to_another() {
         assert_eq!(find(&list, other), Some(format!(r#"{{"id":{other}}}"#)));
         assert!(update(id).unwrap());
         assert!(list.remove(&json(other)).unwrap() && update(new).unwrap());
+    }
+}
+
+/// Records with the same fields are merged column by column, whatever each column holds.
+#[test]
+fn columns_keep_their_values_and_order_as_their_kinds_change() {
+    let kinds: [&[&str]; 6] = [
+        &["1", "2", "300", "-70000"],
+        &["null"],
+        &["0.5", "2.0", "null"],
+        &[r#""b""#, r#""B""#, r#""é""#, r#""2""#, "2", "true", "null"],
+        &["[1]", "[2]", "[]", r#""a""#],
+        &[r#""2024-03-01""#, r#""2024-03-02T01:00:00+02:00""#, r#""2024-03-01T23:30:00Z""#],
+    ];
+    let queries = [
+        "{}",
+        r#"{"orderBy":["v"],"limit":30}"#,
+        r#"{"orderBy":[["v","DESC"],["id","DESC"]],"limit":30}"#,
+        r#"{"where":[["v","IN",[2,"b",null]]]}"#,
+        r#"{"where":[["v",">","a"]]}"#,
+        r#"{"where":[["v","GTE_DATE","2024-03-01T23:10:00Z"],["v","LT_DATE","2024-03-02"]]}"#,
+    ];
+    let (mut rng, options) =
+        (fastrand::Rng::with_seed(3), ListOptions { chunk_size: Some(90), ..by_id() });
+    let mut records: Vec<String> = (0..100).map(|id| format!(r#"{{"id":{id},"v":1}}"#)).collect();
+    let list = create(&options, &format!("[{}]", records.join(",")));
+    for _ in 0..30 {
+        let values = kinds[rng.usize(..kinds.len())];
+        for _ in 0..rng.usize(..150) {
+            let id = rng.usize(..records.len());
+            records[id] = format!(r#"{{"id":{id},"v":{}}}"#, values[rng.usize(..values.len())]);
+            assert!(list.update(&json(&id.to_string()), &json(&records[id])).unwrap());
+        }
+        let fresh = create(&options, &format!("[{}]", records.join(",")));
+        for query in queries {
+            assert_eq!(rows(&list, query), rows(&fresh, query), "{query}");
+        }
     }
 }

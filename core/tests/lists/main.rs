@@ -4,6 +4,7 @@ mod basics;
 mod edits;
 mod generate;
 mod naive;
+mod pages;
 mod processes;
 mod properties;
 mod queries;

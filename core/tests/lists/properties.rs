@@ -180,6 +180,9 @@ impl Model {
             .into_items();
         assert_eq!(answer[1], Tree::Integer(matches.len() as i64), "{context}");
         assert!(answer[0] == Tree::List(expected.clone()), "{context}");
+        // Rows alone take another way, which passes over chunks.
+        let rows = Tree::decode(list.rows(&query, writer).expect(&context));
+        assert!(rows == answer[0], "{context}");
         let values = |indexes: Vec<usize>| {
             indexes.into_iter().map(|index| field(&records[index], path)).collect::<Vec<_>>()
         };

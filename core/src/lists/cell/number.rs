@@ -1,5 +1,6 @@
 //! Integers and floats in one exact order.
 
+use crate::value::Writer;
 use std::cmp::Ordering;
 use std::fmt;
 
@@ -38,6 +39,14 @@ impl Number {
         match self {
             Self::Integer(n) => n as f64,
             Self::Float(x) => x,
+        }
+    }
+
+    #[inline(always)]
+    pub fn write(self, writer: &mut Writer) {
+        match self {
+            Self::Integer(n) => writer.integer(n),
+            Self::Float(x) => writer.float(x),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Turns cells back into the value encoding.
 
-use super::{Cell, Fields, Items, MAX_DEPTH, Map, Number, Record, tag};
+use super::{Cell, Fields, Items, MAX_DEPTH, Map, Record, tag};
 use crate::Result;
 use crate::lists::damaged;
 use crate::value::format::split_bytes;
@@ -46,8 +46,7 @@ impl<'w> Output<'w> {
     #[inline(always)]
     fn nested<'a>(&mut self, cell: Cell<'a>, record: &impl Record<'a>, depth: usize) -> Result<()> {
         match cell {
-            Cell::Number(Number::Integer(n)) => self.writer.integer(n),
-            Cell::Number(Number::Float(x)) => self.writer.float(x),
+            Cell::Number(number) => number.write(self.writer),
             Cell::Stored(encoded @ [..tag::FOLDED, ..]) => self.writer.scalar(encoded),
             Cell::Stored([tag, rest @ ..]) if depth <= 2 * MAX_DEPTH => {
                 return self.compound(*tag, rest, record, depth + 1);

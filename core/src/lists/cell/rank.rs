@@ -1,6 +1,6 @@
 //! The sort order of values, which columns are stored in and results are given in.
 
-use super::text::lowered_word;
+use super::text::{lowered_word, same};
 use super::{Number, Text, Value};
 use std::cmp::Ordering;
 
@@ -30,7 +30,7 @@ pub enum Rank<'a> {
 }
 
 /// Text that sorts without case or accents, and then by its bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Collated<'a> {
     plain: &'a [u8],
     bytes: &'a [u8],
@@ -46,6 +46,13 @@ impl<'a> Collated<'a> {
     pub fn compare_start(&self, start: &[u8]) -> Ordering {
         let plain = &self.plain[..self.plain.len().min(start.len())];
         Self { plain, bytes: &[] }.cmp(&Collated { plain: start, bytes: &[] })
+    }
+}
+
+impl PartialEq for Collated<'_> {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        same(self.bytes, other.bytes)
     }
 }
 
@@ -112,9 +119,9 @@ impl<'a> Rank<'a> {
         }
     }
 
-    /// 96 bits that never contradict the order of ranks whose text agrees before `at`.
+    /// 128 bits that never contradict the order of ranks whose text agrees before `at`.
     #[inline(always)]
-    fn prefix(&self, at: usize) -> u128 {
+    pub fn prefix(&self, at: usize) -> u128 {
         let (high, low) = match *self {
             Self::Text(text) => (lowered_word(text.plain, at), lowered_word(text.plain, at + 8)),
             Self::Number(number) => (Number::Float(number.as_float()).key(), 0),
@@ -122,7 +129,7 @@ impl<'a> Rank<'a> {
             Self::Bool(value) => (value.into(), 0),
             _ => (0, 0),
         };
-        (self.class() as u128) << 88 | u128::from(high) << 24 | u128::from(low >> 40)
+        (self.class() as u128) << 120 | u128::from(high) << 56 | u128::from(low >> 8)
     }
 }
 
@@ -144,6 +151,17 @@ pub fn sort_ranks(ranks: &[Rank], is_descending: bool, needed: usize) -> Vec<u32
     keys.iter().map(|&key| key as u32).collect()
 }
 
+const FEW_KEYS: usize = 24;
+
+/// Puts each key, all of which differ, after those that are less. No branch depends on their order.
+fn sort_by_counting(keys: &mut [u128]) {
+    let mut sorted = [0; FEW_KEYS];
+    for &key in &*keys {
+        sorted[keys.iter().filter(|&&other| other < key).count()] = key;
+    }
+    keys.copy_from_slice(&sorted[..keys.len()]);
+}
+
 /// Sorts by integer keys, and looks further into the values only where those tie.
 struct Sorter<'r, 'a> {
     ranks: &'r [Rank<'a>],
@@ -154,7 +172,7 @@ impl Sorter<'_, '_> {
     #[inline(always)]
     fn key(&self, index: u32, at: usize) -> u128 {
         let prefix = self.ranks[index as usize].prefix(at);
-        (if self.is_descending { !prefix } else { prefix }) << 32 | u128::from(index)
+        (if self.is_descending { !prefix } else { prefix }) >> 32 << 32 | u128::from(index)
     }
 
     fn sort(&self, keys: &mut [u128], at: usize) {
@@ -162,7 +180,10 @@ impl Sorter<'_, '_> {
         let next = at + KEY_TEXT;
         let goes_on =
             |&key: &u128| matches!(rank(key), Rank::Text(text) if text.plain.len() > next);
-        keys.sort_unstable_by_key(|key| key >> 32);
+        match keys.len() {
+            ..=FEW_KEYS => sort_by_counting(keys),
+            _ => keys.sort_unstable_by_key(|key| key >> 32),
+        }
         for tied in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|tied| tied.len() > 1) {
             if next < KEYED_TEXT && tied.iter().any(goes_on) {
                 tied.iter_mut().for_each(|key| *key = self.key(*key as u32, next));

@@ -147,6 +147,16 @@ pub fn lowered_word(bytes: &[u8], at: usize) -> u64 {
     word | (from_a & !past_z & !word & (0x80 * ONES)) >> 2
 }
 
+/// Texts are mostly short, or differ at the end, and then this is quicker than a call to `memcmp`.
+#[inline(always)]
+pub fn same(a: &[u8], b: &[u8]) -> bool {
+    match (a.last_chunk::<8>(), b.last_chunk::<8>()) {
+        (Some(a_end), Some(b_end)) if a_end != b_end => false,
+        (Some(_), Some(_)) if a.len() <= 16 => a.len() == b.len() && a[..8] == b[..8],
+        _ => a == b,
+    }
+}
+
 /// A user's text as it may appear in a message.
 pub fn quote(bytes: &[u8]) -> String {
     const SHOWN: usize = 80;

@@ -12,7 +12,6 @@ use super::Segment;
 use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::{Cell, Class, Number, Rank, tag};
-use crate::lists::damaged;
 use crate::value::Writer;
 
 use std::ops::Range;
@@ -47,6 +46,10 @@ pub(super) mod flag {
     pub const INSTANTS: u16 = 2;
     /// The text entries are in the order of their bytes too.
     pub const BYTE_ORDER: u16 = 4;
+    /// No two entries share a rank.
+    pub const UNTIED: u16 = 8;
+    /// The entries are in the order of their instants too.
+    pub const TIME_ORDER: u16 = 16;
 }
 
 /// A code leads to an offset, and that to a cell.
@@ -78,12 +81,18 @@ impl<'a> Column<'a> {
     }
 
     #[inline]
-    pub(super) fn has_nested(&self) -> bool {
+    pub fn has_nested(&self) -> bool {
         self.descriptor.flags & flag::NESTED != 0
     }
 
     pub fn is_in_byte_order(&self) -> bool {
         self.descriptor.flags & flag::BYTE_ORDER != 0
+    }
+
+    /// Whether different codes may stand for values that sort alike, as `7` and `"7"` do.
+    #[inline(always)]
+    pub fn has_ties(&self) -> bool {
+        self.is_table() && self.descriptor.flags & flag::UNTIED == 0
     }
 
     /// One more than the highest code.
@@ -121,16 +130,24 @@ impl<'a> Column<'a> {
     pub fn decode(&self, code: u64) -> Result<Cell<'a>> {
         let base = self.descriptor.base;
         Ok(match self.descriptor.kind {
-            kind::TABLE => {
-                let place = self.place(code)?;
-                Cell::Stored(
-                    self.segment.block.get(place.start, place.end.wrapping_sub(place.start))?,
-                )
-            }
+            kind::TABLE => Cell::Stored(self.entry(code)?),
             _ if code < self.descriptor.starts[0].into() => Cell::NULL,
             kind::INTEGERS => Cell::Number(Number::integer_of_key(base.wrapping_add(code))),
             _ => Cell::Number(Number::float_of_key(base.wrapping_add(code))),
         })
+    }
+
+    /// The cell that a table has for a code.
+    #[inline(always)]
+    pub fn entry(&self, code: u64) -> Result<&'a [u8]> {
+        let place = self.place(code)?;
+        self.segment.block.get(place.start, place.end.wrapping_sub(place.start))
+    }
+
+    /// The code of the value that sorts first.
+    #[inline(always)]
+    pub fn first_code(&self, is_descending: bool) -> u64 {
+        if is_descending { self.end().saturating_sub(1) } else { 0 }
     }
 
     #[inline(always)]
@@ -175,48 +192,56 @@ impl<'a> Column<'a> {
         self.segment.block.get(place.start, place.len() + slack)
     }
 
-    /// A table's or an integer column's values, for reading many of them. Null takes the slow way.
-    pub(super) fn plain(&self) -> Result<Option<Plain<'a>>> {
-        let (Descriptor { base, codes, width, starts, .. }, block) =
-            (*self.descriptor, &self.segment.block);
-        let is_plain = self.is_table() || self.descriptor.kind == kind::INTEGERS && starts[0] == 0;
-        let Some(bytes) = block.whole().filter(|_| is_plain) else { return Ok(None) };
-        let (codes, width) = (bytes.get(codes as usize..).ok_or_else(damaged)?, usize::from(width));
-        let offsets = if self.is_table() { self.offsets()? } else { &[] };
-        Ok(Some(Plain { codes, width, mask: MASKS[width % MASKS.len()], base, offsets, bytes }))
+    /// The column with its parts at hand, if its bytes are adjacent.
+    #[inline(always)]
+    pub(super) fn plain(&self) -> Option<Plain<'a>> {
+        let Descriptor { base, codes, table, width, starts, kind, .. } = *self.descriptor;
+        let (bytes, width) = (self.segment.block.whole()?, usize::from(width));
+        Some(Plain {
+            codes: bytes.get(codes as usize..)?,
+            width,
+            mask: MASKS[width % MASKS.len()],
+            kind,
+            base,
+            nulls: starts[0].into(),
+            offsets: bytes.get(table as usize..)?.as_chunks().0,
+            bytes,
+        })
     }
 }
 
-/// A column with all its parts at hand.
+/// What writing a column's values takes.
 pub(super) struct Plain<'a> {
     codes: &'a [u8],
     width: usize,
     mask: u64,
+    kind: u8,
     base: u64,
-    /// Empty for integers.
+    nulls: u64,
     offsets: &'a [[u8; 4]],
     bytes: &'a [u8],
 }
 
 impl Plain<'_> {
-    /// Writes a row's value, unless it is more than an integer or a short scalar.
+    /// Writes a row's value, unless it is more than a number or a short scalar.
     #[inline(always)]
     pub fn write(&self, row: usize, writer: &mut Writer) -> Option<()> {
-        let code =
-            u64::from_le_bytes(*self.codes.get(row * self.width..)?.first_chunk()?) & self.mask;
-        if self.offsets.is_empty() {
-            let Number::Integer(n) = Number::integer_of_key(self.base.wrapping_add(code)) else {
-                return None;
-            };
-            writer.integer(n);
-            return Some(());
+        let at = row * self.width;
+        let code = u64::from_le_bytes(*self.codes.get(at..at + 8)?.first_chunk()?) & self.mask;
+        if self.kind == kind::TABLE {
+            let entry = usize::from(code as u16);
+            let [start, end] =
+                self.offsets.get(entry..entry + 2)?.first_chunk()?.map(u32::from_ne_bytes);
+            let (start, len) = (start as usize, end.wrapping_sub(start) as usize);
+            let padded = self.bytes.get(start..start + 32)?.first_chunk::<32>()?;
+            let is_short = len <= padded.len() && padded[0] < tag::FOLDED;
+            return is_short.then(|| writer.padded_scalar(padded, len));
         }
-        let [start, end] =
-            self.offsets.get(code as usize..)?.first_chunk()?.map(u32::from_ne_bytes);
-        let (padded, len) = (
-            self.bytes.get(start as usize..)?.first_chunk::<48>()?,
-            end.wrapping_sub(start) as usize,
-        );
-        (len <= padded.len() && padded[0] < tag::FOLDED).then(|| writer.padded_scalar(padded, len))
+        let key = (code >= self.nulls).then_some(self.base.wrapping_add(code))?;
+        match self.kind {
+            kind::INTEGERS => Number::integer_of_key(key).write(writer),
+            _ => Number::float_of_key(key).write(writer),
+        }
+        Some(())
     }
 }

@@ -1,11 +1,13 @@
 //! Collects one column's values, and writes them in the narrowest form that keeps them exactly.
 
-use super::column::{Descriptor, flag, kind};
+use super::column::{Descriptor, kind};
+use super::table::{Table, write_codes};
 use crate::Result;
 use crate::lists::bits::Bits;
-use crate::lists::cell::{Cell, Class, Number, Value, sort_ranks, tag, text};
+use crate::lists::cell::text::{self, same};
+use crate::lists::cell::{Cell, Number, sort_ranks};
 use crate::lists::hash_short;
-use crate::lists::kernels::Probe;
+use crate::lists::kernels::Isa;
 use crate::value::Token;
 
 use std::ops::Range;
@@ -15,8 +17,6 @@ const HASHED_ENTRIES: usize = 400;
 const HASH_SLOTS: usize = 4096;
 /// When this many rows have had no repeat, the column is taken to have none worth hashing for.
 const TRIAL_ROWS: usize = 64;
-/// Buffers start with room for a patch, since every edit builds one.
-const FIRST_ROWS: usize = 32;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Holding {
@@ -46,7 +46,6 @@ impl ColumnBuilder {
         (self.holding, self.present) = Default::default();
         (self.booleans, self.has_repeats) = Default::default();
         self.keys.clear();
-        self.keys.reserve(FIRST_ROWS);
         self.cells.clear();
         self.entries.clear();
         self.by_hash.clear();
@@ -132,7 +131,14 @@ impl ColumnBuilder {
         if self.holding != Holding::Entries {
             self.turn_to_entries();
         }
-        if self.entries.len() < if self.has_repeats { HASHED_ENTRIES } else { TRIAL_ROWS } {
+        if let [first, rest @ ..] = &self.entries[..]
+            && rest.len() < if self.has_repeats { HASHED_ENTRIES } else { TRIAL_ROWS }
+        {
+            // An edit has one row, and is spared the table.
+            if self.by_hash.is_empty() {
+                self.by_hash.resize(HASH_SLOTS, 0);
+                self.by_hash[hash_short(&self.cells[first.clone()]) as usize % HASH_SLOTS] = 1;
+            }
             let mut slot = hash_short(cell) as usize % HASH_SLOTS;
             while let Some(entry) = self.by_hash[slot].checked_sub(1) {
                 if same(&self.cells[self.entries[usize::from(entry)].clone()], cell) {
@@ -154,9 +160,6 @@ impl ColumnBuilder {
             Holding::Floats => Number::float_of_key,
             _ => Number::integer_of_key,
         };
-        self.by_hash.resize(HASH_SLOTS, 0);
-        self.entries.reserve(FIRST_ROWS);
-        self.cells.reserve(16 * FIRST_ROWS);
         let mut cell = Vec::new();
         for row in { self.present }.iter() {
             cell.clear();
@@ -174,33 +177,19 @@ impl ColumnBuilder {
     ) -> Result<Descriptor> {
         self.keys.resize(rows, 0);
         let nulls = Bits::first(rows) - self.present;
-        let mut descriptor = match self.number_codes(&nulls) {
+        let numbers = Isa::best().enable(
+            #[inline(always)]
+            || self.number_codes(&nulls),
+        );
+        let descriptor = match numbers {
             Some(descriptor) => descriptor,
             None => self.write_table(&nulls, out, reach)?,
         };
-        let bytes = (u64::BITS - (descriptor.end - 1).leading_zeros()).div_ceil(8) as usize;
-        let width = if bytes == 0 { 0 } else { bytes.next_power_of_two() };
-        (descriptor.codes, descriptor.width) = (out.len() as u32, width as u8);
-        *reach = (*reach).max(out.len() + rows.next_multiple_of(64) * width + 8);
-        match width {
-            0 => {}
-            1 => self.write_codes::<1>(out),
-            2 => self.write_codes::<2>(out),
-            4 => self.write_codes::<4>(out),
-            _ => self.write_codes::<8>(out),
-        }
-        Ok(descriptor)
-    }
-
-    fn write_codes<const WIDTH: usize>(&self, out: &mut Vec<u8>) {
-        let start = out.len();
-        out.resize(start + self.keys.len() * WIDTH, 0);
-        for (bytes, code) in out[start..].as_chunks_mut::<WIDTH>().0.iter_mut().zip(&self.keys) {
-            bytes.copy_from_slice(&code.to_le_bytes()[..WIDTH]);
-        }
+        Ok(write_codes(descriptor, &self.keys, out, reach))
     }
 
     /// Turns the keys into codes, if they are numbers that leave a code free for null.
+    #[inline(always)]
     fn number_codes(&mut self, nulls: &Bits) -> Option<Descriptor> {
         let kind = match self.holding {
             Holding::Nothing => return Some(Descriptor::NULLS),
@@ -240,20 +229,23 @@ impl ColumnBuilder {
         for entry in 0..self.entries.len() {
             ranks.push(Cell::Stored(cell(entry)).rank()?);
         }
-        let mut distinct: Vec<&[u8]> = Vec::with_capacity(ranks.len());
-        let (mut codes, mut starts) = ([0_u16; Bits::CAPACITY], [0; 6]);
+        let mut cells: Vec<&[u8]> = Vec::with_capacity(ranks.len());
+        let (mut codes, mut starts) = (vec![0_u16; ranks.len()], [0; 6]);
+        let (mut previous, mut has_ties) = (None, false);
         for entry in sort_ranks(&ranks, false, usize::MAX).into_iter().map(|entry| entry as usize) {
-            if !distinct.last().is_some_and(|last| same(last, cell(entry))) {
-                distinct.push(cell(entry));
+            let is_tied = previous.replace(&ranks[entry]) == Some(&ranks[entry]);
+            if !is_tied || cells.last() != Some(&cell(entry)) {
+                has_ties |= is_tied;
+                cells.push(cell(entry));
                 if let Some(next_class) = starts.get_mut(ranks[entry].class() as usize) {
-                    *next_class = distinct.len() as u16;
+                    *next_class = cells.len() as u16;
                 }
             }
-            codes[entry % Bits::CAPACITY] = distinct.len() as u16 - 1;
+            codes[entry] = cells.len() as u16 - 1;
         }
         (1..starts.len()).for_each(|class| starts[class] = starts[class].max(starts[class - 1]));
-        self.keys.iter_mut().for_each(|key| *key = codes[*key as usize % Bits::CAPACITY].into());
-        write_entries(&distinct, starts, out, reach)
+        self.keys.iter_mut().for_each(|key| *key = codes[*key as usize].into());
+        Table { cells, starts, has_ties }.write(out, reach)
     }
 
     fn fold_strings(&mut self) {
@@ -268,61 +260,4 @@ impl ColumnBuilder {
         }
         self.cells = folded;
     }
-}
-
-/// Cells are mostly short, or differ at the end, and then this is quicker than a call to `memcmp`.
-#[inline(always)]
-fn same(a: &[u8], b: &[u8]) -> bool {
-    match (a.last_chunk::<8>(), b.last_chunk::<8>()) {
-        (Some(a_end), Some(b_end)) if a_end != b_end => false,
-        (Some(_), Some(_)) if a.len() <= 16 => a.len() == b.len() && a[..8] == b[..8],
-        _ => a == b,
-    }
-}
-
-fn write_entries(
-    cells: &[&[u8]],
-    starts: [u16; 6],
-    out: &mut Vec<u8>,
-    reach: &mut usize,
-) -> Result<Descriptor> {
-    let start = |class: Class| usize::from(starts[class as usize - 1]);
-    let (mut instants, mut previous, mut flags) = (Vec::new(), &[][..], flag::BYTE_ORDER);
-    for entry in start(Class::Instant)..start(Class::Container) {
-        // Dates start with a digit, so the rest of the sorted text has none.
-        if flags & flag::BYTE_ORDER == 0 && previous.first().is_some_and(u8::is_ascii_alphabetic) {
-            break;
-        }
-        let value = Cell::Stored(cells[entry]).value()?;
-        if let Some(instant) = value.instant() {
-            instants.resize(cells.len(), 0);
-            instants[entry] = Number::Integer(instant).key().to_le();
-            flags |= flag::INSTANTS;
-        }
-        if let Value::Text(text) = value
-            && flags & flag::BYTE_ORDER != 0
-            && std::mem::replace(&mut previous, text.bytes) > text.bytes
-        {
-            flags &= !flag::BYTE_ORDER;
-        }
-    }
-    if cells[start(Class::Container)..].iter().any(|cell| cell[0] != tag::SHAPE) {
-        flags |= flag::NESTED;
-    }
-
-    let table = out.len();
-    let instants_at = table + 4 * (cells.len() + 1);
-    let mut offset = instants_at + 8 * instants.len();
-    for cell in cells {
-        out.extend_from_slice(&(offset as u32).to_ne_bytes());
-        offset += cell.len();
-    }
-    out.extend_from_slice(&(offset as u32).to_ne_bytes());
-    out.extend_from_slice(bytemuck::cast_slice(&instants));
-    cells.iter().for_each(|cell| out.extend_from_slice(cell));
-    *reach = (*reach)
-        .max(offset + Probe::SLACK)
-        .max(instants_at + 8 * instants.len().next_multiple_of(64));
-    let (end, table) = (cells.len() as u64, table as u32);
-    Ok(Descriptor { end, table, starts, flags, kind: kind::TABLE, ..Descriptor::default() })
 }

@@ -5,16 +5,21 @@
 
 mod column;
 mod column_builder;
+mod layout;
 mod row;
 mod scan;
 mod search;
 mod segment;
 mod shredder;
+mod splice;
+mod table;
 
 pub use column::{Column, PREFETCH_STEPS};
-pub use row::{Located, Row, Steps};
+pub use layout::{Layout, write_fields};
+pub use row::{Located, Row};
 pub use segment::Segment;
 pub use shredder::Shredder;
+pub use splice::splice;
 
 use super::bits::Bits;
 use super::source::{Extent, Source};
@@ -50,14 +55,21 @@ impl Chunk {
             if extent.len == 0 {
                 break;
             }
-            let segment = Segment::open(source, extent)?;
-            let mut rows = Bits::first(segment.rows());
-            if extent == self.base && self.dead.len > 0 {
-                rows = rows - self.dead_rows(source)?;
-            }
+            let (segment, mut rows) = self.open(source, extent)?;
             visit(&segment, &mut rows)?;
         }
         Ok(())
+    }
+
+    /// The base or the patch, with its live rows.
+    #[inline(always)]
+    pub fn open<'a>(&self, source: Source<'a>, extent: Extent) -> Result<(Segment<'a>, Bits)> {
+        let segment = Segment::open(source, extent)?;
+        let mut rows = Bits::first(segment.rows());
+        if extent == self.base && self.dead.len > 0 {
+            rows = rows - self.dead_rows(source)?;
+        }
+        Ok((segment, rows))
     }
 
     #[inline(always)]

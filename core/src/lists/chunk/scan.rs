@@ -6,6 +6,7 @@ use crate::lists::bits::Bits;
 use crate::lists::cell::Number;
 use crate::lists::damaged;
 use crate::lists::kernels::{Codes, Isa, widen};
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 impl<'a> Column<'a> {
@@ -84,42 +85,74 @@ impl<'a> Column<'a> {
         Ok(codes)
     }
 
-    /// The entries that are, or spell, an instant from `first` to `last`.
-    pub fn entries_between(&self, first: i64, last: i64) -> Result<Bits> {
+    /// Keeps the rows that are, or spell, an instant from `first` to `last`.
+    pub fn keep_between(&self, first: i64, last: i64, rows: &mut Bits) -> Result<()> {
         let (first, len) = (first.max(i64::MIN + 1), self.end() as usize);
         if !self.is_table() || self.descriptor.flags & flag::INSTANTS == 0 || first > last {
-            return Ok(Bits::NONE);
+            return self.keep(0..0, rows);
         }
         let bytes = self.segment.block.get(self.table_at(len + 1), 8 * len.next_multiple_of(64))?;
         let [low, high] = [first, last].map(|instant| Number::Integer(instant).key());
+        if self.descriptor.flags & flag::TIME_ORDER != 0 {
+            let instants = &bytes.as_chunks().0[..len];
+            let start = instants.partition_point(|instant| u64::from_le_bytes(*instant) < low);
+            let end = instants.partition_point(|instant| u64::from_le_bytes(*instant) <= high);
+            return self.keep(start as u64..end as u64, rows);
+        }
         let mut entries = Bits::first(len);
         Isa::best().keep_within(Codes { bytes, width: 8 }, low, high, &mut entries);
-        Ok(entries)
+        self.rows_among(&entries, rows).map(|kept| *rows = kept)
     }
 
     /// The lowest code that any of `rows` has from `codes`, or the highest.
-    pub fn extreme(&self, codes: Range<u64>, rows: &Bits, is_highest: bool) -> Result<Option<u64>> {
+    #[inline(always)]
+    pub fn extreme(
+        &self,
+        codes: Range<u64>,
+        rows: &Bits,
+        is_highest: bool,
+    ) -> Result<Option<Extreme>> {
         let (count, span) = (rows.len() as u64, codes.end.saturating_sub(codes.start));
-        if count == self.segment.rows() as u64 && span > 0 {
-            return Ok(Some(if is_highest { codes.end - 1 } else { codes.start }));
-        }
-        // A window at that end, a few rows wide if the codes are spread evenly, widens until it has one.
-        let mut width = if count <= 8 { span } else { (span / count * 2).max(1) };
-        loop {
-            let window = match is_highest {
-                true => codes.end - width.min(span)..codes.end,
-                false => codes.start..codes.start + width.min(span),
-            };
-            let rows = self.rows_in(window, rows)?;
-            let mut best = None;
-            for row in rows.iter().take(if width == 1 { 1 } else { usize::MAX }) {
-                let code = self.code(row)?;
-                best = best.filter(|&best| (best > code) == is_highest).or(Some(code));
+        let flip = if is_highest { u64::MAX } else { 0 };
+        let (mut best, mut first, mut ties) = (u64::MAX, 0, 0);
+        let mut consider = |row: usize| {
+            let code = self.code(row)?;
+            let order = if codes.contains(&code) { code ^ flip } else { return Ok(()) };
+            let is_better = order < best || ties == 0;
+            ties = select_unpredictable(is_better, 1, ties + usize::from(order == best));
+            (best, first) = select_unpredictable(is_better, (order, row), (best, first));
+            Ok::<_, crate::Error>(())
+        };
+        if count <= FEW_ROWS as u64 {
+            let mut listed = [0; FEW_ROWS + 2];
+            rows.list(0, &mut listed);
+            listed[..count as usize].iter().try_for_each(|&row| consider(row as usize))?;
+        } else {
+            // A window at that end, a few rows wide if the codes are spread evenly, widens until it has one.
+            let mut width = (span / count).saturating_mul(3).max(1).min(span);
+            loop {
+                let start = if is_highest { codes.end - width } else { codes.start };
+                let near = self.rows_in(start..start + width, rows)?;
+                near.iter()
+                    .take(if width == 1 { 2 } else { usize::MAX })
+                    .try_for_each(&mut consider)?;
+                if width == span || !near.is_empty() {
+                    break;
+                }
+                width = width.saturating_mul(8).min(span);
             }
-            if best.is_some() || width >= span {
-                return Ok(best);
-            }
-            width = width.saturating_mul(8);
         }
+        Ok((ties > 0).then_some(Extreme { code: best ^ flip, row: first, is_alone: ties == 1 }))
     }
+}
+
+/// Reading this many rows' codes costs less than a scan.
+const FEW_ROWS: usize = 24;
+
+#[derive(Clone, Copy)]
+pub struct Extreme {
+    pub code: u64,
+    /// The first row that has the code.
+    pub row: usize,
+    pub is_alone: bool,
 }

@@ -21,14 +21,34 @@ impl<'a> Column<'a> {
     }
 
     fn entry_bounds(&self, rank: &Rank, class: Range<u64>) -> Result<Range<u64>> {
-        self.equal_run(
-            class,
-            #[inline(always)]
-            |cell: Cell| match (rank, cell.value()?) {
-                (Rank::Text(wanted), Value::Text(text)) => Ok(Collated::new(text).cmp(wanted)),
-                (_, value) => Ok(Rank::of(value).cmp(rank)),
-            },
-        )
+        self.run_of(class, self.has_ties(), comparing_with(rank))
+    }
+
+    /// The same as `bounds` for a table, by a search that starts at `guess` and widens.
+    pub fn bounds_near(&self, rank: &Rank, guess: u64) -> Result<Range<u64>> {
+        let (Range { mut start, mut end }, compare) =
+            (self.class(rank.class()), comparing_with(rank));
+        let (mut code, mut step) = (guess, 1);
+        while (start..end).contains(&code) {
+            match compare(self.decode(code)?)? {
+                Ordering::Less => (start, code) = (code + 1, code + step),
+                Ordering::Greater => (end, code) = (code, code.wrapping_sub(step)),
+                Ordering::Equal if self.has_ties() => break,
+                Ordering::Equal => return Ok(code..code + 1),
+            }
+            step *= 2;
+        }
+        self.entry_bounds(rank, start..end)
+    }
+
+    /// The codes that sort as `code` does.
+    #[inline(always)]
+    pub fn ties_of(&self, code: u64) -> Result<Range<u64>> {
+        if self.has_ties() {
+            self.bounds(&self.rank(code)?)
+        } else {
+            Ok(code..code.saturating_add(1))
+        }
     }
 
     #[inline]
@@ -55,6 +75,16 @@ impl<'a> Column<'a> {
         codes: Range<u64>,
         compare: impl Fn(Cell<'a>) -> Result<Ordering>,
     ) -> Result<Range<u64>> {
+        self.run_of(codes, true, compare)
+    }
+
+    #[inline(always)]
+    fn run_of(
+        &self,
+        codes: Range<u64>,
+        may_be_long: bool,
+        compare: impl Fn(Cell<'a>) -> Result<Ordering>,
+    ) -> Result<Range<u64>> {
         let (mut start, mut end) = (codes.start, codes.end);
         let middle = loop {
             if start >= end {
@@ -63,7 +93,8 @@ impl<'a> Column<'a> {
             let middle = start.midpoint(end);
             match compare(self.decode(middle)?)? {
                 Ordering::Less => start = middle + 1,
-                Ordering::Equal => break middle,
+                Ordering::Equal if may_be_long => break middle,
+                Ordering::Equal => return Ok(middle..middle + 1),
                 Ordering::Greater => end = middle,
             }
         };
@@ -71,6 +102,15 @@ impl<'a> Column<'a> {
         let before = run_len(middle - start, &|step| is_equal(middle - step))?;
         Ok(middle - before
             ..middle + 1 + run_len(end - middle - 1, &|step| is_equal(middle + step))?)
+    }
+}
+
+#[inline(always)]
+fn comparing_with(rank: &Rank) -> impl Fn(Cell) -> Result<Ordering> {
+    #[inline(always)]
+    move |cell: Cell| match (rank, cell.value()?) {
+        (Rank::Text(wanted), Value::Text(text)) => Ok(Collated::new(text).cmp(wanted)),
+        (_, value) => Ok(Rank::of(value).cmp(rank)),
     }
 }
 

@@ -8,11 +8,11 @@
 //! values, and so on down.
 
 use super::Row;
-use super::column::{Column, Descriptor};
+use super::column::{Column, Descriptor, flag};
 use super::column_builder::ColumnBuilder;
 use crate::Result;
 use crate::lists::bits::Bits;
-use crate::lists::cell::{Class, Record};
+use crate::lists::cell::{Class, Rank, Record};
 use crate::lists::path::{Found, Path};
 use crate::lists::source::{Block, Extent, Source};
 use crate::lists::{damaged, opaque};
@@ -20,13 +20,13 @@ use bumpalo::Bump;
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(super) struct Header {
-    pub rows: u16,
-    pub columns: u16,
+struct Header {
+    rows: u16,
+    columns: u16,
     /// Zero when each row is in the slot of the same number, and no slots are stored.
-    pub has_slots: u16,
+    has_slots: u16,
     /// Whether any column has a value that a path could lead into.
-    pub has_nested: u16,
+    has_nested: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -37,12 +37,16 @@ pub struct Segment<'a> {
     directory: &'a [u8],
 }
 
-pub(super) const DIRECTORY_ENTRY_LEN: usize = size_of::<u64>() + size_of::<Descriptor>();
+const DIRECTORY_ENTRY_LEN: usize = size_of::<u64>() + size_of::<Descriptor>();
 
 impl<'a> Segment<'a> {
     #[inline(always)]
     pub fn open(source: Source<'a>, extent: Extent) -> Result<Self> {
-        let block = source.block(extent)?;
+        Self::of(source.block(extent))
+    }
+
+    #[inline(always)]
+    pub fn of(block: Block<'a>) -> Result<Self> {
         let header: Header = block.read(0)?;
         if usize::from(header.rows) > Bits::CAPACITY {
             return Err(damaged());
@@ -58,7 +62,7 @@ impl<'a> Segment<'a> {
         'a: 'b,
     {
         let mut segment: Segment<'b> = self;
-        segment.block.source.spill = spill;
+        segment.block.spill = spill;
         segment
     }
 
@@ -96,6 +100,11 @@ impl<'a> Segment<'a> {
         })
     }
 
+    /// All its bytes, if they are adjacent or have been loaded.
+    pub fn bytes(&self) -> Option<&'a [u8]> {
+        self.block.whole()
+    }
+
     pub fn load(&mut self) -> Result<()> {
         self.block.load()
     }
@@ -122,10 +131,16 @@ impl<'a> Segment<'a> {
         Ok(Column { segment: self, descriptor: bytemuck::from_bytes(bytes) })
     }
 
+    /// The hash of each column's path.
     #[inline(always)]
-    fn column_by_hash(&self, hash: u64) -> Result<Column<'_>> {
-        let hashes = self.directory[..8 * usize::from(self.header.columns)].as_chunks().0;
-        match hashes.iter().position(|other| u64::from_ne_bytes(*other) == hash) {
+    pub fn hashes(&self) -> &'a [[u8; 8]] {
+        self.directory[..8 * usize::from(self.header.columns)].as_chunks().0
+    }
+
+    /// It is all nulls if the segment has no such column.
+    #[inline(always)]
+    pub fn column_by_hash(&self, hash: u64) -> Result<Column<'_>> {
+        match self.hashes().iter().position(|other| u64::from_ne_bytes(*other) == hash) {
             Some(number) => self.column(number),
             None => Ok(Column { segment: self, descriptor: &Descriptor::NULLS }),
         }
@@ -135,7 +150,7 @@ impl<'a> Segment<'a> {
     #[inline(always)]
     pub fn complete_column(&self, path: &Path) -> Result<Option<Column<'_>>> {
         if self.header.has_nested != 0 {
-            for hash in path.ancestors() {
+            for &hash in path.ancestors() {
                 if self.column_by_hash(hash)?.has_nested() {
                     return Ok(None);
                 }
@@ -158,6 +173,19 @@ impl<'a> Segment<'a> {
         Ok(column)
     }
 
+    /// One row's place in the order of a field.
+    #[inline(always)]
+    pub fn rank(&self, path: &Path, row: usize) -> Result<Rank<'_>> {
+        let column = match self.complete_column(path)? {
+            Some(column) => column,
+            None => self.gather(path, &Bits::only(row))?,
+        };
+        match column.cell(row)?.rank()? {
+            Rank::Opaque => Err(opaque(path)),
+            rank => Ok(rank),
+        }
+    }
+
     /// Makes a column of values that have none.
     #[inline(never)]
     fn gather(&self, path: &Path, rows: &Bits) -> Result<Column<'_>> {
@@ -172,8 +200,44 @@ impl<'a> Segment<'a> {
         let mut reach = 0;
         let descriptor = builder.finish(self.rows(), &mut bytes, &mut reach)?;
         bytes.resize(bytes.len().max(reach), 0);
-        let (source, spill) = (self.block.source, self.block.source.spill);
-        let segment = spill.alloc(Self { block: Block::temporary(source, &bytes), ..*self });
+        let spill = self.block.spill;
+        let block = Block::detached(spill.alloc_slice_copy(&bytes), spill);
+        let segment = spill.alloc(Self { block, ..*self });
         Ok(Column { segment, descriptor: spill.alloc(descriptor) })
     }
+}
+
+/// Replaces `out` with a segment. `write_column` is given each column's number, and does as
+/// [`ColumnBuilder::finish`] does.
+pub(super) fn write_segment(
+    out: &mut Vec<u8>,
+    slots: &[u16],
+    hashes: &[[u8; 8]],
+    mut write_column: impl FnMut(usize, &mut Vec<u8>, &mut usize) -> Result<Descriptor>,
+) -> Result<()> {
+    let has_slots = slots.last().is_some_and(|&last| usize::from(last) + 1 != slots.len());
+    out.clear();
+    out.resize(size_of::<Header>(), 0);
+    out.extend_from_slice(hashes.as_flattened());
+    let descriptors = out.len();
+    out.resize(descriptors + hashes.len() * size_of::<Descriptor>(), 0);
+    if has_slots {
+        out.extend(slots.iter().flat_map(|slot| slot.to_le_bytes()));
+    }
+    let (mut reach, mut has_nested) = (0, false);
+    for column in 0..hashes.len() {
+        let descriptor = write_column(column, out, &mut reach)?;
+        has_nested |= descriptor.flags & flag::NESTED != 0;
+        out[descriptors + column * size_of::<Descriptor>()..][..size_of::<Descriptor>()]
+            .copy_from_slice(bytemuck::bytes_of(&descriptor));
+    }
+    out.resize(out.len().max(reach), 0);
+    let header = Header {
+        rows: slots.len() as u16,
+        columns: hashes.len() as u16,
+        has_slots: has_slots.into(),
+        has_nested: has_nested.into(),
+    };
+    out[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
+    Ok(())
 }

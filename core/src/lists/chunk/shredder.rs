@@ -1,18 +1,16 @@
 //! Takes records apart into the columns of one segment.
 
 use super::Row;
-use super::column::{Descriptor, flag};
 use super::column_builder::ColumnBuilder;
-use super::segment::{DIRECTORY_ENTRY_LEN, Header};
+use super::segment::write_segment;
 use crate::lists::cell::{Cell, Fields, Input, MAX_DEPTH, Map, Opened, Record, tag, write_item};
 use crate::lists::damaged;
 use crate::lists::path::Path;
-use crate::lists::source::Extent;
 use crate::value::{Token, split_scalar};
-use crate::volumes::Append;
 use crate::{Error, ErrorKind, Result};
 use rapidhash::{RapidHashMap, RapidHashSet};
 
+pub(super) const MAX_SEGMENT_LEN: usize = 1 << 30;
 const MAX_COLUMNS: usize = 2048;
 /// A map with more keys than this holds data, not fields, and stays in one cell.
 const MAX_FIELDS: usize = 512;
@@ -284,44 +282,35 @@ impl Shredder {
         column
     }
 
-    /// Appends the segment, if it has any rows, and starts another.
-    pub fn finish(&mut self, volume: &mut dyn Append) -> Result<Extent> {
-        let (rows, columns) = (self.slots.len(), self.by_hash.len());
-        let Some(&last_slot) = self.slots.last() else { return Ok(Extent::default()) };
-        let has_slots = usize::from(last_slot) + 1 != rows;
-        let out = &mut self.segment;
-        out.clear();
-        out.resize(size_of::<Header>() + columns * DIRECTORY_ENTRY_LEN, 0);
-        if has_slots {
-            out.extend(self.slots.iter().flat_map(|slot| slot.to_le_bytes()));
+    /// Gives the segment, which is empty if it has no rows, and starts another.
+    pub fn finish(&mut self) -> Result<&[u8]> {
+        if self.slots.is_empty() {
+            return Ok(&[]);
         }
-        let (mut reach, mut has_nested) = (0, false);
-        for (column, node) in self.nodes[..columns].iter_mut().enumerate() {
-            let descriptor = node.builder.finish(rows, out, &mut reach)?;
-            has_nested |= descriptor.flags & flag::NESTED != 0;
-            let at = size_of::<Header>() + 8 * columns + column * size_of::<Descriptor>();
-            out[at..][..size_of::<Descriptor>()].copy_from_slice(bytemuck::bytes_of(&descriptor));
-            out[size_of::<Header>() + 8 * column..][..8].copy_from_slice(&node.hash.to_ne_bytes());
-        }
-        out.resize(out.len().max(reach), 0);
-        let (rows, columns) = (rows as u16, columns as u16);
-        let header =
-            Header { rows, columns, has_slots: has_slots.into(), has_nested: has_nested.into() };
-        out[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
-
+        let nodes = &mut self.nodes[..self.by_hash.len()];
+        let hashes: Vec<_> = nodes.iter().map(|node| node.hash.to_ne_bytes()).collect();
+        write_segment(&mut self.segment, &self.slots, &hashes, |column, out, reach| {
+            nodes[column].builder.finish(self.slots.len(), out, reach)
+        })?;
         self.by_hash.clear();
         self.plans.clear();
         self.plan_columns.clear();
         self.known_plans.clear();
         self.slots.clear();
         self.bytes_taken = 0;
-        Extent::append(volume, &self.segment)
+        Ok(&self.segment)
+    }
+
+    pub fn into_segment(mut self) -> Result<Vec<u8>> {
+        self.segment.reserve(1024);
+        self.finish()?;
+        Ok(self.segment)
     }
 
     /// Refuses to go on with a segment that could be larger than any list may be.
     #[inline]
     pub fn check_size(&self) -> Result<()> {
-        if self.bytes_taken < 1 << 30 {
+        if self.bytes_taken < MAX_SEGMENT_LEN {
             return Ok(());
         }
         Err(Error::new(ErrorKind::Full, "one chunk's records take over 1 GB; lower the chunk size"))

@@ -1,7 +1,10 @@
 //! The index from ids to positions: a tree of buckets, each holding `hash:32 | position:32` words.
 
-use super::cell::{Cell, Number, Value};
-use super::kernels::prefetch;
+mod set;
+
+pub use set::IdSet;
+
+use super::cell::{Number, Value};
 use super::source::{Extent, Source};
 use super::tree::{Branch, Tree};
 use super::{damaged, hash_short, invalid};
@@ -20,7 +23,22 @@ const OVERFILL: usize = 4;
 pub struct IdIndex {
     seed: u64,
     buckets: Tree,
-    bucket_count: u64,
+    bucket_count: u32,
+    /// Not zero once any id has been [`rounded`].
+    has_rounded: u32,
+}
+
+/// The float that an id equals, if it is a string with more digits than that keeps. Thousands of
+/// serial numbers may round to one float, so such an id is hashed as text.
+#[inline(always)]
+pub fn rounded(id: Value) -> Option<Number> {
+    const KEPT_DIGITS: usize = 17;
+    let Value::Text(text) = id else { return None };
+    let number = id.number().filter(|number| matches!(number, Number::Float(_)))?;
+    let mantissa = text.bytes.split(|byte| byte.eq_ignore_ascii_case(&b'e')).next()?;
+    let digits = mantissa.iter().filter(|byte| byte.is_ascii_digit());
+    let mut beyond = digits.skip_while(|&&digit| digit == b'0').skip(KEPT_DIGITS);
+    beyond.any(|&digit| digit != b'0').then_some(number)
 }
 
 fn word(hash: u32, position: u32) -> u64 {
@@ -43,19 +61,15 @@ impl IdIndex {
         Self { seed: std::hash::RandomState::new().hash_one(0), ..Self::default() }
     }
 
-    /// Equal ids have equal hashes. `None` for what cannot be an id.
+    /// Equal ids have equal hashes, unless one is [`rounded`]. `None` for what cannot be an id.
     #[inline(always)]
     pub fn hash(&self, id: Value) -> Option<u32> {
         let of_number = |number: Number| number.as_integer().map_or(number, Number::Integer).key();
         let key = match id {
             Value::Number(number) => of_number(number),
             Value::Bool(flag) => of_number(Number::Integer(flag.into())),
-            // Long runs of digits would all round to the same few floats.
             Value::Text(text) => match id.number() {
-                Some(number @ Number::Integer(_)) => number.key(),
-                Some(number) if text.bytes.len() <= 24 && number.as_float().abs() < 9e18 => {
-                    of_number(number)
-                }
+                Some(number) if rounded(id).is_none() => of_number(number),
                 _ => id.instant().map_or_else(|| rapidhash_v3(text.bytes), |time| time as u64),
             },
             Value::Instant(time) => time as u64,
@@ -75,6 +89,14 @@ impl IdIndex {
         })
     }
 
+    pub fn has_rounded(&self) -> bool {
+        self.has_rounded != 0
+    }
+
+    pub fn noting_rounded(self, is_rounded: bool) -> Self {
+        Self { has_rounded: self.has_rounded | u32::from(is_rounded), ..self }
+    }
+
     /// The positions of the records whose ids may have this hash.
     #[inline]
     pub fn candidates(&self, source: Source, hash: u32) -> Result<impl Iterator<Item = u32>> {
@@ -84,11 +106,11 @@ impl IdIndex {
     }
 
     fn bucket_of(&self, hash: u32) -> u32 {
-        part(word(hash, 0), self.bucket_count) as u32
+        part(word(hash, 0), self.bucket_count.into()) as u32
     }
 
     /// In order.
-    pub fn all_words(&self, source: Source) -> Result<Vec<u64>> {
+    fn all_words(&self, source: Source) -> Result<Vec<u64>> {
         let (mut words, mut buckets) = (Vec::new(), self.buckets.walk::<Extent>(source, 0));
         while let Some((_, bucket)) = buckets.next()? {
             words.extend(words_of(bucket.bytes(source)?));
@@ -98,6 +120,27 @@ impl IdIndex {
         }
         words.sort_unstable();
         Ok(words)
+    }
+
+    /// Writes the same buckets to another volume.
+    pub fn copy(self, source: Source, out: &mut dyn Append) -> Result<Self> {
+        let (mut bytes, mut buckets) = (Vec::new(), Vec::new());
+        let mut walk = self.buckets.walk::<Extent>(source, 0);
+        while let Some((number, bucket)) = walk.next()? {
+            buckets.push((number, Extent { offset: bytes.len() as u32, ..bucket }));
+            bytes.extend_from_slice(bucket.bytes(source)?);
+            if bytes.len() as u64 > source.volume.len() {
+                return Err(damaged());
+            }
+        }
+        // Buckets that have filled up or emptied are laid out afresh.
+        let needed = (bytes.len() / 8).div_ceil(BUCKET_WORDS).max(1);
+        if !(needed * 3 / 4..=2 * needed).contains(&(self.bucket_count as usize)) {
+            return self.write(out, self.all_words(source)?);
+        }
+        let start = Extent::append(out, &bytes)?.offset;
+        buckets.iter_mut().for_each(|(_, bucket)| bucket.offset += start);
+        Ok(Self { buckets: Tree::build(out, &buckets)?, ..self })
     }
 
     /// Writes a whole index with this one's seed.
@@ -119,7 +162,7 @@ impl IdIndex {
             (part(bucket[0], bucket_count) as u32, extent)
         };
         let buckets = Tree::build(out, &buckets.map(extent).collect::<Vec<_>>())?;
-        Ok(Self { buckets, bucket_count, ..self })
+        Ok(Self { buckets, bucket_count: bucket_count as u32, ..self })
     }
 
     pub fn adding(
@@ -129,7 +172,7 @@ impl IdIndex {
         position: u32,
         records: u32,
     ) -> Result<IdChange> {
-        let is_crowded = u64::from(records) / (BUCKET_WORDS * OVERFILL) as u64 >= self.bucket_count;
+        let is_crowded = records / (BUCKET_WORDS * OVERFILL) as u32 >= self.bucket_count;
         let mut change = match is_crowded {
             true => IdChange { index: self, branch: None, words: self.all_words(source)? },
             false => self.changing(source, hash)?,
@@ -163,95 +206,5 @@ impl IdChange {
         let Some(branch) = self.branch else { return self.index.write(out, self.words) };
         let bucket = Extent::append(out, bytemuck::cast_slice(&self.words))?;
         Ok(IdIndex { buckets: branch.set(out, bucket)?, ..self.index })
-    }
-}
-
-/// The ids of a list being created, in an open-addressed table that is nearly sorted by hash.
-#[derive(Default)]
-pub struct IdSet {
-    /// Words, or [`FREE`]. A run may spill past the last home slot.
-    slots: Vec<u64>,
-    homes: usize,
-    cells: Vec<u8>,
-    /// Where each record's cell starts.
-    starts: Vec<u32>,
-    /// The words that are not in the table yet.
-    pending: Vec<u64>,
-}
-
-/// No record has the last position. Unlike zero, it faults each new page in once and not twice.
-const FREE: u64 = u64::MAX;
-
-impl IdSet {
-    /// Takes the next record's id, which [`IdSet::settle`] will check.
-    #[inline(always)]
-    pub fn note(&mut self, hash: u32, id: Cell) {
-        let new = word(hash, self.starts.len() as u32);
-        self.slots.get(part(new, self.homes as u64)).into_iter().for_each(prefetch);
-        self.pending.push(new);
-        self.starts.push(self.cells.len() as u32);
-        id.append_to(&mut self.cells);
-    }
-
-    /// Enters the ids noted since last time, whose slots are in the processor's cache by now. For
-    /// a duplicate it gives the position, and then that of the record that had the id first.
-    pub fn settle(&mut self) -> Result<Option<(u32, u32)>> {
-        while 5 * self.starts.len() > 4 * self.homes {
-            self.grow();
-        }
-        let mut pending = std::mem::take(&mut self.pending);
-        for new in pending.drain(..) {
-            let mut slot = part(new, self.homes as u64);
-            while let Some(other) = self.slots.get(slot).copied().filter(|&taken| taken != FREE) {
-                if other >> 32 == new >> 32
-                    && self.id(other as u32).value()?.equals(self.id(new as u32).value()?)
-                {
-                    return Ok(Some((new as u32, other as u32)));
-                }
-                slot += 1;
-            }
-            self.put(slot, new);
-        }
-        self.pending = pending;
-        Ok(None)
-    }
-
-    pub fn id(&self, position: u32) -> Cell<'_> {
-        let end =
-            self.starts.get(position as usize + 1).map_or(self.cells.len(), |&end| end as usize);
-        Cell::Stored(&self.cells[self.starts[position as usize] as usize..end])
-    }
-
-    #[inline(always)]
-    fn put(&mut self, slot: usize, word: u64) {
-        match self.slots.get_mut(slot) {
-            Some(free) => *free = word,
-            None => self.slots.push(word),
-        }
-    }
-
-    #[inline(never)]
-    fn grow(&mut self) {
-        self.homes = (self.homes * if self.homes < 1 << 16 { 4 } else { 2 }).max(256);
-        let old = Self::take_words(std::mem::replace(&mut self.slots, vec![FREE; self.homes + 64]));
-        for word in old {
-            let home = part(word, self.homes as u64);
-            let run = self.slots[home..].iter().take_while(|&&taken| taken != FREE).count();
-            self.put(home + run, word);
-        }
-    }
-
-    fn take_words(mut slots: Vec<u64>) -> Vec<u64> {
-        let mut len = 0;
-        for slot in 0..slots.len() {
-            slots[len] = slots[slot];
-            len += usize::from(slots[len] != FREE);
-        }
-        slots.truncate(len);
-        slots
-    }
-
-    pub fn into_words(self) -> Vec<u64> {
-        Self::take_words(self.slots)
     }
 }

@@ -115,21 +115,26 @@ impl Probe {
 impl Isa {
     #[inline(always)]
     pub fn best() -> Self {
-        Self::available().next().unwrap_or(Self(Choice::Portable))
+        Self::available().into_iter().flatten().next().unwrap_or(Self(Choice::Portable))
     }
 
     /// The vector instruction sets, widest first.
     #[inline(always)]
-    fn available() -> impl Iterator<Item = Self> {
-        let choices: &[fn() -> Option<Choice>] = &[
-            #[cfg(target_arch = "x86_64")]
-            || x86::Avx512::detect().map(Choice::Avx512),
-            #[cfg(target_arch = "x86_64")]
-            || x86::Avx2::detect().map(Choice::Avx2),
-            #[cfg(target_arch = "aarch64")]
-            || Some(Choice::Neon(neon::Neon)),
-        ];
-        choices.iter().filter_map(|detect| detect()).map(Self)
+    fn available() -> [Option<Self>; 2] {
+        #[cfg(target_arch = "x86_64")]
+        let choices =
+            [x86::Avx512::detect().map(Choice::Avx512), x86::Avx2::detect().map(Choice::Avx2)];
+        #[cfg(target_arch = "aarch64")]
+        let choices = [Some(Choice::Neon(neon::Neon)), None];
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        let choices = [None, None];
+        [choices[0].map(Self), choices[1].map(Self)]
+    }
+
+    /// Lets the compiler use these instructions in whatever is inlined into `work`.
+    #[inline(always)]
+    pub fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        dispatch!(self, _lanes => work())
     }
 
     #[inline]
@@ -158,13 +163,11 @@ impl Isa {
         });
     }
 
-    /// Visits, in order, each text and place at which the needle may start. The last
-    /// [`Probe::SLACK`] bytes of a text are only padding.
+    /// Visits, in order, each place at which the needle may start. The last [`Probe::SLACK`] bytes
+    /// are only padding.
     #[inline]
-    pub fn search(self, texts: &[&[u8]], probe: &Probe, mut visit: impl FnMut(usize, usize)) {
-        dispatch!(self, lanes => for (index, padded) in texts.iter().enumerate() {
-            search(lanes, padded, probe, &mut |at| visit(index, at));
-        });
+    pub fn search(self, padded: &[u8], probe: &Probe, mut visit: impl FnMut(usize)) {
+        dispatch!(self, lanes => search(lanes, padded, probe, &mut visit));
     }
 }
 

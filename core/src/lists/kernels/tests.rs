@@ -5,7 +5,10 @@ use fastrand::Rng;
 
 fn assert_all_agree<T: PartialEq + std::fmt::Debug>(run: impl Fn(Isa) -> T) {
     let expected = run(Isa(Choice::Portable));
-    Isa::available().for_each(|isa| assert_eq!(run(isa), expected, "{isa:?}"));
+    Isa::available()
+        .into_iter()
+        .flatten()
+        .for_each(|isa| assert_eq!(run(isa), expected, "{isa:?}"));
 }
 
 #[test]
@@ -43,7 +46,7 @@ fn needles_are_spotted_alike_and_never_missed() {
         let probe = Probe::new(&padded[start..][..rng.usize(1..50)].to_ascii_lowercase()).unwrap();
         assert_all_agree(|isa| {
             let mut places = Vec::new();
-            isa.search(&[&padded], &probe, |_, place| places.push(place));
+            isa.search(&padded, &probe, |place| places.push(place));
             assert!(places.contains(&start) && places.iter().all(|&place| place < len));
             places
         });

@@ -2,6 +2,37 @@
 
 use super::{Bits, Lanes, portable, widen};
 use std::arch::x86_64::*;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+const PLAIN: u8 = 1;
+const AVX2: u8 = 2;
+const AVX512: u8 = 3;
+
+/// The widest instructions to use. Every kernel asks, so the answer is kept.
+#[inline(always)]
+fn level() -> u8 {
+    static LEVEL: AtomicU8 = AtomicU8::new(0);
+    if LEVEL.load(Relaxed) == 0 {
+        LEVEL.store(detect_level(), Relaxed);
+    }
+    LEVEL.load(Relaxed)
+}
+
+#[cold]
+fn detect_level() -> u8 {
+    let has_avx2 = is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("popcnt");
+    // The processors from before VPOPCNTDQ slow their clocks for 512-bit vectors, so they use AVX2.
+    let has_avx512 =
+        is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vpopcntdq");
+    match (has_avx2, has_avx512) {
+        (true, true) => AVX512,
+        (true, false) => AVX2,
+        _ => PLAIN,
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2(());
@@ -9,11 +40,7 @@ pub struct Avx2(());
 impl Avx2 {
     #[inline(always)]
     pub fn detect() -> Option<Self> {
-        let is_present = is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("popcnt");
-        is_present.then_some(Self(()))
+        (level() >= AVX2).then_some(Self(()))
     }
 
     #[inline(always)]
@@ -87,12 +114,9 @@ impl Lanes for Avx2 {
 pub struct Avx512(());
 
 impl Avx512 {
-    /// The processors from before VPOPCNTDQ slow their clocks for 512-bit vectors, so they use AVX2.
     #[inline(always)]
     pub fn detect() -> Option<Self> {
-        let is_present =
-            is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vpopcntdq");
-        Avx2::detect().filter(|_| is_present).map(|_| Self(()))
+        (level() >= AVX512).then_some(Self(()))
     }
 
     #[inline(always)]

@@ -106,7 +106,12 @@ impl Run<'_, '_> {
         self.scan(&self.query.filters, 0, usize::MAX, |part| {
             let column = part.segment.field(path, &part.rows)?;
             let codes = column.class(Class::Bool).start..column.class(Class::Text).end;
-            let Some(code) = column.extreme(codes, &part.rows, is_highest)? else { return Ok(()) };
+            let code = match part.count == part.segment.rows() {
+                true if is_highest => codes.last(),
+                true => codes.min(),
+                false => column.extreme(codes, &part.rows, is_highest)?.map(|found| found.code),
+            };
+            let Some(code) = code else { return Ok(()) };
             let cell = column.decode(code)?;
             let better = if is_highest { Ordering::Greater } else { Ordering::Less };
             if best.is_empty() || cell.rank()?.cmp(&Cell::Stored(best).rank()?) == better {

@@ -2,6 +2,7 @@
 
 use super::Direction;
 use super::filter::{Filter, keep_all};
+use super::needle::Candidate;
 use super::partition::partition;
 use super::run::{Hit, Part};
 use super::sort::{SortKey, select, total};
@@ -16,7 +17,7 @@ const COSTLY: u32 = 20;
 /// How many rows are tried, at least, to learn what share of them passes.
 const TRIAL_ROWS: usize = 500;
 /// This many parts are searched together, if on average they have no more rows than the next.
-const BATCH: usize = 16;
+const BATCH: usize = 64;
 const SPARSE_ROWS: usize = 64;
 const MAX_ROUNDS: usize = 4;
 
@@ -60,7 +61,7 @@ impl Deferred<'_> {
                 if rounds > 0 && total(&parts) / 6 > likely.end + 4 * parts.len() =>
             {
                 let [before, tied, after] =
-                    partition(&parts, path, *direction == Direction::Descending, &likely, false)?;
+                    partition(&parts, path, *direction == Direction::Descending, &likely)?;
                 self.leading(before, rows_per_match, rounds - 1)?;
                 self.finish(tied)?;
                 self.finish(after)
@@ -86,20 +87,18 @@ pub fn apply(filters: &[Arc<Filter>], parts: &mut Vec<Part>) -> Result<()> {
     let mut scratch = Bump::new();
     for filter in filters {
         for parts in parts.chunks_mut(BATCH) {
-            let searched = search_sparse(filter, parts)?;
-            for (index, part) in parts.iter_mut().enumerate() {
-                match searched.get(index) {
-                    Some(rows) => part.rows = *rows,
-                    None => {
-                        scratch.reset();
-                        keep_all(
-                            std::slice::from_ref(filter),
-                            &part.segment.spilling_to(&scratch),
-                            &mut part.rows,
-                        )?;
-                    }
+            if let Some(found) = search_sparse(filter, parts)? {
+                parts.iter_mut().for_each(|part| (part.rows, part.count) = (Bits::NONE, 0));
+                for candidate in found {
+                    parts[candidate.table()].rows.add(candidate.row());
+                    parts[candidate.table()].count += 1;
                 }
-                part.count = part.rows.len();
+                continue;
+            }
+            for part in parts {
+                scratch.reset();
+                let segment = part.segment.spilling_to(&scratch);
+                part.count = keep_all(std::slice::from_ref(filter), &segment, &mut part.rows)?;
             }
         }
         parts.retain(|part| part.count > 0);
@@ -107,19 +106,16 @@ pub fn apply(filters: &[Arc<Filter>], parts: &mut Vec<Part>) -> Result<()> {
     Ok(())
 }
 
-/// Each part's matches if this is a text search over few rows, which is quicker done for all at once.
-fn search_sparse(filter: &Filter, parts: &[Part]) -> Result<Vec<Bits>> {
-    let Filter::Test(path, test) = filter else { return Ok(Vec::new()) };
+/// The parts' matches if this is a text search over few rows, which is quicker done for all at once.
+fn search_sparse(filter: &Filter, parts: &[Part]) -> Result<Option<Vec<Candidate>>> {
+    let Filter::Test(path, test) = filter else { return Ok(None) };
     let Some(needle) = test.needle().filter(|_| total(parts) <= SPARSE_ROWS * parts.len()) else {
-        return Ok(Vec::new());
+        return Ok(None);
     };
     let mut tables = Vec::with_capacity(parts.len());
     for part in parts {
         tables.push((part.segment.field(path, &part.rows)?, &part.rows));
     }
-    if tables.iter().all(|(column, _)| column.is_table()) {
-        test.search(needle, path, &tables)
-    } else {
-        Ok(Vec::new())
-    }
+    let are_tables = tables.iter().all(|(column, _)| column.is_table());
+    are_tables.then(|| test.search(needle, path, &tables)).transpose()
 }

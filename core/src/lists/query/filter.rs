@@ -4,8 +4,10 @@ use super::near::Near;
 use super::test::Test;
 use crate::Result;
 use crate::lists::bits::Bits;
+use crate::lists::cell::dates::Period;
 use crate::lists::chunk::Segment;
 use crate::lists::invalid;
+use crate::lists::kernels::Isa;
 use crate::lists::path::Path;
 use std::sync::Arc;
 
@@ -69,6 +71,19 @@ impl Filter {
         }
     }
 
+    /// One filter that does for both, if they are the two ends of a period.
+    pub fn joined(&self, other: &Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Test(path, Test::Dates(a, None)), Self::Test(same, Test::Dates(b, None)))
+                if path == same =>
+            {
+                let period = Period { first: a.first.max(b.first), last: a.last.min(b.last) };
+                Some(Self::Test(path.clone(), Test::Dates(period, None)))
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it looks at this field, and at no other.
     pub fn is_only_about(&self, field: &Path) -> Result<bool> {
         let (mut same, mut others) = (false, false);
@@ -112,13 +127,18 @@ impl Filter {
     }
 }
 
-/// Keeps the rows that pass every filter.
-pub fn keep_all(filters: &[Arc<Filter>], segment: &Segment, rows: &mut Bits) -> Result<()> {
-    for filter in filters {
-        if rows.is_empty() {
-            break;
-        }
-        filter.keep(segment, rows)?;
-    }
-    Ok(())
+/// Keeps the rows that pass every filter, and gives their number.
+pub fn keep_all(filters: &[Arc<Filter>], segment: &Segment, rows: &mut Bits) -> Result<usize> {
+    Isa::best().enable(
+        #[inline(always)]
+        || {
+            for filter in filters {
+                if rows.is_empty() {
+                    break;
+                }
+                filter.keep(segment, rows)?;
+            }
+            Ok(rows.len())
+        },
+    )
 }

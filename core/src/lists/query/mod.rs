@@ -5,6 +5,7 @@ mod criterion;
 mod deferred;
 mod facets;
 mod filter;
+mod itinerary;
 mod json;
 mod leaders;
 mod near;
@@ -27,6 +28,7 @@ use super::path::Path;
 use crate::Result;
 use filter::Filter;
 use near::Near;
+use smallvec::SmallVec;
 use sort::SortKey;
 use std::ops::Range;
 use std::sync::Arc;
@@ -35,8 +37,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// Cheapest first.
-    filters: Vec<Arc<Filter>>,
-    order: Vec<Arc<SortKey>>,
+    filters: SmallVec<[Arc<Filter>; 4]>,
+    order: SmallVec<[Arc<SortKey>; 2]>,
     /// The distances to sort by after `order`.
     distances: Vec<Arc<SortKey>>,
     offset: u64,
@@ -56,6 +58,12 @@ impl Query {
     }
 
     fn and(mut self, filter: Filter) -> Self {
+        for other in &mut self.filters {
+            if let Some(joined) = other.joined(&filter) {
+                *other = Arc::new(joined);
+                return self;
+            }
+        }
         let cost = filter.cost();
         let place = self.filters.partition_point(|other| other.cost() <= cost);
         self.filters.insert(place, Arc::new(filter));
@@ -64,7 +72,9 @@ impl Query {
 
     /// Keeps the records that meet all the criteria of at least one alternative.
     pub fn any_of(self, alternatives: impl IntoIterator<Item = Query>) -> Self {
-        self.and(Filter::any(alternatives.into_iter().map(|query| query.filters).collect()))
+        self.and(Filter::any(
+            alternatives.into_iter().map(|query| query.filters.into_vec()).collect(),
+        ))
     }
 
     /// Keeps the records within `metres` of a point, nearest first after any other order.

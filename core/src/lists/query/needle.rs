@@ -5,9 +5,14 @@ use crate::lists::bits::Bits;
 use crate::lists::cell::Class;
 use crate::lists::cell::text::is_word_character;
 use crate::lists::chunk::Column;
-use crate::lists::damaged;
-use crate::lists::kernels::{Isa, Probe, prefetch};
+use crate::lists::kernels::{Isa, Probe};
 use crate::value::string_head;
+use std::ops::Range;
+
+/// A cell up to this long is copied whole with what follows it, which takes no call.
+const SHORT: usize = 32;
+/// Gathered cells are searched once they have this many bytes.
+const GATHERED: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Needle {
@@ -95,83 +100,129 @@ impl Needle {
         }
     }
 
+    /// Visits the cells that match, and with `false` those that have to be decoded to tell. They
+    /// lie one after another in `padded`, which starts at the first of `offsets`.
+    fn search(&self, padded: &[u8], offsets: &[[u8; 4]], visit: &mut dyn FnMut(usize, bool)) {
+        let Some(probe) = &self.probe else { return };
+        let offset = |index: usize| {
+            offsets.get(index).map_or(usize::MAX, |at| u32::from_ne_bytes(*at) as usize)
+        };
+        let (start, mut index, mut visited) = (offset(0), 0, usize::MAX);
+        Isa::best().search(padded, probe, |at| {
+            while offset(index + 8) <= start + at {
+                index += 8;
+            }
+            index += (1..8).filter(|step| offset(index + step) <= start + at).count();
+            let place = offset(index).wrapping_sub(start)..offset(index + 1).wrapping_sub(start);
+            let Some(cell) = padded.get(place.clone()).filter(|_| index != visited) else { return };
+            match self.judge(cell, at.saturating_sub(place.start)) {
+                Verdict::NotHere => return,
+                verdict => visit(index, matches!(verdict, Verdict::Match)),
+            }
+            visited = index;
+        });
+    }
+
     /// The text entries of a table that match, found in one pass over all their bytes.
     pub fn entries(&self, column: &Column, matches: impl Fn(u64) -> Result<bool>) -> Result<Bits> {
-        let (class, mut found) = (column.class(Class::Text), Bits::NONE);
-        let (Some(probe), false) = (&self.probe, class.is_empty()) else { return Ok(found) };
+        let class = column.class(Class::Text);
+        let (mut found, mut unsure) = (Bits::NONE, Bits::NONE);
+        if class.is_empty() {
+            return Ok(found);
+        }
         let offsets = &column.offsets()?[class.start as usize..=class.end as usize];
-        let offset = |entry: usize| {
-            offsets.get(entry).map_or(usize::MAX, |at| u32::from_ne_bytes(*at) as usize)
-        };
-        let start = offset(0);
-        let padded = column.bytes(start..offset(offsets.len() - 1), Probe::SLACK)?;
-        let (mut entry, mut unsure) = (0, Bits::NONE);
-        Isa::best().search(&[padded], probe, |_, at| {
-            while offset(entry + 8) <= start + at {
-                entry += 8;
-            }
-            entry += (1..8).filter(|step| offset(entry + step) <= start + at).count();
-            let place = offset(entry).wrapping_sub(start)..offset(entry + 1).wrapping_sub(start);
-            let code = class.start as usize + entry;
-            match padded
-                .get(place.clone())
-                .map(|cell| self.judge(cell, at.saturating_sub(place.start)))
-            {
-                Some(Verdict::Match) => found.add(code),
-                Some(Verdict::Unsure) | None => unsure.add(code),
-                Some(Verdict::NotHere) => {}
-            }
+        let [start, end] =
+            [0, offsets.len() - 1].map(|at| u32::from_ne_bytes(offsets[at]) as usize);
+        self.search(column.bytes(start..end, Probe::SLACK)?, offsets, &mut |index, is_sure| {
+            if is_sure { &mut found } else { &mut unsure }.add(class.start as usize + index);
         });
         found |= unsure.filter(|code| matches(code as u64))?;
         Ok(found)
     }
 
-    /// Those rows of each table that match, for when they are few.
+    /// Those rows of each table that match, for when they are few. Their cells are gathered first,
+    /// in steps that are each a short loop, so that the cache misses overlap.
     pub fn rows(
         &self,
         tables: &[(Column, &Bits)],
         matches: impl Fn(&Column, u64) -> Result<bool>,
-    ) -> Result<Vec<Bits>> {
-        let probe = self.probe.as_ref().ok_or_else(damaged)?;
-        // Each step is a loop of its own, so that its cache misses overlap.
-        let mut candidates = Vec::with_capacity(16 * tables.len());
-        for (table, (column, rows)) in tables.iter().enumerate() {
-            for row in rows.sparse() {
-                column.prefetch(row, 0)?;
-                candidates.push((table as u16, row as u16, 0_u16));
+    ) -> Result<Vec<Candidate>> {
+        let candidates = Candidate::list(tables);
+        let column = |candidate: u32| &tables[Candidate(candidate).table()].0;
+        let code = |candidate: u32| column(candidate).code(Candidate(candidate).row());
+        let (mut places, mut unsure) = (vec![[0; 2]; candidates.len()], Vec::new());
+        for (place, &candidate) in places.iter_mut().zip(&candidates) {
+            match code(candidate)? {
+                code if column(candidate).class(Class::Text).contains(&code) => {
+                    let Range { start, end } = column(candidate).place(code)?;
+                    *place = [start as u32, end as u32];
+                }
+                _ => unsure.push(candidate),
             }
         }
-        for (table, row, code) in &mut candidates {
-            let column = &tables[usize::from(*table)].0;
-            column.prefetch((*row).into(), 1)?;
-            *code = column.code((*row).into())? as u16;
-        }
-        let (mut texts, mut unsure) = (Vec::with_capacity(candidates.len()), Vec::new());
-        for (index, &(table, _, code)) in candidates.iter().enumerate() {
-            let (column, mut text) = (&tables[usize::from(table)].0, &[][..]);
-            if column.class(Class::Text).contains(&code.into()) {
-                text = column.bytes(column.place(code.into())?, Probe::SLACK)?;
-                prefetch(&text[0]);
-                prefetch(&text[64]);
-            } else {
-                unsure.push(index);
+        let mut found = Vec::with_capacity(candidates.len());
+        let mut cells = Vec::with_capacity((SHORT * places.len()).min(GATHERED) + Probe::SLACK);
+        let mut offsets = Vec::with_capacity(places.len() + 1);
+        let mut rest = 0..candidates.len();
+        while !rest.is_empty() {
+            let batch = &candidates[rest.start..];
+            while cells.len() < GATHERED
+                && let Some(index) = rest.next()
+            {
+                let [start, end] = places[index].map(|at| at as usize);
+                let (padded, at) =
+                    (column(candidates[index]).bytes(start..end, SHORT)?, cells.len());
+                offsets.push((at as u32).to_ne_bytes());
+                match padded.len() <= 2 * SHORT {
+                    true => cells.extend_from_slice(&padded[..SHORT]),
+                    false => cells.extend_from_slice(padded),
+                }
+                cells.truncate(at + padded.len() - SHORT);
             }
-            texts.push(text);
+            offsets.push((cells.len() as u32).to_ne_bytes());
+            cells.extend_from_slice(&[0; Probe::SLACK]);
+            self.search(&cells, &offsets, &mut |index, is_sure| {
+                if is_sure { &mut found } else { &mut unsure }.extend(batch.get(index));
+            });
+            cells.clear();
+            offsets.clear();
         }
-        let mut found = vec![Bits::NONE; tables.len()];
-        Isa::best().search(&texts, probe, |index, at| {
-            let (text, (table, row, _)) = (texts[index], candidates[index]);
-            match self.judge(&text[..text.len() - Probe::SLACK], at) {
-                Verdict::Match => found[usize::from(table)].add(row.into()),
-                Verdict::Unsure if unsure.last() != Some(&index) => unsure.push(index),
-                _ => {}
+        for candidate in unsure {
+            if matches(column(candidate), code(candidate)?)? {
+                found.push(candidate);
             }
-        });
-        for (table, row, code) in unsure.into_iter().map(|index| candidates[index]) {
-            found[usize::from(table)]
-                .add_if(row.into(), matches(&tables[usize::from(table)].0, code.into())?);
         }
-        Ok(found)
+        Ok(found.into_iter().map(Candidate).collect())
+    }
+}
+
+/// A row of one of the tables that are searched together.
+#[derive(Clone, Copy)]
+pub struct Candidate(u32);
+
+impl Candidate {
+    fn list(tables: &[(Column, &Bits)]) -> Vec<u32> {
+        Isa::best().enable(
+            #[inline(always)]
+            || {
+                let mut listed =
+                    vec![0; tables.iter().map(|(_, rows)| rows.len()).sum::<usize>() + 2];
+                let mut len = 0;
+                for (table, (_, rows)) in tables.iter().enumerate() {
+                    len += rows.list((table * Bits::CAPACITY) as u32, &mut listed[len..]);
+                }
+                listed.truncate(len);
+                listed
+            },
+        )
+    }
+
+    pub fn table(self) -> usize {
+        self.0 as usize / Bits::CAPACITY
+    }
+
+    pub fn row(self) -> usize {
+        self.0 as usize % Bits::CAPACITY
     }
 }
 

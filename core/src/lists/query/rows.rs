@@ -3,7 +3,8 @@
 use super::{Hit, Run};
 use crate::Result;
 use crate::lists::cell::Output;
-use crate::lists::chunk::{PREFETCH_STEPS, Row, Segment, Steps};
+use crate::lists::chunk::{Layout, PREFETCH_STEPS, Row, Segment};
+use crate::lists::path::Path;
 use crate::value::{Key, StringKind};
 
 /// With this many rows in a row from one segment, it pays to prepare for them.
@@ -18,7 +19,7 @@ impl Run<'_, '_> {
     }
 
     pub fn write_rows(&self, mut hits: &[Hit], out: &mut Output) -> Result<()> {
-        let mut segments = Vec::new();
+        let (mut segments, mut layout) = (Vec::new(), Layout::default());
         while let Some(first) = hits.first() {
             let run = hits.iter().take_while(|hit| hit.segment == first.segment).count();
             let is_long = run >= LONG_RUN && self.query.selection.is_none();
@@ -26,7 +27,11 @@ impl Run<'_, '_> {
             (batch, hits) =
                 hits.split_at(if is_long { run } else { run.max(BATCH).min(hits.len()) });
             if is_long {
-                self.write_run(batch, out)?;
+                let mut segment = Segment::open(self.version.source, first.segment)?;
+                if 4 * run > segment.rows() {
+                    segment.load()?;
+                }
+                layout.write_all(&segment, batch.iter().map(|hit| hit.row.into()), out)?;
                 continue;
             }
             for batch in batch.chunks(BATCH) {
@@ -35,42 +40,43 @@ impl Run<'_, '_> {
                 for hit in batch {
                     segments.push(Segment::open(self.version.source, hit.segment)?);
                 }
-                self.write_scattered(batch, &segments, out)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn write_run(&self, hits: &[Hit], out: &mut Output) -> Result<()> {
-        let mut segment = Segment::open(self.version.source, hits[0].segment)?;
-        if 4 * hits.len() > segment.rows() {
-            segment.load()?;
-        }
-        let steps = Steps::learn(&segment, hits[0].row.into(), out)?;
-        hits[1..].iter().try_for_each(|hit| steps.write(hit.row.into(), out))
-    }
-
-    fn write_scattered(&self, hits: &[Hit], segments: &[Segment], out: &mut Output) -> Result<()> {
-        let rows =
-            || segments.iter().zip(hits).map(|(segment, hit)| (segment, usize::from(hit.row)));
-        let Some(paths) = &self.query.selection else {
-            for step in 0..PREFETCH_STEPS {
-                for (segment, row) in rows() {
-                    segment.prefetch(row, step)?;
+                let rows = segments.iter().zip(batch.iter().map(|hit| usize::from(hit.row)));
+                match &self.query.selection {
+                    Some(paths) => write_selected(rows, paths, out)?,
+                    None => write_scattered(rows, &mut layout, out)?,
                 }
             }
-            return rows().try_for_each(|(segment, row)| Row::new(segment, row).write(out));
-        };
-        let mut shape = None;
-        for (segment, row) in rows() {
-            let keys =
-                paths.iter().map(|path| Key::String(StringKind::Unlabelled, path.as_bytes()));
-            match shape {
-                Some(shape) => out.writer.known_shape(shape)?,
-                None => shape = Some(out.writer.shaped_map(keys)?),
-            }
-            paths.iter().try_for_each(|path| Row::new(segment, row).write_field(path, out))?;
         }
         Ok(())
     }
+}
+
+fn write_scattered<'s>(
+    mut rows: impl Iterator<Item = (&'s Segment<'s>, usize)> + Clone,
+    layout: &mut Layout,
+    out: &mut Output,
+) -> Result<()> {
+    for step in 0..PREFETCH_STEPS {
+        for (segment, row) in rows.clone() {
+            segment.prefetch(row, step)?;
+        }
+    }
+    rows.try_for_each(|(segment, row)| layout.write(segment, row, out))
+}
+
+fn write_selected<'s>(
+    rows: impl Iterator<Item = (&'s Segment<'s>, usize)>,
+    paths: &[Path],
+    out: &mut Output,
+) -> Result<()> {
+    let mut shape = None;
+    for (segment, row) in rows {
+        let keys = paths.iter().map(|path| Key::String(StringKind::Unlabelled, path.as_bytes()));
+        match shape {
+            Some(shape) => out.writer.known_shape(shape)?,
+            None => shape = Some(out.writer.shaped_map(keys)?),
+        }
+        paths.iter().try_for_each(|path| Row::new(segment, row).write_field(path, out))?;
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use super::Query;
 use super::deferred::{self, Deferred, split};
 use super::filter::{Filter, keep_all};
+use super::itinerary;
 use super::leaders::Leaders;
 use super::sort::{self, SortKey};
 use crate::Result;
@@ -66,11 +67,11 @@ impl<'r, 'a> Run<'r, 'a> {
         while total < enough
             && let Some((number, chunk)) = chunks.next()?
         {
+            chunks.ahead().inspect(|chunk| self.version.source.prefetch(chunk.base));
             let origin = number.wrapping_mul(self.version.root.chunk_size);
             chunk.each_segment(self.version.source, |segment, rows| {
                 scratch.reset();
-                keep_all(filters, &segment.spilling_to(&scratch), rows)?;
-                let count = rows.len();
+                let count = keep_all(filters, &segment.spilling_to(&scratch), rows)?;
                 total += count;
                 if count > 0 {
                     visit(Part { segment: *segment, origin, count, rows: *rows })
@@ -114,10 +115,14 @@ impl<'r, 'a> Run<'r, 'a> {
         }
         let (cheap, costly) = split(filters);
         let keys: Vec<_> = self.query.sort_keys().collect();
-        let parts = match Leaders::new(self.version, &keys, window.end)? {
-            Some(leaders) if costly.is_empty() => leaders.parts(cheap)?,
-            _ => self.parts(cheap, 0, usize::MAX)?.0,
-        };
+        let spill = self.version.source.spill;
+        if let Some(mut leaders) =
+            Leaders::new(&keys, window.end, spill).filter(|_| costly.is_empty())
+        {
+            itinerary::tour(self.version, cheap, &mut leaders)?;
+            return leaders.finish(window);
+        }
+        let parts = self.parts(cheap, 0, usize::MAX)?.0;
         if costly.is_empty() {
             return sort::select(parts, &keys, window);
         }

@@ -4,6 +4,8 @@ use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::{Class, Number, Rank, Value};
 use crate::lists::chunk::Column;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 /// Up to this many numbers are each scanned for. More are looked up by the low bits of their codes.
 const FEW_NUMBERS: usize = 3;
@@ -20,8 +22,38 @@ pub struct Set {
     texts: Vec<OwnedText>,
 }
 
-/// The bytes, and the form without case or accents where it differs.
-type OwnedText = (Box<[u8]>, Option<Box<[u8]>>);
+#[derive(Debug)]
+struct OwnedText {
+    bytes: Box<[u8]>,
+    /// The form without case or accents, where it differs.
+    plain: Option<Box<[u8]>>,
+    /// Its code in the last table. A list's tables are much alike, so the next search starts there.
+    last_code: AtomicU16,
+}
+
+impl OwnedText {
+    fn new(bytes: &[u8], plain: &[u8]) -> Self {
+        let plain = (plain != bytes).then(|| plain.into());
+        Self { bytes: bytes.into(), plain, last_code: u16::MAX.into() }
+    }
+
+    fn plain(&self) -> &[u8] {
+        self.plain.as_ref().unwrap_or(&self.bytes)
+    }
+
+    fn codes(&self, column: &Column) -> Result<Range<u64>> {
+        let rank = Rank::of_text(&self.bytes, self.plain());
+        let codes = column.bounds_near(&rank, self.last_code.load(Relaxed).into())?;
+        self.last_code.store(codes.start as u16, Relaxed);
+        Ok(codes)
+    }
+}
+
+impl Clone for OwnedText {
+    fn clone(&self) -> Self {
+        Self::new(&self.bytes, self.plain())
+    }
+}
 
 fn has<T: Ord + Copy>(sorted: &[(T, bool)], value: T, must_be_typed: bool) -> bool {
     let found = sorted.binary_search_by_key(&value, |&(value, _)| value);
@@ -45,20 +77,18 @@ impl Set {
             set.instants
                 .extend(value.instant().map(|time| (time, matches!(value, Value::Instant(_)))));
             match value {
-                Value::Text(text) => {
-                    let plain = Some(text.plain()).filter(|&plain| plain != text.bytes);
-                    set.texts.push((text.bytes.into(), plain.map(Box::from)));
-                }
+                Value::Text(text) => set.texts.push(OwnedText::new(text.bytes, text.plain())),
                 Value::Bool(flag) => {
                     set.numbers.push((Number::Integer(flag.into()), false));
-                    set.texts.push(([b'0' + u8::from(flag)].into(), None));
+                    let digit = [b'0' + u8::from(flag)];
+                    set.texts.push(OwnedText::new(&digit, &digit));
                 }
                 _ => {}
             }
         }
         arrange(&mut set.numbers);
         arrange(&mut set.instants);
-        set.texts.sort_unstable();
+        set.texts.sort_unstable_by(|a, b| a.bytes.cmp(&b.bytes));
         set
     }
 
@@ -70,7 +100,7 @@ impl Set {
             Value::Number(number) => has(&self.numbers, number, false),
             Value::Instant(time) => has(&self.instants, time, false),
             Value::Text(text) => {
-                self.texts.binary_search_by(|(bytes, _)| (**bytes).cmp(text.bytes)).is_ok()
+                self.texts.binary_search_by(|member| (*member.bytes).cmp(text.bytes)).is_ok()
                     || !self.numbers.is_empty()
                         && value.number().is_some_and(|n| has(&self.numbers, n, true))
                     || !self.instants.is_empty()
@@ -133,12 +163,11 @@ impl Set {
     pub fn entries(&self, column: &Column) -> Result<Bits> {
         let numbers = self.numbers.iter().map(|&(number, _)| Rank::Number(number));
         let instants = self.instants.iter().map(|&(time, _)| Rank::Instant(time));
-        let texts = self
-            .texts
-            .iter()
-            .map(|(bytes, plain)| Rank::of_text(bytes, plain.as_ref().unwrap_or(bytes)));
         let mut entries = Bits::NONE;
-        let mut check = |codes: std::ops::Range<u64>| {
+        for text in &self.texts {
+            text.codes(column)?.for_each(|code| entries.add(code as usize));
+        }
+        let mut check = |codes: Range<u64>| {
             { codes }.try_for_each(|code| {
                 column
                     .decode(code)?
@@ -147,7 +176,7 @@ impl Set {
             })
         };
         check(0..column.class(Class::Bool).end)?;
-        numbers.chain(instants).chain(texts).try_for_each(|rank| check(column.bounds(&rank)?))?;
+        numbers.chain(instants).try_for_each(|rank| check(column.bounds(&rank)?))?;
         Ok(entries)
     }
 }

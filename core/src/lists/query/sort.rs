@@ -3,6 +3,7 @@
 //! This is quickselect over bitmaps. Rows are decoded and sorted only once few are left.
 
 use super::Direction;
+use super::leaders::Leaders;
 use super::near::Near;
 use super::partition::partition;
 use super::run::{Hit, Part};
@@ -10,6 +11,7 @@ use crate::Result;
 use crate::lists::cell::{Number, Rank, sort_ranks};
 use crate::lists::damaged;
 use crate::lists::path::Path;
+use bumpalo::Bump;
 use std::ops::Range;
 
 /// Bounds the recursion when pivots keep being poor, or the keys are many.
@@ -23,6 +25,19 @@ pub enum SortKey {
 
 /// The matches at `window` in the order of `keys`, and then of their positions.
 pub fn select(parts: Vec<Part>, keys: &[&SortKey], window: Range<usize>) -> Result<Vec<Hit>> {
+    let spill = Bump::new();
+    let is_choosy = total(&parts) > window.end.saturating_mul(3);
+    match Leaders::new(keys, window.end, &spill).filter(|_| is_choosy) {
+        Some(mut leaders) => {
+            parts.iter().try_for_each(|part| leaders.offer(part))?;
+            leaders.finish(window)
+        }
+        None => quickselect(parts, keys, window),
+    }
+}
+
+/// The same for any window and any keys.
+pub fn quickselect(parts: Vec<Part>, keys: &[&SortKey], window: Range<usize>) -> Result<Vec<Hit>> {
     let mut hits = Vec::new();
     narrow(parts, keys, window, MAX_ROUNDS, &mut hits)?;
     Ok(hits)
@@ -51,9 +66,7 @@ fn narrow(
         Some(_) => return by_value(&parts, keys, window, out),
     };
     let mut start = 0;
-    for (group, parts) in
-        partition(&parts, path, is_descending, &window, true)?.into_iter().enumerate()
-    {
+    for (group, parts) in partition(&parts, path, is_descending, &window)?.into_iter().enumerate() {
         let (len, keys) = (self::total(&parts), &keys[usize::from(group == 1)..]);
         if len == total && group != 1 {
             return Err(damaged());

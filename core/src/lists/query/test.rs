@@ -1,7 +1,7 @@
 //! A condition on one field: what it means for a value, and the quickest way to ask it of a column.
 
 use super::criterion::period_of;
-use super::needle::Needle;
+use super::needle::{Candidate, Needle};
 use super::set::Set;
 use crate::Result;
 use crate::lists::bits::Bits;
@@ -108,9 +108,8 @@ impl Test {
             Self::Compare { bound: Bound::Number(number), .. } => {
                 column.keep(self.side(&column, &Rank::Number(number))?, rows)
             }
-            Self::Compare { .. } | Self::Holds(_) | Self::Dates(_, None) if !column.is_table() => {
-                column.keep(0..0, rows)
-            }
+            Self::Dates(period, None) => column.keep_between(period.first, period.last, rows),
+            Self::Compare { .. } | Self::Holds(_) if !column.is_table() => column.keep(0..0, rows),
             _ => self.apply_by_entry(path, &column, rows).map(|kept| *rows = kept),
         }
     }
@@ -126,7 +125,10 @@ impl Test {
                 if !needle.is_empty() =>
             {
                 if count * 6 < entries || !column.class(Class::Container).is_empty() {
-                    return Ok(self.search(needle, path, &[(*column, rows)])?[0]);
+                    let mut found = Bits::NONE;
+                    let matches = self.search(needle, path, &[(*column, rows)])?;
+                    matches.into_iter().for_each(|candidate| found.add(candidate.row()));
+                    return Ok(found);
                 }
                 let mut codes = needle.entries(column, matches)?;
                 codes |= one_by_one(column.class(Class::Number))?;
@@ -143,7 +145,6 @@ impl Test {
                 codes |= one_by_one(column.class(Class::Number))?;
                 codes
             }
-            Self::Dates(period, None) => column.entries_between(period.first, period.last)?,
             Self::In(set) if set.is_quicker_to_look_up(count, entries) => set.entries(column)?,
             Self::Compare { bound: Bound::Text(bound, time), .. }
                 if column.is_in_byte_order() && count > 16 =>
@@ -179,7 +180,7 @@ impl Test {
         needle: &Needle,
         path: &Path,
         tables: &[(Column, &Bits)],
-    ) -> Result<Vec<Bits>> {
+    ) -> Result<Vec<Candidate>> {
         needle.rows(tables, |column, code| self.matches(path, column.decode(code)?.value()?))
     }
 
