@@ -79,28 +79,6 @@ impl Bits {
         Members { bits: self, words, base: 0, word: 0 }
     }
 
-    /// Writes each member plus `base`, and gives their number. `out` needs room for two more, since
-    /// writing two at a time spares a sparse set a branch on how its members fall among the words.
-    #[inline(always)]
-    pub fn list(&self, base: u32, out: &mut [u32]) -> usize {
-        let mut len = 0;
-        for (number, mut word) in self.0.into_iter().enumerate() {
-            let mut next = len;
-            len += word.count_ones() as usize;
-            while let Some(pair) = out.get_mut(next..next + 2) {
-                for member in pair {
-                    *member = base + 64 * number as u32 + word.trailing_zeros();
-                    word &= word.wrapping_sub(1);
-                }
-                next += 2;
-                if word == 0 {
-                    break;
-                }
-            }
-        }
-        len
-    }
-
     /// The member with `index` members before it.
     pub fn nth(&self, mut index: usize) -> Option<usize> {
         for (number, &word) in self.0.iter().enumerate() {

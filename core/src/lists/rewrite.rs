@@ -93,10 +93,13 @@ fn whole<'a>(bytes: &[u8], spill: &'a Bump) -> Result<(Segment<'a>, Bits)> {
 
 /// One segment with the given rows of all, which come largest first.
 fn combine<'a>(mut segments: Vec<(Segment<'a>, Bits)>, spill: &'a Bump) -> Result<Vec<u8>> {
-    segments.iter_mut().try_for_each(|(segment, _)| segment.load())?;
+    let mut bytes = &[][..];
+    for (segment, _) in &mut segments {
+        bytes = segment.load()?;
+    }
     let spliced = match &segments[..] {
         [] => Some(Vec::new()),
-        [(only, rows)] if rows.len() == only.rows() => only.bytes().map(Vec::from),
+        [(only, rows)] if rows.len() == only.rows() => Some(bytes.to_vec()),
         [only] => splice(only, &(only.0, Bits::NONE))?,
         [large, small] => splice(large, small)?,
         [base, patch, new, ..] => match splice(patch, new)? {

@@ -112,9 +112,16 @@ impl<'a> Block<'a> {
         Ok(())
     }
 
-    /// All the bytes, if they are adjacent.
-    pub fn whole(&self) -> Option<&'a [u8]> {
-        Some(self.whole).filter(|whole| !whole.is_empty())
+    /// All the bytes, or none if they are scattered and have not been loaded.
+    #[inline(always)]
+    pub fn adjacent(&self) -> &'a [u8] {
+        self.whole
+    }
+
+    /// How far into its cache line the byte at `offset` is.
+    #[inline(always)]
+    pub fn place_in_line(&self, offset: usize) -> usize {
+        (self.whole.as_ptr().addr() + offset) % 64
     }
 
     /// Starts fetching the byte at `offset` into the processor's cache.

@@ -73,6 +73,12 @@ impl Tree {
         Ok(if node == 0 { Err(level) } else { Ok(node) })
     }
 
+    /// Whether the root's slots are empty from the one that `index` falls under.
+    fn is_empty_after(self, source: Source, index: u32) -> Result<bool> {
+        let slots: [u32; FANOUT] = read_node(source, self.root)?;
+        Ok(slots[digit(index, self.height)..].iter().all(|&slot| slot == 0))
+    }
+
     #[inline]
     pub fn get<T: Slot>(self, source: Source, index: u32) -> Result<T> {
         if u64::from(index) < self.capacity()?
@@ -158,7 +164,7 @@ impl<T: Slot> Walk<'_, T> {
         self.leaf.get(size_of::<T>()..2 * size_of::<T>()).map(bytemuck::pod_read_unaligned)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> Result<Option<(u32, T)>> {
         loop {
             while let Some(slot) = self.leaf.split_off(..size_of::<T>()) {
@@ -171,19 +177,29 @@ impl<T: Slot> Walk<'_, T> {
             if self.index >= self.tree.capacity()?.min(1 << u32::BITS) {
                 return Ok(None);
             }
-            let (index, len) = (self.index as u32, FANOUT * size_of::<T>());
-            let cost = match self.tree.leaf(self.source, index)? {
-                Ok(leaf) => {
-                    let leaf = self.source.get(leaf as usize, len)?;
-                    self.leaf = &leaf[size_of::<T>() * digit(index, 0)..];
-                    len as u64
-                }
-                Err(level) => {
-                    self.index = (self.index + 1).next_multiple_of(1 << (BITS * (level + 1)));
-                    1
-                }
-            };
-            self.steps_left = self.steps_left.checked_sub(cost).ok_or_else(damaged)?;
+            self.descend()?;
         }
+    }
+
+    /// Goes to the leaf of `index`, or past the empty subtree in which that falls.
+    #[inline(never)]
+    fn descend(&mut self) -> Result<()> {
+        let (index, len) = (self.index as u32, FANOUT * size_of::<T>());
+        let cost = match self.tree.leaf(self.source, index)? {
+            Ok(leaf) => {
+                let leaf = self.source.get(leaf as usize, len)?;
+                self.leaf = &leaf[size_of::<T>() * digit(index, 0)..];
+                len as u64
+            }
+            Err(level) => {
+                // Most of a root's slots come after its last value, and are passed in one step.
+                let is_last = self.tree.is_empty_after(self.source, index)?;
+                let level = if is_last { self.tree.height } else { level };
+                self.index = (self.index + 1).next_multiple_of(1 << (BITS * (level + 1)));
+                1
+            }
+        };
+        self.steps_left = self.steps_left.checked_sub(cost).ok_or_else(damaged)?;
+        Ok(())
     }
 }

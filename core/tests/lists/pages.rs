@@ -98,3 +98,27 @@ fn a_value_inside_a_whole_cell_is_not_passed_over() {
     list.update(&json("37"), &json(r#"{"a":[99]}"#)).unwrap();
     assert_eq!([first("ASC"), first("DESC")], [r#"[{"id":0}]"#, r#"[{"id":37}]"#]);
 }
+
+/// Sorted dates are searched from where an even spread would put them.
+#[test]
+fn periods_are_found_however_the_dates_are_spread() {
+    let spreads: [fn(usize) -> usize; 4] =
+        [|id| id, |id| id * id / 900, |id| 899 - id * id / 900, |id| id / 800 * 9 + id % 700];
+    for spread in spreads {
+        let year = |id: usize| {
+            (id != 5).then(|| 1100 + spread(id * 7 % 900) * if id == 9 { 8 } else { 1 })
+        };
+        let day = |year: usize| format!(r#""{year}-01-01""#);
+        let record = |id| format!(r#"{{"id":{id},"day":{}}}"#, year(id).map_or("null".into(), day));
+        let list = create(&by_id(), &numbered(900, record));
+        for first in (1090..2020).step_by(23) {
+            let last = first + first % 40;
+            let period =
+                format!(r#"["day","GTE_DATE",{}],["day","LTE_DATE",{}]"#, day(first), day(last));
+            let ids =
+                (0..900).filter(|&id| year(id).is_some_and(|it| (first..=last).contains(&it)));
+            let expected = ids.map(record).collect::<Vec<_>>().join(",");
+            assert_eq!(rows(&list, &format!(r#"{{"where":[{period}]}}"#)), format!("[{expected}]"));
+        }
+    }
+}

@@ -12,6 +12,7 @@ use super::Segment;
 use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::{Cell, Class, Number, Rank, tag};
+use crate::lists::kernels::{Padded, Probe};
 use crate::value::Writer;
 
 use std::ops::Range;
@@ -122,6 +123,13 @@ impl<'a> Column<'a> {
     }
 
     #[inline(always)]
+    pub fn reader(&self) -> CodeReader<'a> {
+        let (start, width) = (self.descriptor.codes as usize, usize::from(self.descriptor.width));
+        let codes = self.segment.block.adjacent().get(start..).unwrap_or_default();
+        CodeReader { column: *self, codes, width, mask: MASKS[width % MASKS.len()] }
+    }
+
+    #[inline(always)]
     pub fn cell(&self, row: usize) -> Result<Cell<'a>> {
         self.decode(self.code(row)?)
     }
@@ -156,16 +164,24 @@ impl<'a> Column<'a> {
     }
 
     /// Starts fetching what reading a row needs at one of its [`PREFETCH_STEPS`]. Each step reads what
-    /// the one before has fetched.
+    /// the one before has fetched. A loop over many rows may leave out step 0.
     #[inline(always)]
     pub fn prefetch(&self, row: usize, step: usize) -> Result<()> {
-        self.segment.block.prefetch(match step {
-            0 => self.descriptor.codes as usize + row * usize::from(self.descriptor.width),
-            _ if !self.is_table() => return Ok(()),
-            1 => self.table_at(self.code(row)? as u16 as usize),
+        self.segment.block.prefetch(match (step, self.is_table()) {
+            (0, _) | (1, false) => {
+                self.descriptor.codes as usize + row * usize::from(self.descriptor.width)
+            }
+            (_, false) => return Ok(()),
+            (1, true) => self.table_at(self.code(row)? as u16 as usize),
             _ => self.place(self.code(row)?)?.start,
         });
         Ok(())
+    }
+
+    /// The offsets of a table's entries, as far as they can be had without a copy. For prefetching.
+    #[inline(always)]
+    pub fn adjacent_offsets(&self) -> &'a [[u8; 4]] {
+        self.segment.block.adjacent().get(self.table_at(0)..).unwrap_or_default().as_chunks().0
     }
 
     /// Where an entry's cell is, for [`Column::bytes`].
@@ -192,56 +208,58 @@ impl<'a> Column<'a> {
         self.segment.block.get(place.start, place.len() + slack)
     }
 
-    /// The column with its parts at hand, if its bytes are adjacent.
+    /// An entry's cell, for a search. One that lies within a cache line comes with the start of that
+    /// line, so that reading 64 bytes touches no other.
     #[inline(always)]
-    pub(super) fn plain(&self) -> Option<Plain<'a>> {
-        let Descriptor { base, codes, table, width, starts, kind, .. } = *self.descriptor;
-        let (bytes, width) = (self.segment.block.whole()?, usize::from(width));
-        Some(Plain {
-            codes: bytes.get(codes as usize..)?,
-            width,
-            mask: MASKS[width % MASKS.len()],
-            kind,
-            base,
-            nulls: starts[0].into(),
-            offsets: bytes.get(table as usize..)?.as_chunks().0,
-            bytes,
-        })
+    pub fn padded(&self, code: u64) -> Result<Padded<'a>> {
+        let place = self.place(code)?;
+        let before = self.segment.block.place_in_line(place.start).min(place.start);
+        let start = if before + place.len() <= 64 { before } else { 0 };
+        let bytes =
+            self.segment.block.get(place.start - start, start + place.len() + Probe::SLACK)?;
+        Ok(Padded { bytes, start })
     }
-}
 
-/// What writing a column's values takes.
-pub(super) struct Plain<'a> {
-    codes: &'a [u8],
-    width: usize,
-    mask: u64,
-    kind: u8,
-    base: u64,
-    nulls: u64,
-    offsets: &'a [[u8; 4]],
-    bytes: &'a [u8],
-}
-
-impl Plain<'_> {
-    /// Writes a row's value, unless it is more than a number or a short scalar.
+    /// Writes a row's value, if it is a number or a short scalar and the segment's bytes are adjacent.
     #[inline(always)]
-    pub fn write(&self, row: usize, writer: &mut Writer) -> Option<()> {
-        let at = row * self.width;
-        let code = u64::from_le_bytes(*self.codes.get(at..at + 8)?.first_chunk()?) & self.mask;
-        if self.kind == kind::TABLE {
-            let entry = usize::from(code as u16);
-            let [start, end] =
-                self.offsets.get(entry..entry + 2)?.first_chunk()?.map(u32::from_ne_bytes);
+    pub(super) fn write_plain(&self, row: usize, writer: &mut Writer) -> Option<()> {
+        let (bytes, descriptor) = (self.segment.block.adjacent(), self.descriptor);
+        let word = |at: usize| Some(u64::from_le_bytes(*bytes.get(at..at + 8)?.first_chunk()?));
+        let width = usize::from(descriptor.width);
+        let code = word(descriptor.codes as usize + row * width)? & MASKS[width % MASKS.len()];
+        if self.is_table() {
+            let offsets = word(self.table_at(usize::from(code as u16)))?.to_le_bytes();
+            let [start, end]: [u32; 2] = bytemuck::cast(offsets);
             let (start, len) = (start as usize, end.wrapping_sub(start) as usize);
-            let padded = self.bytes.get(start..start + 32)?.first_chunk::<32>()?;
+            let padded = bytes.get(start..start + 32)?.first_chunk::<32>()?;
             let is_short = len <= padded.len() && padded[0] < tag::FOLDED;
             return is_short.then(|| writer.padded_scalar(padded, len));
         }
-        let key = (code >= self.nulls).then_some(self.base.wrapping_add(code))?;
-        match self.kind {
+        let key =
+            (code >= descriptor.starts[0].into()).then_some(descriptor.base.wrapping_add(code))?;
+        match descriptor.kind {
             kind::INTEGERS => Number::integer_of_key(key).write(writer),
             _ => Number::float_of_key(key).write(writer),
         }
         Some(())
+    }
+}
+
+/// Keeps in registers what [`Column::code`] looks up each time, for a loop over rows.
+pub struct CodeReader<'a> {
+    column: Column<'a>,
+    codes: &'a [u8],
+    width: usize,
+    mask: u64,
+}
+
+impl CodeReader<'_> {
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Result<u64> {
+        let at = row * self.width;
+        match self.codes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
+            Some(word) => Ok(u64::from_le_bytes(*word) & self.mask),
+            None => self.column.code(row),
+        }
     }
 }

@@ -179,7 +179,7 @@ impl ColumnBuilder {
         let nulls = Bits::first(rows) - self.present;
         let numbers = Isa::best().enable(
             #[inline(always)]
-            || self.number_codes(&nulls),
+            |_| self.number_codes(&nulls),
         );
         let descriptor = match numbers {
             Some(descriptor) => descriptor,

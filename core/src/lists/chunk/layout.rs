@@ -1,6 +1,5 @@
 //! Writing many records that have the same fields, without reading their shapes again.
 
-use super::column::Plain;
 use super::{Column, Row, Segment};
 use crate::Result;
 use crate::lists::cell::{Cell, Children, Output, Value};
@@ -15,7 +14,7 @@ pub struct Layout {
     steps: SmallVec<[Step; 16]>,
     /// The column of each map, and the length of its cell among `cells`.
     shapes: SmallVec<[(usize, usize); 4]>,
-    cells: Vec<u8>,
+    cells: SmallVec<[u8; 256]>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,17 +26,10 @@ enum Step {
 impl Layout {
     #[inline]
     pub fn write(&mut self, segment: &Segment, row: usize, out: &mut Output) -> Result<()> {
-        if !self.fits(segment, row)? {
-            return self.learn(segment, row, out);
+        match self.fits(segment, row)? {
+            true => self.repeat(segment, row, out),
+            false => self.learn(segment, row, out),
         }
-        let record = Row::new(segment, row);
-        for &step in &self.steps {
-            match step {
-                Step::Shape(shape) => out.writer.known_shape(shape)?,
-                Step::Column(number) => Reader::new(segment.column(number)?).write(&record, out)?,
-            }
-        }
-        Ok(())
     }
 
     /// Writes rows of one segment, which usually have one shape between them.
@@ -53,20 +45,16 @@ impl Layout {
         if self.shapes.is_empty() || !self.shapes.iter().all(is_constant) {
             return rows.try_for_each(|row| self.write(segment, row, out));
         }
-        let mut steps = Vec::with_capacity(self.steps.len());
+        rows.try_for_each(|row| self.repeat(segment, row, out))
+    }
+
+    #[inline(always)]
+    fn repeat(&self, segment: &Segment, row: usize, out: &mut Output) -> Result<()> {
+        let record = Row::new(segment, row);
         for &step in &self.steps {
-            steps.push(match step {
-                Step::Shape(shape) => Err(shape),
-                Step::Column(number) => Ok(Reader::new(segment.column(number)?)),
-            });
-        }
-        for row in rows {
-            let record = Row::new(segment, row);
-            for step in &steps {
-                match step {
-                    Ok(reader) => reader.write(&record, out)?,
-                    Err(shape) => out.writer.known_shape(*shape)?,
-                }
+            match step {
+                Step::Shape(shape) => out.writer.known_shape(shape)?,
+                Step::Column(number) => write_value(segment.column(number)?, &record, out)?,
             }
         }
         Ok(())
@@ -124,29 +112,17 @@ pub fn write_fields(
     mut rows: impl Iterator<Item = usize>,
     out: &mut Output,
 ) -> Result<()> {
-    match segment.complete_column(path)?.map(Reader::new) {
-        Some(reader) => rows.try_for_each(|row| reader.write(&Row::new(segment, row), out)),
+    match segment.complete_column(path)? {
+        Some(column) => rows.try_for_each(|row| write_value(column, &Row::new(segment, row), out)),
         None => rows.try_for_each(|row| Row::new(segment, row).write_field(path, out)),
     }
 }
 
-struct Reader<'a> {
-    column: Column<'a>,
-    plain: Option<Plain<'a>>,
-}
-
-impl<'a> Reader<'a> {
-    #[inline(always)]
-    fn new(column: Column<'a>) -> Self {
-        Self { column, plain: column.plain() }
-    }
-
-    #[inline(always)]
-    fn write(&self, record: &Row<'a>, out: &mut Output) -> Result<()> {
-        match &self.plain {
-            Some(plain) if plain.write(record.row, out.writer).is_some() => Ok(()),
-            _ => write_cell(self.column, record, out),
-        }
+#[inline(always)]
+fn write_value<'a>(column: Column<'a>, record: &Row<'a>, out: &mut Output) -> Result<()> {
+    match column.write_plain(record.row, out.writer) {
+        Some(()) => Ok(()),
+        None => write_cell(column, record, out),
     }
 }
 

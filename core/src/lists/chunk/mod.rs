@@ -5,6 +5,7 @@
 
 mod column;
 mod column_builder;
+mod extreme;
 mod layout;
 mod row;
 mod scan;
@@ -15,6 +16,7 @@ mod splice;
 mod table;
 
 pub use column::{Column, PREFETCH_STEPS};
+pub use extreme::FEW_ROWS;
 pub use layout::{Layout, write_fields};
 pub use row::{Located, Row};
 pub use segment::Segment;
@@ -44,6 +46,11 @@ impl Chunk {
         if self.dead.len == 0 { Ok(Bits::NONE) } else { source.read(self.dead.offset) }
     }
 
+    #[inline(always)]
+    pub fn segments(&self) -> impl Iterator<Item = Extent> {
+        [self.base, self.patch].into_iter().take_while(|extent| extent.len > 0)
+    }
+
     /// Visits the base and then the patch, each with its live rows.
     #[inline(always)]
     pub fn each_segment<'a>(
@@ -51,10 +58,7 @@ impl Chunk {
         source: Source<'a>,
         mut visit: impl FnMut(&Segment<'a>, &mut Bits) -> Result<()>,
     ) -> Result<()> {
-        for extent in [self.base, self.patch] {
-            if extent.len == 0 {
-                break;
-            }
+        for extent in self.segments() {
             let (segment, mut rows) = self.open(source, extent)?;
             visit(&segment, &mut rows)?;
         }

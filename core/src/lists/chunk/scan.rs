@@ -5,8 +5,7 @@ use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::Number;
 use crate::lists::damaged;
-use crate::lists::kernels::{Codes, Isa, widen};
-use std::hint::select_unpredictable;
+use crate::lists::kernels::{Codes, Isa, prefetch, widen};
 use std::ops::Range;
 
 impl<'a> Column<'a> {
@@ -21,12 +20,17 @@ impl<'a> Column<'a> {
     }
 
     /// Keeps the rows whose codes are in the range.
-    #[inline(always)]
     pub fn keep(&self, codes: Range<u64>, rows: &mut Bits) -> Result<()> {
+        self.keep_by(Isa::best(), codes, rows)
+    }
+
+    /// The same under [`Isa::enable`], where it takes no call.
+    #[inline(always)]
+    pub fn keep_by(&self, isa: Isa, codes: Range<u64>, rows: &mut Bits) -> Result<()> {
         if codes.is_empty() {
             *rows = Bits::NONE;
         } else if codes.start > 0 || codes.end < self.end() {
-            Isa::best().keep_within(self.codes()?, codes.start, codes.end - 1, rows);
+            isa.keep_within(self.codes()?, codes.start, codes.end - 1, rows);
         }
         Ok(())
     }
@@ -95,64 +99,43 @@ impl<'a> Column<'a> {
         let [low, high] = [first, last].map(|instant| Number::Integer(instant).key());
         if self.descriptor.flags & flag::TIME_ORDER != 0 {
             let instants = &bytes.as_chunks().0[..len];
-            let start = instants.partition_point(|instant| u64::from_le_bytes(*instant) < low);
-            let end = instants.partition_point(|instant| u64::from_le_bytes(*instant) <= high);
+            let [start, end] = [low, high.saturating_add(1)].map(|key| likely_place(instants, key));
+            let start = partition_point(instants, start, |instant| instant < low);
+            let end = partition_point(instants, end, |instant| instant <= high);
             return self.keep(start as u64..end as u64, rows);
         }
         let mut entries = Bits::first(len);
         Isa::best().keep_within(Codes { bytes, width: 8 }, low, high, &mut entries);
         self.rows_among(&entries, rows).map(|kept| *rows = kept)
     }
-
-    /// The lowest code that any of `rows` has from `codes`, or the highest.
-    #[inline(always)]
-    pub fn extreme(
-        &self,
-        codes: Range<u64>,
-        rows: &Bits,
-        is_highest: bool,
-    ) -> Result<Option<Extreme>> {
-        let (count, span) = (rows.len() as u64, codes.end.saturating_sub(codes.start));
-        let flip = if is_highest { u64::MAX } else { 0 };
-        let (mut best, mut first, mut ties) = (u64::MAX, 0, 0);
-        let mut consider = |row: usize| {
-            let code = self.code(row)?;
-            let order = if codes.contains(&code) { code ^ flip } else { return Ok(()) };
-            let is_better = order < best || ties == 0;
-            ties = select_unpredictable(is_better, 1, ties + usize::from(order == best));
-            (best, first) = select_unpredictable(is_better, (order, row), (best, first));
-            Ok::<_, crate::Error>(())
-        };
-        if count <= FEW_ROWS as u64 {
-            let mut listed = [0; FEW_ROWS + 2];
-            rows.list(0, &mut listed);
-            listed[..count as usize].iter().try_for_each(|&row| consider(row as usize))?;
-        } else {
-            // A window at that end, a few rows wide if the codes are spread evenly, widens until it has one.
-            let mut width = (span / count).saturating_mul(3).max(1).min(span);
-            loop {
-                let start = if is_highest { codes.end - width } else { codes.start };
-                let near = self.rows_in(start..start + width, rows)?;
-                near.iter()
-                    .take(if width == 1 { 2 } else { usize::MAX })
-                    .try_for_each(&mut consider)?;
-                if width == span || !near.is_empty() {
-                    break;
-                }
-                width = width.saturating_mul(8).min(span);
-            }
-        }
-        Ok((ties > 0).then_some(Extreme { code: best ^ flip, row: first, is_alone: ties == 1 }))
-    }
 }
 
-/// Reading this many rows' codes costs less than a scan.
-const FEW_ROWS: usize = 24;
+/// A few cache lines around where `key` would be if the sorted keys were spread evenly. It starts
+/// fetching them, since each step of a plain binary search would wait for a miss of its own.
+#[inline(always)]
+fn likely_place(keys: &[[u8; 8]], key: u64) -> Range<usize> {
+    const REACH: usize = 32;
+    // The first may stand for null.
+    let [_, first, .., last] = keys else { return 0..keys.len() };
+    let [first, last] = [first, last].map(|key| u64::from_le_bytes(*key));
+    let share = key.saturating_sub(first) as f64 / last.saturating_sub(first) as f64;
+    let guess = ((share * keys.len() as f64) as usize).min(keys.len());
+    let place = guess.saturating_sub(REACH)..(guess + REACH).min(keys.len());
+    keys[place.clone()].iter().step_by(8).for_each(prefetch);
+    place
+}
 
-#[derive(Clone, Copy)]
-pub struct Extreme {
-    pub code: u64,
-    /// The first row that has the code.
-    pub row: usize,
-    pub is_alone: bool,
+/// How many of the sorted keys are before some value. It looks in `likely` first.
+#[inline(always)]
+fn partition_point(
+    keys: &[[u8; 8]],
+    likely: Range<usize>,
+    is_before: impl Fn(u64) -> bool,
+) -> usize {
+    let is_before = |key: &[u8; 8]| is_before(u64::from_le_bytes(*key));
+    match likely.start + keys[likely.clone()].partition_point(is_before) {
+        point if point == likely.start => keys[..point].partition_point(is_before),
+        point if point == likely.end => point + keys[point..].partition_point(is_before),
+        point => point,
+    }
 }

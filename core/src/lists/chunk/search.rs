@@ -51,8 +51,19 @@ impl<'a> Column<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number_bounds(&self, number: Number, class: Range<u64>) -> Range<u64> {
+        if let (Number::Integer(_), kind::INTEGERS) = (number, self.descriptor.kind) {
+            let Some(code) = number.key().checked_sub(self.descriptor.base) else {
+                return class.start..class.start;
+            };
+            let clamped = |code: u64| code.max(class.start).min(class.end);
+            return clamped(code)..clamped(code.saturating_add(1));
+        }
+        self.mixed_number_bounds(number, class)
+    }
+
+    fn mixed_number_bounds(&self, number: Number, class: Range<u64>) -> Range<u64> {
         // The nearest number of the column's kind is at most one step from the given one.
         let nearest = match number {
             _ if self.descriptor.kind == kind::FLOATS => Number::Float(number.as_float()),

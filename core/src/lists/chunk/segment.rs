@@ -13,6 +13,7 @@ use super::column_builder::ColumnBuilder;
 use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::{Class, Rank, Record};
+use crate::lists::kernels::prefetch;
 use crate::lists::path::{Found, Path};
 use crate::lists::source::{Block, Extent, Source};
 use crate::lists::{damaged, opaque};
@@ -53,6 +54,12 @@ impl<'a> Segment<'a> {
         }
         let len = usize::from(header.columns) * DIRECTORY_ENTRY_LEN;
         Ok(Self { block, header, directory: block.get(size_of::<Header>(), len)? })
+    }
+
+    /// Whether reading a field may copy anything.
+    #[inline(always)]
+    pub fn may_spill(&self) -> bool {
+        self.header.has_nested != 0 || self.block.adjacent().is_empty()
     }
 
     /// The same segment, with its copies made in `spill`.
@@ -100,13 +107,12 @@ impl<'a> Segment<'a> {
         })
     }
 
-    /// All its bytes, if they are adjacent or have been loaded.
-    pub fn bytes(&self) -> Option<&'a [u8]> {
-        self.block.whole()
-    }
-
-    pub fn load(&mut self) -> Result<()> {
-        self.block.load()
+    /// Readies it for being read from end to end, and gives its bytes.
+    pub fn load(&mut self) -> Result<&'a [u8]> {
+        const LINES_TO_FETCH: usize = 2048;
+        self.block.load()?;
+        self.block.adjacent().iter().step_by(64).take(LINES_TO_FETCH).for_each(prefetch);
+        Ok(self.block.adjacent())
     }
 
     #[inline(always)]
@@ -166,8 +172,7 @@ impl<'a> Segment<'a> {
             Some(column) => column,
             None => self.gather(path, rows)?,
         };
-        let codes = column.class(Class::Opaque);
-        if !codes.is_empty() && !column.rows_in(codes, rows)?.is_empty() {
+        if column.has_nested() && !column.rows_in(column.class(Class::Opaque), rows)?.is_empty() {
             return Err(opaque(path));
         }
         Ok(column)

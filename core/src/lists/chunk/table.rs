@@ -85,7 +85,7 @@ pub fn write_codes(
     out.resize(start + codes.len() * width, 0);
     Isa::best().enable(
         #[inline(always)]
-        || match width {
+        |_| match width {
             0 => {}
             1 => narrow::<1>(codes, &mut out[start..]),
             2 => narrow::<2>(codes, &mut out[start..]),

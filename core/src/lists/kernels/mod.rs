@@ -17,6 +17,8 @@ use super::bits::Bits;
 
 /// Compares 64 values at a time. Holding one proves that the processor has its instructions.
 trait Lanes: Copy {
+    fn choice(self) -> Choice;
+
     /// Marks the little-endian codes of `WIDTH` bytes that are at most `span` above `low`.
     fn within<const WIDTH: usize>(self, codes: &[[u8; WIDTH]; 64], low: u64, span: u64) -> u64;
 
@@ -90,6 +92,30 @@ pub struct Codes<'a> {
     pub width: usize,
 }
 
+/// A text, after `start` other bytes and before [`Probe::SLACK`] more.
+#[derive(Clone, Copy)]
+pub struct Padded<'a> {
+    pub bytes: &'a [u8],
+    pub start: usize,
+}
+
+impl<'a> Padded<'a> {
+    #[inline(always)]
+    fn end(&self) -> usize {
+        self.bytes.len().saturating_sub(Probe::SLACK)
+    }
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.end().saturating_sub(self.start)
+    }
+
+    #[inline(always)]
+    pub fn text(&self) -> &'a [u8] {
+        self.bytes.get(self.start..self.end()).unwrap_or_default()
+    }
+}
+
 /// Three bytes of a needle, by which to spot where it may occur.
 #[derive(Clone, Copy, Debug)]
 pub struct Probe {
@@ -131,10 +157,11 @@ impl Isa {
         [choices[0].map(Self), choices[1].map(Self)]
     }
 
-    /// Lets the compiler use these instructions in whatever is inlined into `work`.
+    /// Lets the compiler use these instructions in whatever is inlined into `work`. That is given
+    /// them as a constant, so the kernels that it calls through them need no second choice.
     #[inline(always)]
-    pub fn enable<T>(self, work: impl FnOnce() -> T) -> T {
-        dispatch!(self, _lanes => work())
+    pub fn enable<T>(self, work: impl FnOnce(Self) -> T) -> T {
+        dispatch!(self, lanes => work(Self(lanes.choice())))
     }
 
     #[inline]
@@ -143,23 +170,24 @@ impl Isa {
     }
 
     /// Keeps the rows whose codes are from `low` to `high`, both of which must fit the width.
+    #[inline(always)]
     pub fn keep_within(self, codes: Codes, low: u64, high: u64, rows: &mut Bits) {
         let span = high - low;
         dispatch!(self, lanes => match codes.width {
-            1 => keep::<1>(codes, rows, #[inline(always)] |block| lanes.within(block, low, span)),
-            2 => keep::<2>(codes, rows, #[inline(always)] |block| lanes.within(block, low, span)),
-            4 => keep::<4>(codes, rows, #[inline(always)] |block| lanes.within(block, low, span)),
-            _ => keep::<8>(codes, rows, #[inline(always)] |block| lanes.within(block, low, span)),
+            1 => keep::<1>(codes, rows, #[inline(always)] move |block| lanes.within(block, low, span)),
+            2 => keep::<2>(codes, rows, #[inline(always)] move |block| lanes.within(block, low, span)),
+            4 => keep::<4>(codes, rows, #[inline(always)] move |block| lanes.within(block, low, span)),
+            _ => keep::<8>(codes, rows, #[inline(always)] move |block| lanes.within(block, low, span)),
         });
     }
 
     /// Keeps the rows whose codes, modulo 1,024, are in `set`.
     pub fn keep_among(self, codes: Codes, set: &Bits, rows: &mut Bits) {
         dispatch!(self, lanes => match codes.width {
-            1 => keep::<1>(codes, rows, #[inline(always)] |block| lanes.among(block, set)),
-            2 => keep::<2>(codes, rows, #[inline(always)] |block| lanes.among(block, set)),
-            4 => keep::<4>(codes, rows, #[inline(always)] |block| lanes.among(block, set)),
-            _ => keep::<8>(codes, rows, #[inline(always)] |block| lanes.among(block, set)),
+            1 => keep::<1>(codes, rows, #[inline(always)] move |block| lanes.among(block, set)),
+            2 => keep::<2>(codes, rows, #[inline(always)] move |block| lanes.among(block, set)),
+            4 => keep::<4>(codes, rows, #[inline(always)] move |block| lanes.among(block, set)),
+            _ => keep::<8>(codes, rows, #[inline(always)] move |block| lanes.among(block, set)),
         });
     }
 
@@ -168,6 +196,27 @@ impl Isa {
     #[inline]
     pub fn search(self, padded: &[u8], probe: &Probe, mut visit: impl FnMut(usize)) {
         dispatch!(self, lanes => search(lanes, padded, probe, &mut visit));
+    }
+
+    /// The same for many texts, which are mostly short. It tells which each place is in.
+    #[inline]
+    pub fn search_each(self, texts: &[Padded], probe: &Probe, mut visit: impl FnMut(usize, usize)) {
+        let probe = *probe;
+        dispatch!(self, lanes => for (index, text) in texts.iter().enumerate() {
+            let (Some(block), ..=64) = (text.bytes.first_chunk(), text.end()) else {
+                search(lanes, &text.bytes[text.start..], &probe, &mut |at| visit(index, at));
+                continue;
+            };
+            let mut marks = u64::MAX;
+            for (offset, byte) in probe.offsets.into_iter().zip(probe.bytes) {
+                marks &= lanes.resembles(block, byte) >> (offset % 64);
+            }
+            marks = marks >> (text.start % 64) & (u64::MAX).unbounded_shr(64 - text.len() as u32);
+            while marks != 0 {
+                visit(index, marks.trailing_zeros() as usize);
+                marks &= marks - 1;
+            }
+        });
     }
 }
 

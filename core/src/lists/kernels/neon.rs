@@ -1,6 +1,6 @@
 //! The comparisons in NEON, which every 64-bit Arm processor has.
 
-use super::Lanes;
+use super::{Choice, Lanes};
 use std::arch::aarch64::*;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,11 @@ fn pack(lanes: [uint8x16_t; 4]) -> u64 {
 }
 
 impl Lanes for Neon {
+    #[inline(always)]
+    fn choice(self) -> Choice {
+        Choice::Neon(self)
+    }
+
     #[inline(always)]
     fn within<const WIDTH: usize>(self, codes: &[[u8; WIDTH]; 64], low: u64, span: u64) -> u64 {
         let vectors = codes.as_flattened().as_chunks::<16>().0;

@@ -1,6 +1,6 @@
 //! The comparisons in plain Rust, for any processor.
 
-use super::{Lanes, widen};
+use super::{Choice, Lanes, widen};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
@@ -11,6 +11,11 @@ pub fn mark<T>(values: &[T; 64], test: impl Fn(&T) -> bool) -> u64 {
 }
 
 impl Lanes for Portable {
+    #[inline(always)]
+    fn choice(self) -> Choice {
+        Choice::Portable
+    }
+
     #[inline(always)]
     fn within<const WIDTH: usize>(self, codes: &[[u8; WIDTH]; 64], low: u64, span: u64) -> u64 {
         mark(codes, |code| widen(code).wrapping_sub(low) <= span)

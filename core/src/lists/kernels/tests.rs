@@ -1,6 +1,6 @@
 //! Every instruction set of this processor must answer as the portable code does.
 
-use super::{Bits, Choice, Codes, Isa, Probe};
+use super::{Bits, Choice, Codes, Isa, Padded, Probe};
 use fastrand::Rng;
 
 fn assert_all_agree<T: PartialEq + std::fmt::Debug>(run: impl Fn(Isa) -> T) {
@@ -42,13 +42,17 @@ fn needles_are_spotted_alike_and_never_missed() {
         let len = rng.usize(1..300);
         let letters = b"aAbB\xd0\x90\xb0 \0";
         let padded: Vec<u8> = (0..len + Probe::SLACK).map(|_| letters[rng.usize(..9)]).collect();
-        let start = rng.usize(..len);
-        let probe = Probe::new(&padded[start..][..rng.usize(1..50)].to_ascii_lowercase()).unwrap();
+        let (start, needle_len) = (rng.usize(..len), rng.usize(1..50));
+        let probe = Probe::new(&padded[start..][..needle_len].to_ascii_lowercase()).unwrap();
         assert_all_agree(|isa| {
             let mut places = Vec::new();
             isa.search(&padded, &probe, |place| places.push(place));
             assert!(places.contains(&start) && places.iter().all(|&place| place < len));
-            places
+            let (text, mut within) = (Padded { bytes: &padded, start: start / 2 }, Vec::new());
+            isa.search_each(&[text], &probe, |_, place| within.push(text.start + place));
+            assert!(within.iter().all(|place| places.contains(place)));
+            assert!(within.contains(&start) || start + needle_len > len);
+            (places, within)
         });
     }
 }

@@ -1,6 +1,6 @@
 //! The comparisons in AVX2 and AVX-512.
 
-use super::{Bits, Lanes, portable, widen};
+use super::{Bits, Choice, Lanes, portable, widen};
 use std::arch::x86_64::*;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -45,6 +45,7 @@ impl Avx2 {
 
     #[inline(always)]
     pub fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        #[inline]
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn run<T>(work: impl FnOnce() -> T) -> T {
             work()
@@ -55,6 +56,11 @@ impl Avx2 {
 }
 
 impl Lanes for Avx2 {
+    #[inline(always)]
+    fn choice(self) -> Choice {
+        Choice::Avx2(self)
+    }
+
     #[inline(always)]
     fn within<const WIDTH: usize>(self, codes: &[[u8; WIDTH]; 64], low: u64, span: u64) -> u64 {
         let vectors = codes.as_ptr().cast::<__m256i>();
@@ -121,6 +127,7 @@ impl Avx512 {
 
     #[inline(always)]
     pub fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        #[inline]
         #[target_feature(enable = "avx512bw,avx512vpopcntdq,bmi1,bmi2,popcnt")]
         fn run<T>(work: impl FnOnce() -> T) -> T {
             work()
@@ -131,6 +138,11 @@ impl Avx512 {
 }
 
 impl Lanes for Avx512 {
+    #[inline(always)]
+    fn choice(self) -> Choice {
+        Choice::Avx512(self)
+    }
+
     #[inline(always)]
     fn within<const WIDTH: usize>(self, codes: &[[u8; WIDTH]; 64], low: u64, span: u64) -> u64 {
         let vectors = codes.as_ptr().cast::<__m512i>();

@@ -4,6 +4,7 @@ use super::facets::each_value;
 use super::operator::look_up;
 use super::run::Run;
 use crate::lists::cell::{Cell, Class, Detached, Number, Output};
+use crate::lists::kernels::Isa;
 use crate::lists::path::Path;
 use crate::{Error, Result};
 use std::cmp::Ordering;
@@ -109,7 +110,9 @@ impl Run<'_, '_> {
             let code = match part.count == part.segment.rows() {
                 true if is_highest => codes.last(),
                 true => codes.min(),
-                false => column.extreme(codes, &part.rows, is_highest)?.map(|found| found.code),
+                false => column
+                    .extreme(Isa::best(), codes, &mut { part.rows }, is_highest)?
+                    .map(|found| found.code),
             };
             let Some(code) = code else { return Ok(()) };
             let cell = column.decode(code)?;

@@ -1,7 +1,7 @@
 //! Costly criteria in a sorted query: they need only be tried on the rows that sort first.
 
 use super::Direction;
-use super::filter::{Filter, keep_all};
+use super::filter::Filter;
 use super::needle::Candidate;
 use super::partition::partition;
 use super::run::{Hit, Part};
@@ -90,16 +90,14 @@ pub fn apply(filters: &[Arc<Filter>], parts: &mut Vec<Part>) -> Result<()> {
             if let Some(found) = search_sparse(filter, parts)? {
                 parts.iter_mut().for_each(|part| (part.rows, part.count) = (Bits::NONE, 0));
                 for candidate in found {
-                    parts[candidate.table()].rows.add(candidate.row());
-                    parts[candidate.table()].count += 1;
+                    let part = &mut parts[candidate.table()];
+                    part.rows.add(candidate.row());
+                    part.count += 1;
                 }
                 continue;
             }
-            for part in parts {
-                scratch.reset();
-                let segment = part.segment.spilling_to(&scratch);
-                part.count = keep_all(std::slice::from_ref(filter), &segment, &mut part.rows)?;
-            }
+            let filter = std::slice::from_ref(filter);
+            parts.iter_mut().try_for_each(|part| part.filter(filter, &mut scratch))?;
         }
         parts.retain(|part| part.count > 0);
     }

@@ -118,9 +118,9 @@ impl<'a> Run<'_, 'a> {
         let (cells, mut scratch) = (Bump::new(), Bump::new());
         let mut tally =
             Tally { counts: RapidHashMap::default(), cells: &cells, scratch: Vec::new() };
-        let mut add = |part: Part| (scratch.reset(), tally.add_part(&part, path, &scratch)).1;
+        let mut add = |part: &Part| (scratch.reset(), tally.add_part(part, path, &scratch)).1;
         match matches.filter(|_| filters.len() == self.query.filters.len()) {
-            Some(parts) => parts.iter().copied().try_for_each(add)?,
+            Some(parts) => parts.iter().try_for_each(add)?,
             None => drop(self.scan(&filters, 0, usize::MAX, &mut add)?),
         }
         let mut facets = Vec::with_capacity(tally.counts.len());

@@ -16,7 +16,7 @@ const MAX_NESTING: u32 = 64;
 #[derive(Clone, Debug)]
 pub enum Filter {
     Test(Path, Test),
-    Not(Box<Filter>),
+    Not(Arc<Filter>),
     Near(Near),
     /// All the filters of any one alternative.
     Any {
@@ -96,9 +96,9 @@ impl Filter {
 
     /// Keeps the rows that pass.
     #[inline(always)]
-    fn keep(&self, segment: &Segment, rows: &mut Bits) -> Result<()> {
+    fn keep(&self, isa: Isa, segment: &Segment, rows: &mut Bits) -> Result<()> {
         match self {
-            Self::Test(path, test) => test.keep(path, segment.field(path, rows)?, rows),
+            Self::Test(path, test) => test.keep(isa, path, segment.field(path, rows)?, rows),
             _ => self.keep_compound(segment, rows),
         }
     }
@@ -109,7 +109,7 @@ impl Filter {
         match self {
             Self::Not(filter) => {
                 let mut failed = *rows;
-                filter.keep(segment, &mut failed)?;
+                keep_all(std::slice::from_ref(filter), segment, &mut failed)?;
                 passed = *rows - failed;
             }
             Self::Near(near) => passed = near.apply(segment, rows)?,
@@ -131,12 +131,12 @@ impl Filter {
 pub fn keep_all(filters: &[Arc<Filter>], segment: &Segment, rows: &mut Bits) -> Result<usize> {
     Isa::best().enable(
         #[inline(always)]
-        || {
-            for filter in filters {
-                if rows.is_empty() {
+        |isa| {
+            for (number, filter) in filters.iter().enumerate() {
+                if number > 0 && rows.is_empty() {
                     break;
                 }
-                filter.keep(segment, rows)?;
+                filter.keep(isa, segment, rows)?;
             }
             Ok(rows.len())
         },

@@ -1,8 +1,8 @@
 //! Which segments to filter for an early page, and in what order: the most promising first, until
 //! the rest are out of reach.
 
-use super::filter::{Filter, keep_all};
-use super::leaders::Leaders;
+use super::filter::Filter;
+use super::leaders::{BATCH, Leaders};
 use super::run::Part;
 use crate::Result;
 use crate::lists::chunk::Chunk;
@@ -10,6 +10,7 @@ use crate::lists::grades::{ColumnGrades, Grades};
 use crate::lists::source::Extent;
 use crate::lists::version::Version;
 use bumpalo::Bump;
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// A stop is one word: a grade for each of this many keys, and then an index, of 16 bits each.
@@ -21,7 +22,7 @@ pub fn tour<'a>(
     filters: &[Arc<Filter>],
     leaders: &mut Leaders<'_, 'a>,
 ) -> Result<()> {
-    let mut grades = Vec::new();
+    let mut grades = SmallVec::<[_; GRADED_KEYS]>::new();
     if let Some(all) = Grades::open(version)? {
         for key in leaders.keys().iter().take(GRADED_KEYS) {
             let Some(column) = all.of(key.path, key.is_descending)? else { break };
@@ -47,14 +48,20 @@ pub fn tour<'a>(
         }
         chunks.push((number, chunk));
     }
-    let mut tour = Tour { version, filters, leaders, chunks, scratch: Bump::new() };
+    let (found, scratch) = (Vec::with_capacity(BATCH), Bump::new());
+    let mut tour = Tour { version, filters, leaders, chunks, found, scratch };
     tour.graded(&mut stops, grades.len())?;
     // Lists are often in the order of an id or a date.
     if tour.leaders.keys()[0].is_descending {
         ungraded.reverse();
     }
     let depth = Some(tour.leaders.keys().len());
-    ungraded.into_iter().try_for_each(|(index, extent)| tour.visit(index, extent, depth).map(drop))
+    tour.offer()?;
+    for (turn, &(index, extent)) in ungraded.iter().enumerate() {
+        ungraded.get(turn + 2).inspect(|&&(_, extent)| version.source.prefetch(extent));
+        tour.visit(index, extent, depth)?;
+    }
+    tour.offer()
 }
 
 struct Tour<'t, 'q, 'a> {
@@ -62,6 +69,8 @@ struct Tour<'t, 'q, 'a> {
     filters: &'t [Arc<Filter>],
     leaders: &'t mut Leaders<'q, 'a>,
     chunks: Vec<(u32, Chunk)>,
+    /// Matches that have not been offered yet.
+    found: Vec<Part<'a>>,
     scratch: Bump,
 }
 
@@ -69,7 +78,7 @@ impl Tour<'_, '_, '_> {
     /// Visits bases in the order of their grades under `depth` keys. Once one is out of reach, so
     /// are all that follow.
     fn graded(&mut self, stops: &mut [u64], depth: usize) -> Result<()> {
-        let (mut sorted, mut next_check) = (0, 0);
+        let (mut sorted, mut next_check) = (0, self.leaders.wanted());
         for turn in 0..stops.len() {
             if turn == sorted {
                 let rest = &mut stops[turn..];
@@ -78,15 +87,16 @@ impl Tour<'_, '_, '_> {
                 rest[..more].sort_unstable();
                 sorted += more;
             }
-            let base = |stop: u64| self.chunks[usize::from(stop as u16)].1.base;
-            stops.get(turn + 2).inspect(|&&stop| self.version.source.prefetch(base(stop)));
+            let ahead = stops.get(turn + 2).map(|&stop| self.chunks[usize::from(stop as u16)].1);
+            ahead.inspect(|chunk| self.version.source.prefetch(chunk.base));
             // A strict filter leaves all in reach, so the checks get rarer.
             let is_checked = turn >= next_check;
             if is_checked {
-                next_check = turn + 1 + turn.saturating_sub(self.leaders.wanted()) / 4;
+                self.offer()?;
+                next_check = turn + 2 + (turn - self.leaders.wanted()) / 2;
             }
             let index = usize::from(stops[turn] as u16);
-            if !self.visit(index, base(stops[turn]), is_checked.then_some(depth))? {
+            if !self.visit(index, self.chunks[index].1.base, is_checked.then_some(depth))? {
                 break;
             }
         }
@@ -99,17 +109,23 @@ impl Tour<'_, '_, '_> {
         let origin = number.wrapping_mul(self.version.root.chunk_size);
         let (segment, rows) = chunk.open(self.version.source, extent)?;
         let mut part = Part { segment, origin, count: 0, rows };
-        self.scratch.reset();
-        let spilling = segment.spilling_to(&self.scratch);
-        if let Some(depth) = depth
-            && self.leaders.is_out_of_reach(&spilling, origin, depth)?
-        {
-            return Ok(false);
+        if let Some(depth) = depth {
+            self.scratch.reset();
+            if self.leaders.is_out_of_reach(&segment.spilling_to(&self.scratch), origin, depth)? {
+                return Ok(false);
+            }
         }
-        part.count = keep_all(self.filters, &spilling, &mut part.rows)?;
+        part.filter(self.filters, &mut self.scratch)?;
         if part.count > 0 {
-            self.leaders.offer(&part)?;
+            self.found.push(part);
+        }
+        if self.found.len() == BATCH {
+            self.offer()?;
         }
         Ok(true)
+    }
+
+    fn offer(&mut self) -> Result<()> {
+        self.leaders.offer(&self.found).map(|()| self.found.clear())
     }
 }

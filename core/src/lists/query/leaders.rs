@@ -7,7 +7,7 @@ use super::sort::{SortKey, quickselect};
 use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::{Class, Rank};
-use crate::lists::chunk::{Column, Segment};
+use crate::lists::chunk::{Column, FEW_ROWS, Segment};
 use crate::lists::damaged;
 use crate::lists::kernels::Isa;
 use crate::lists::path::Path;
@@ -20,6 +20,8 @@ use std::ops::Range;
 const MAX_WANTED: usize = 256;
 /// And each key may cost one more.
 const MAX_KEYS: usize = 8;
+/// How many parts are best offered together.
+pub const BATCH: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Key<'q> {
@@ -34,8 +36,8 @@ impl Key<'_> {
     }
 
     #[inline(always)]
-    fn prefix(self, rank: &Rank) -> u128 {
-        if self.is_descending { !rank.prefix(0) } else { rank.prefix(0) }
+    fn place(self, rank: Rank) -> Place {
+        Place { prefix: if self.is_descending { !rank.prefix(0) } else { rank.prefix(0) }, rank }
     }
 
     /// No row of the segment comes before this. `None` if only looking at the rows can tell.
@@ -47,15 +49,36 @@ impl Key<'_> {
     }
 }
 
+/// A value's place under one key.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    /// It decides most comparisons.
+    prefix: u128,
+    rank: Rank<'a>,
+}
+
 /// The first row of a part that has not been taken.
 #[derive(Clone, Copy)]
 struct Leader<'a> {
-    /// Of the first key's rank. It decides most comparisons.
-    prefix: u128,
-    ranks: &'a [Rank<'a>],
+    places: &'a [Place<'a>],
     position: u32,
     row: u16,
     part: usize,
+}
+
+impl Leader<'_> {
+    #[inline(always)]
+    fn precedes(&self, other: &Self, keys: &[Key]) -> bool {
+        for ((a, b), key) in self.places.iter().zip(other.places).zip(keys) {
+            if a.prefix != b.prefix {
+                return a.prefix < b.prefix;
+            }
+            if a.rank != b.rank {
+                return key.compare(&a.rank, &b.rank).is_lt();
+            }
+        }
+        self.position < other.position
+    }
 }
 
 pub struct Leaders<'q, 'a> {
@@ -72,8 +95,16 @@ struct Remainder<'a> {
     segment: &'a Segment<'a>,
     origin: u32,
     rows: Bits,
-    /// Those of the first key, less the ones that are used up.
+    front: Front,
+}
+
+/// What the search for a part's first row has learnt about the first key, for the next search.
+#[derive(Clone)]
+struct Front {
+    /// Those that are not used up.
     codes: Range<u64>,
+    /// The rows that tied with the last one found, if it had to tell them apart.
+    tied: Bits,
 }
 
 impl<'q, 'a> Leaders<'q, 'a> {
@@ -111,7 +142,7 @@ impl<'q, 'a> Leaders<'q, 'a> {
     #[inline]
     pub fn is_out_of_reach(&self, segment: &Segment, origin: u32, depth: usize) -> Result<bool> {
         let Some(last) = self.last() else { return Ok(false) };
-        for (key, rank) in self.keys.iter().zip(last.ranks).take(depth) {
+        for (key, Place { rank, .. }) in self.keys.iter().zip(last.places).take(depth) {
             match key.best_rank(segment)?.map_or(Ordering::Less, |best| key.compare(&best, rank)) {
                 Ordering::Equal => {}
                 order => return Ok(order.is_gt()),
@@ -120,18 +151,49 @@ impl<'q, 'a> Leaders<'q, 'a> {
         Ok(depth >= self.keys.len() && origin > last.position)
     }
 
-    /// Keeps the part if its first row is among the best so far.
-    pub fn offer(&mut self, part: &Part<'a>) -> Result<()> {
-        let mut codes = 0..u64::MAX;
-        let row = self.first_row(&part.segment, &part.rows, &mut codes)?;
+    /// Keeps the parts whose first rows are among the best so far. Each step is a loop of its own,
+    /// which fetches what the next will read, so that the cache misses overlap.
+    pub fn offer(&mut self, parts: &[Part<'a>]) -> Result<()> {
+        let is_long_list = self.last().is_some();
+        for part in parts.iter().filter(|part| is_long_list && part.count <= FEW_ROWS) {
+            if let Some(column) = part.segment.complete_column(self.keys[0].path)? {
+                part.rows.iter().try_for_each(|row| column.prefetch(row, 0))?;
+            }
+        }
+        let mut firsts = SmallVec::<[_; BATCH]>::new();
+        let mut cells = SmallVec::<[_; 2 * BATCH]>::new();
+        for part in parts {
+            let mut front = Front { codes: 0..u64::MAX, tied: Bits::NONE };
+            let row = first_row(&self.keys, &part.segment, &part.rows, &mut front)?;
+            firsts.push((row, front));
+            // Most rows of a long list are turned away by their first key.
+            for key in self.keys.iter().take(if is_long_list { 1 } else { 2 }) {
+                if let Some(column) =
+                    part.segment.complete_column(key.path)?.filter(Column::is_table)
+                {
+                    column.prefetch(row, 1)?;
+                    cells.push((column, row));
+                }
+            }
+        }
+        cells.iter().try_for_each(|(column, row)| column.prefetch(*row, 2))?;
+        parts.iter().zip(&firsts).try_for_each(|(part, (row, front))| self.admit(part, *row, front))
+    }
+
+    fn admit(&mut self, part: &Part<'a>, row: usize, front: &Front) -> Result<()> {
         let (key, last) = (self.keys[0], self.last());
         if let Some(last) = last
-            && key.compare(&part.segment.rank(key.path, row)?, &last.ranks[0]).is_gt()
+            && key.compare(&part.segment.rank(key.path, row)?, &last.places[0].rank).is_gt()
         {
             return Ok(());
         }
         let segment = self.spill.alloc(part.segment);
-        self.parts.push(Remainder { segment, origin: part.origin, rows: part.rows, codes });
+        self.parts.push(Remainder {
+            segment,
+            origin: part.origin,
+            rows: part.rows,
+            front: front.clone(),
+        });
         if !self.enter(self.parts.len() - 1, row, 0)? {
             self.parts.pop();
         }
@@ -148,12 +210,11 @@ impl<'q, 'a> Leaders<'q, 'a> {
             && taken + 1 < self.wanted
         {
             taken += 1;
-            self.parts[part].rows.remove(row.into());
-            let Remainder { segment, ref rows, ref codes, .. } = self.parts[part];
+            let Remainder { segment, rows, front, .. } = &mut self.parts[part];
+            rows.remove(row.into());
+            front.tied.remove(row.into());
             if !rows.is_empty() {
-                let mut codes = codes.clone();
-                let row = self.first_row(segment, rows, &mut codes)?;
-                self.parts[part].codes = codes;
+                let row = first_row(&self.keys, segment, rows, front)?;
                 self.enter(part, row, taken)?;
             }
         }
@@ -188,52 +249,21 @@ impl<'q, 'a> Leaders<'q, 'a> {
         parts
     }
 
-    /// The one of `rows` that sorts first. Their codes under the first key are among `codes`, which
-    /// it narrows for the next search.
-    fn first_row(&self, segment: &Segment, rows: &Bits, codes: &mut Range<u64>) -> Result<usize> {
-        Isa::best().enable(
-            #[inline(always)]
-            || {
-                let mut rows = *rows;
-                for (number, key) in self.keys.iter().enumerate() {
-                    let column = segment.field(key.path, &rows)?;
-                    let among = match number {
-                        0 => codes.start..codes.end.min(column.end()),
-                        _ => 0..column.end(),
-                    };
-                    let best =
-                        column.extreme(among, &rows, key.is_descending)?.ok_or_else(damaged)?;
-                    let tied = column.ties_of(best.code)?;
-                    match (number, key.is_descending) {
-                        (0, false) => codes.start = tied.start,
-                        (0, true) => codes.end = tied.end,
-                        _ => {}
-                    }
-                    let is_decisive = best.is_alone || number + 1 == self.keys.len();
-                    if is_decisive && tied.end.wrapping_sub(tied.start) == 1 {
-                        return Ok(best.row);
-                    }
-                    column.keep(tied, &mut rows)?;
-                }
-                rows.iter().next().ok_or_else(damaged)
-            },
-        )
-    }
-
     /// Puts a row in its place after the first `taken` leaders, and answers whether it has one.
     fn enter(&mut self, part: usize, row: usize, taken: usize) -> Result<bool> {
         let Remainder { segment, origin, .. } = self.parts[part];
-        let ranks = self.spill.alloc_slice_fill_copy(self.keys.len(), Rank::Null);
-        for (rank, key) in ranks.iter_mut().zip(&self.keys) {
-            *rank = segment.rank(key.path, row)?;
+        let unknown = Place { prefix: 0, rank: Rank::Null };
+        let places = self.spill.alloc_slice_fill_copy(self.keys.len(), unknown);
+        for (number, (place, key)) in places.iter_mut().zip(&self.keys).enumerate() {
+            *place = key.place(segment.rank(key.path, row)?);
+            if number == 0 && self.last().is_some_and(|last| last.places[0].prefix < place.prefix) {
+                return Ok(false);
+            }
         }
         let position = origin.wrapping_add(segment.slot_finder()?(row).into());
-        let prefix = self.keys[0].prefix(&ranks[0]);
-        let new = Leader { prefix, ranks, position, row: row as u16, part };
-        let precedes = |other: &Leader| match other.prefix == prefix {
-            true => self.compare(other, &new).is_lt(),
-            false => other.prefix < prefix,
-        };
+        let new = Leader { places, position, row: row as u16, part };
+        let keys = &self.keys[..];
+        let precedes = |other: &Leader| other.precedes(&new, keys);
         if self.last().is_some_and(precedes) {
             return Ok(false);
         }
@@ -242,11 +272,41 @@ impl<'q, 'a> Leaders<'q, 'a> {
         self.leaders.insert(place.min(self.leaders.len()), new);
         Ok(true)
     }
+}
 
-    #[inline]
-    fn compare(&self, a: &Leader, b: &Leader) -> Ordering {
-        let keys = self.keys.iter().zip(a.ranks.iter().zip(b.ranks));
-        let mut orders = keys.map(|(key, (a, b))| key.compare(a, b));
-        orders.find(|order| order.is_ne()).unwrap_or(a.position.cmp(&b.position))
-    }
+/// The one of `all` that sorts first.
+fn first_row(keys: &[Key], segment: &Segment, all: &Bits, front: &mut Front) -> Result<usize> {
+    Isa::best().enable(
+        #[inline(always)]
+        |isa| {
+            let known = usize::from(!front.tied.is_empty());
+            let mut rows = if known == 0 { *all } else { front.tied };
+            for (number, key) in keys.iter().enumerate().skip(known) {
+                let column = segment.field(key.path, &rows)?;
+                let among = match number {
+                    0 => front.codes.start..front.codes.end.min(column.end()),
+                    _ => 0..column.end(),
+                };
+                let before = column.has_ties().then_some(rows);
+                let best = column.extreme(isa, among, &mut rows, key.is_descending)?;
+                let best = best.ok_or_else(damaged)?;
+                let tied = column.ties_of(best.code)?;
+                match (number, key.is_descending) {
+                    (0, false) => front.codes.start = tied.start,
+                    (0, true) => front.codes.end = tied.end,
+                    _ => {}
+                }
+                match before.filter(|_| tied.end.wrapping_sub(tied.start) != 1) {
+                    Some(before) => rows = column.rows_in(tied, &before)?,
+                    None if best.is_alone || number + 1 == keys.len() => return Ok(best.row),
+                    None if best.is_all_kept => {}
+                    None => column.keep(tied, &mut rows)?,
+                }
+                if number == 0 {
+                    front.tied = rows;
+                }
+            }
+            rows.iter().next().ok_or_else(damaged)
+        },
+    )
 }

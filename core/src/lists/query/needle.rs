@@ -5,14 +5,9 @@ use crate::lists::bits::Bits;
 use crate::lists::cell::Class;
 use crate::lists::cell::text::is_word_character;
 use crate::lists::chunk::Column;
-use crate::lists::kernels::{Isa, Probe};
+use crate::lists::damaged;
+use crate::lists::kernels::{Isa, Probe, prefetch};
 use crate::value::string_head;
-use std::ops::Range;
-
-/// A cell up to this long is copied whole with what follows it, which takes no call.
-const SHORT: usize = 32;
-/// Gathered cells are searched once they have this many bytes.
-const GATHERED: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Needle {
@@ -100,129 +95,108 @@ impl Needle {
         }
     }
 
-    /// Visits the cells that match, and with `false` those that have to be decoded to tell. They
-    /// lie one after another in `padded`, which starts at the first of `offsets`.
-    fn search(&self, padded: &[u8], offsets: &[[u8; 4]], visit: &mut dyn FnMut(usize, bool)) {
-        let Some(probe) = &self.probe else { return };
-        let offset = |index: usize| {
-            offsets.get(index).map_or(usize::MAX, |at| u32::from_ne_bytes(*at) as usize)
-        };
-        let (start, mut index, mut visited) = (offset(0), 0, usize::MAX);
-        Isa::best().search(padded, probe, |at| {
-            while offset(index + 8) <= start + at {
-                index += 8;
-            }
-            index += (1..8).filter(|step| offset(index + step) <= start + at).count();
-            let place = offset(index).wrapping_sub(start)..offset(index + 1).wrapping_sub(start);
-            let Some(cell) = padded.get(place.clone()).filter(|_| index != visited) else { return };
-            match self.judge(cell, at.saturating_sub(place.start)) {
-                Verdict::NotHere => return,
-                verdict => visit(index, matches!(verdict, Verdict::Match)),
-            }
-            visited = index;
-        });
-    }
-
     /// The text entries of a table that match, found in one pass over all their bytes.
     pub fn entries(&self, column: &Column, matches: impl Fn(u64) -> Result<bool>) -> Result<Bits> {
-        let class = column.class(Class::Text);
-        let (mut found, mut unsure) = (Bits::NONE, Bits::NONE);
-        if class.is_empty() {
-            return Ok(found);
-        }
+        let (class, mut found) = (column.class(Class::Text), Bits::NONE);
+        let (Some(probe), false) = (&self.probe, class.is_empty()) else { return Ok(found) };
         let offsets = &column.offsets()?[class.start as usize..=class.end as usize];
-        let [start, end] =
-            [0, offsets.len() - 1].map(|at| u32::from_ne_bytes(offsets[at]) as usize);
-        self.search(column.bytes(start..end, Probe::SLACK)?, offsets, &mut |index, is_sure| {
-            if is_sure { &mut found } else { &mut unsure }.add(class.start as usize + index);
+        let offset = |entry: usize| {
+            offsets.get(entry).map_or(usize::MAX, |at| u32::from_ne_bytes(*at) as usize)
+        };
+        let start = offset(0);
+        let padded = column.bytes(start..offset(offsets.len() - 1), Probe::SLACK)?;
+        let (mut entry, mut unsure) = (0, Bits::NONE);
+        Isa::best().search(padded, probe, |at| {
+            while offset(entry + 8) <= start + at {
+                entry += 8;
+            }
+            entry += (1..8).filter(|step| offset(entry + step) <= start + at).count();
+            let place = offset(entry).wrapping_sub(start)..offset(entry + 1).wrapping_sub(start);
+            let code = class.start as usize + entry;
+            match padded
+                .get(place.clone())
+                .map(|cell| self.judge(cell, at.saturating_sub(place.start)))
+            {
+                Some(Verdict::Match) => found.add(code),
+                Some(Verdict::Unsure) | None => unsure.add(code),
+                Some(Verdict::NotHere) => {}
+            }
         });
         found |= unsure.filter(|code| matches(code as u64))?;
         Ok(found)
     }
 
-    /// Those rows of each table that match, for when they are few. Their cells are gathered first,
-    /// in steps that are each a short loop, so that the cache misses overlap.
+    /// Those rows of each table that match, for when they are few. Each step is a loop of its own,
+    /// which fetches what the next will read, so that the cache misses overlap.
     pub fn rows(
         &self,
         tables: &[(Column, &Bits)],
         matches: impl Fn(&Column, u64) -> Result<bool>,
     ) -> Result<Vec<Candidate>> {
-        let candidates = Candidate::list(tables);
-        let column = |candidate: u32| &tables[Candidate(candidate).table()].0;
-        let code = |candidate: u32| column(candidate).code(Candidate(candidate).row());
-        let (mut places, mut unsure) = (vec![[0; 2]; candidates.len()], Vec::new());
-        for (place, &candidate) in places.iter_mut().zip(&candidates) {
-            match code(candidate)? {
-                code if column(candidate).class(Class::Text).contains(&code) => {
-                    let Range { start, end } = column(candidate).place(code)?;
-                    *place = [start as u32, end as u32];
-                }
-                _ => unsure.push(candidate),
-            }
+        let probe = self.probe.as_ref().ok_or_else(damaged)?;
+        let (candidates, mut unsure) = Isa::best().enable(
+            #[inline(always)]
+            |_| Candidate::all_of(tables),
+        )?;
+        let mut texts = Vec::with_capacity(candidates.len());
+        for candidate in &candidates {
+            let text = tables[candidate.table()].0.padded(candidate.code.into())?;
+            prefetch(&text.bytes[0]);
+            prefetch(&text.bytes[63]);
+            texts.push(text);
         }
-        let mut found = Vec::with_capacity(candidates.len());
-        let mut cells = Vec::with_capacity((SHORT * places.len()).min(GATHERED) + Probe::SLACK);
-        let mut offsets = Vec::with_capacity(places.len() + 1);
-        let mut rest = 0..candidates.len();
-        while !rest.is_empty() {
-            let batch = &candidates[rest.start..];
-            while cells.len() < GATHERED
-                && let Some(index) = rest.next()
-            {
-                let [start, end] = places[index].map(|at| at as usize);
-                let (padded, at) =
-                    (column(candidates[index]).bytes(start..end, SHORT)?, cells.len());
-                offsets.push((at as u32).to_ne_bytes());
-                match padded.len() <= 2 * SHORT {
-                    true => cells.extend_from_slice(&padded[..SHORT]),
-                    false => cells.extend_from_slice(padded),
-                }
-                cells.truncate(at + padded.len() - SHORT);
+        let (mut found, mut settled) = (Vec::with_capacity(64), usize::MAX);
+        Isa::best().search_each(&texts, probe, |index, at| {
+            match self.judge(texts[index].text(), at) {
+                _ if index == settled => {}
+                Verdict::NotHere => return,
+                Verdict::Match => found.push(candidates[index]),
+                Verdict::Unsure => unsure.push(candidates[index]),
             }
-            offsets.push((cells.len() as u32).to_ne_bytes());
-            cells.extend_from_slice(&[0; Probe::SLACK]);
-            self.search(&cells, &offsets, &mut |index, is_sure| {
-                if is_sure { &mut found } else { &mut unsure }.extend(batch.get(index));
-            });
-            cells.clear();
-            offsets.clear();
-        }
+            settled = index;
+        });
         for candidate in unsure {
-            if matches(column(candidate), code(candidate)?)? {
+            if matches(&tables[candidate.table()].0, candidate.code.into())? {
                 found.push(candidate);
             }
         }
-        Ok(found.into_iter().map(Candidate).collect())
+        Ok(found)
     }
 }
 
 /// A row of one of the tables that are searched together.
 #[derive(Clone, Copy)]
-pub struct Candidate(u32);
+pub struct Candidate {
+    table: u32,
+    row: u16,
+    code: u16,
+}
 
 impl Candidate {
-    fn list(tables: &[(Column, &Bits)]) -> Vec<u32> {
-        Isa::best().enable(
-            #[inline(always)]
-            || {
-                let mut listed =
-                    vec![0; tables.iter().map(|(_, rows)| rows.len()).sum::<usize>() + 2];
-                let mut len = 0;
-                for (table, (_, rows)) in tables.iter().enumerate() {
-                    len += rows.list((table * Bits::CAPACITY) as u32, &mut listed[len..]);
-                }
-                listed.truncate(len);
-                listed
-            },
-        )
+    /// The rows that hold text, and the others.
+    #[inline(always)]
+    fn all_of(tables: &[(Column, &Bits)]) -> Result<(Vec<Self>, Vec<Self>)> {
+        let mut texts = Vec::with_capacity(tables.iter().map(|(_, rows)| rows.len()).sum());
+        let mut others = Vec::new();
+        for (table, (column, rows)) in (0..).zip(tables) {
+            let (class, codes) = (column.class(Class::Text), column.reader());
+            let offsets = column.adjacent_offsets();
+            for row in rows.iter() {
+                let code = codes.get(row)?;
+                let candidate = Self { table, row: row as u16, code: code as u16 };
+                offsets.get(code as usize).into_iter().for_each(prefetch);
+                if class.contains(&code) { texts.push(candidate) } else { others.push(candidate) }
+            }
+        }
+        Ok((texts, others))
     }
 
     pub fn table(self) -> usize {
-        self.0 as usize / Bits::CAPACITY
+        self.table as usize
     }
 
     pub fn row(self) -> usize {
-        self.0 as usize % Bits::CAPACITY
+        self.row.into()
     }
 }
 

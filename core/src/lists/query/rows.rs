@@ -3,9 +3,10 @@
 use super::{Hit, Run};
 use crate::Result;
 use crate::lists::cell::Output;
-use crate::lists::chunk::{Layout, PREFETCH_STEPS, Row, Segment};
+use crate::lists::chunk::{Layout, Row, Segment};
 use crate::lists::path::Path;
 use crate::value::{Key, StringKind};
+use smallvec::SmallVec;
 
 /// With this many rows in a row from one segment, it pays to prepare for them.
 const LONG_RUN: usize = 16;
@@ -19,7 +20,7 @@ impl Run<'_, '_> {
     }
 
     pub fn write_rows(&self, mut hits: &[Hit], out: &mut Output) -> Result<()> {
-        let (mut segments, mut layout) = (Vec::new(), Layout::default());
+        let (mut segments, mut layout) = (SmallVec::<[_; BATCH]>::new(), Layout::default());
         while let Some(first) = hits.first() {
             let run = hits.iter().take_while(|hit| hit.segment == first.segment).count();
             let is_long = run >= LONG_RUN && self.query.selection.is_none();
@@ -36,7 +37,6 @@ impl Run<'_, '_> {
             }
             for batch in batch.chunks(BATCH) {
                 segments.clear();
-                segments.reserve(batch.len());
                 for hit in batch {
                     segments.push(Segment::open(self.version.source, hit.segment)?);
                 }
@@ -56,11 +56,8 @@ fn write_scattered<'s>(
     layout: &mut Layout,
     out: &mut Output,
 ) -> Result<()> {
-    for step in 0..PREFETCH_STEPS {
-        for (segment, row) in rows.clone() {
-            segment.prefetch(row, step)?;
-        }
-    }
+    rows.clone().try_for_each(|(segment, row)| segment.prefetch(row, 1))?;
+    rows.clone().try_for_each(|(segment, row)| segment.prefetch(row, 2))?;
     rows.try_for_each(|(segment, row)| layout.write(segment, row, out))
 }
 

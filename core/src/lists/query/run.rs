@@ -14,6 +14,7 @@ use crate::lists::path::Path;
 use crate::lists::source::Extent;
 use crate::lists::version::Version;
 use bumpalo::Bump;
+use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -33,6 +34,20 @@ pub struct Part<'a> {
     pub origin: u32,
     pub count: usize,
     pub rows: Bits,
+}
+
+impl Part<'_> {
+    /// Keeps the rows that pass every filter. Whatever that copies goes in `scratch`.
+    #[inline(always)]
+    pub fn filter(&mut self, filters: &[Arc<Filter>], scratch: &mut Bump) -> Result<()> {
+        self.count = if self.segment.may_spill() {
+            scratch.reset();
+            keep_all(filters, &self.segment.spilling_to(scratch), &mut self.rows)?
+        } else {
+            keep_all(filters, &self.segment, &mut self.rows)?
+        };
+        Ok(())
+    }
 }
 
 pub struct Run<'r, 'a> {
@@ -60,7 +75,7 @@ impl<'r, 'a> Run<'r, 'a> {
         filters: &[Arc<Filter>],
         from: u32,
         enough: usize,
-        mut visit: impl FnMut(Part<'a>) -> Result<()>,
+        mut visit: impl FnMut(&Part<'a>) -> Result<()>,
     ) -> Result<(usize, u32)> {
         let (mut chunks, mut scratch) = (self.version.chunks(from), Bump::new());
         let (mut total, mut next) = (0, from);
@@ -69,16 +84,15 @@ impl<'r, 'a> Run<'r, 'a> {
         {
             chunks.ahead().inspect(|chunk| self.version.source.prefetch(chunk.base));
             let origin = number.wrapping_mul(self.version.root.chunk_size);
-            chunk.each_segment(self.version.source, |segment, rows| {
-                scratch.reset();
-                let count = keep_all(filters, &segment.spilling_to(&scratch), rows)?;
-                total += count;
-                if count > 0 {
-                    visit(Part { segment: *segment, origin, count, rows: *rows })
-                } else {
-                    Ok(())
+            for extent in chunk.segments() {
+                let (segment, rows) = chunk.open(self.version.source, extent)?;
+                let mut part = Part { segment, origin, count: 0, rows };
+                part.filter(filters, &mut scratch)?;
+                total += part.count;
+                if part.count > 0 {
+                    visit(&part)?;
                 }
-            })?;
+            }
             next = number.checked_add(1).ok_or_else(crate::lists::damaged)?;
         }
         Ok((total, next))
@@ -94,7 +108,7 @@ impl<'r, 'a> Run<'r, 'a> {
         let mut parts =
             Vec::with_capacity((self.version.root.chunk_count as usize).min(enough).min(1 << 12));
         let (total, next) = self.scan(filters, from, enough, |part| {
-            parts.push(part);
+            parts.push(*part);
             Ok(())
         })?;
         Ok((parts, total, next))
@@ -114,10 +128,10 @@ impl<'r, 'a> Run<'r, 'a> {
             return self.order(self.parts(filters, 0, window.end)?.0, window);
         }
         let (cheap, costly) = split(filters);
-        let keys: Vec<_> = self.query.sort_keys().collect();
+        let keys: SmallVec<[_; 4]> = self.query.sort_keys().collect();
         let spill = self.version.source.spill;
-        if let Some(mut leaders) =
-            Leaders::new(&keys, window.end, spill).filter(|_| costly.is_empty())
+        if costly.is_empty()
+            && let Some(mut leaders) = Leaders::new(&keys, window.end, spill)
         {
             itinerary::tour(self.version, cheap, &mut leaders)?;
             return leaders.finish(window);

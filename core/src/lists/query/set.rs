@@ -110,18 +110,17 @@ impl Set {
         }
     }
 
-    /// Keeps the rows that a column of numbers has in the set.
+    /// The one member that a column of numbers can have, if there is just one.
     #[inline(always)]
-    pub fn keep_numbers(&self, column: &Column, rows: &mut Bits) -> Result<()> {
+    pub fn only_number(&self) -> Option<Number> {
         match self.numbers[..] {
-            [(number, _)] if !self.has_null => {
-                column.keep(column.bounds(&Rank::Number(number))?, rows)
-            }
-            _ => self.rows_of_numbers(column, rows).map(|kept| *rows = kept),
+            [(number, _)] if !self.has_null => Some(number),
+            _ => None,
         }
     }
 
-    fn rows_of_numbers(&self, column: &Column, rows: &Bits) -> Result<Bits> {
+    /// The rows that a column of numbers has in the set.
+    pub fn rows_of_numbers(&self, column: &Column, rows: &Bits) -> Result<Bits> {
         let nulls = if self.has_null { column.class(Class::Null) } else { 0..0 };
         let mut found = column.rows_in(nulls, rows)?;
         let codes = |&(number, _): &(Number, bool)| column.bounds(&Rank::Number(number));

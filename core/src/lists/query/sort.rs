@@ -3,13 +3,14 @@
 //! This is quickselect over bitmaps. Rows are decoded and sorted only once few are left.
 
 use super::Direction;
-use super::leaders::Leaders;
+use super::leaders::{BATCH, Leaders};
 use super::near::Near;
 use super::partition::partition;
 use super::run::{Hit, Part};
 use crate::Result;
 use crate::lists::cell::{Number, Rank, sort_ranks};
 use crate::lists::damaged;
+use crate::lists::kernels::Isa;
 use crate::lists::path::Path;
 use bumpalo::Bump;
 use std::ops::Range;
@@ -23,13 +24,19 @@ pub enum SortKey {
     Distance(Near),
 }
 
+impl SortKey {
+    fn is_descending(&self) -> bool {
+        matches!(self, Self::Field(_, Direction::Descending))
+    }
+}
+
 /// The matches at `window` in the order of `keys`, and then of their positions.
 pub fn select(parts: Vec<Part>, keys: &[&SortKey], window: Range<usize>) -> Result<Vec<Hit>> {
     let spill = Bump::new();
     let is_choosy = total(&parts) > window.end.saturating_mul(3);
-    match Leaders::new(keys, window.end, &spill).filter(|_| is_choosy) {
+    match is_choosy.then(|| Leaders::new(keys, window.end, &spill)).flatten() {
         Some(mut leaders) => {
-            parts.iter().try_for_each(|part| leaders.offer(part))?;
+            parts.chunks(BATCH).try_for_each(|parts| leaders.offer(parts))?;
             leaders.finish(window)
         }
         None => quickselect(parts, keys, window),
@@ -84,6 +91,7 @@ fn narrow(
 }
 
 /// Appends each row of a part as a hit.
+#[inline(always)]
 fn push_hits(part: &Part, window: Range<usize>, out: &mut Vec<Hit>) -> Result<()> {
     let (slot_of, segment) = (part.segment.slot_finder()?, part.segment.extent());
     let hit = |row| Hit {
@@ -92,7 +100,9 @@ fn push_hits(part: &Part, window: Range<usize>, out: &mut Vec<Hit>) -> Result<()
         row: row as u16,
     };
     out.reserve(window.len().min(part.count));
-    out.extend(part.rows.iter().take(window.end).skip(window.start).map(hit));
+    for row in part.rows.iter().take(window.end).skip(window.start) {
+        out.push(hit(row));
+    }
     Ok(())
 }
 
@@ -123,19 +133,32 @@ fn by_value(
     out: &mut Vec<Hit>,
 ) -> Result<()> {
     let mut hits = Vec::with_capacity(total(parts));
-    parts.iter().try_for_each(|part| push_hits(part, 0..part.count, &mut hits))?;
+    Isa::best().enable(
+        #[inline(always)]
+        |_| {
+            parts.iter().try_for_each(
+                #[inline(always)]
+                |part| push_hits(part, 0..part.count, &mut hits),
+            )
+        },
+    )?;
+    let is_in_order = hits.is_sorted_by_key(|hit| hit.position);
+    if let ([key], true) = (keys, is_in_order) {
+        let order = sort_ranks(&ranks(parts, key, &hits)?, key.is_descending(), window.end);
+        out.extend(order[window].iter().map(|&index| hits[index as usize]));
+        return Ok(());
+    }
     let mut order: Vec<u32> = (0..hits.len() as u32).collect();
-    if !hits.is_sorted_by_key(|hit| hit.position) {
+    if !is_in_order {
         order.sort_by_key(|&index| hits[index as usize].position);
     }
     let mut ties = Vec::from_iter(Some(0..order.len()));
     for (number, key) in keys.iter().enumerate() {
-        let (all, mut next_ties) = (ranks(parts, key, hits.len())?, Vec::new());
-        let is_descending = matches!(key, SortKey::Field(_, Direction::Descending));
+        let (all, mut next_ties) = (ranks(parts, key, &hits)?, Vec::new());
         for tie in ties {
             let members = order[tie.clone()].to_vec();
             let ranks: Vec<Rank> = members.iter().map(|&index| all[index as usize]).collect();
-            let sorted = sort_ranks(&ranks, is_descending, window.end - tie.start);
+            let sorted = sort_ranks(&ranks, key.is_descending(), window.end - tie.start);
             order[tie.start..]
                 .iter_mut()
                 .zip(&sorted)
@@ -158,20 +181,23 @@ fn by_value(
     Ok(())
 }
 
-fn ranks<'a>(parts: &'a [Part<'a>], key: &SortKey, total: usize) -> Result<Vec<Rank<'a>>> {
-    let mut ranks = Vec::with_capacity(total);
-    for Part { segment, rows, .. } in parts {
+/// The rank of each of `hits`, which are all the rows of the parts.
+fn ranks<'a>(parts: &'a [Part<'a>], key: &SortKey, mut hits: &[Hit]) -> Result<Vec<Rank<'a>>> {
+    let mut ranks = Vec::with_capacity(hits.len());
+    for Part { segment, rows, count, .. } in parts {
+        let hits = hits.split_off(..*count).ok_or_else(damaged)?;
         match key {
             SortKey::Field(path, _) => {
                 let column = segment.field(path, rows)?;
-                for row in rows.iter() {
-                    ranks.push(column.cell(row)?.rank()?);
+                for hit in hits {
+                    ranks.push(column.cell(hit.row.into())?.rank()?);
                 }
             }
             SortKey::Distance(near) => {
                 let columns = near.columns(segment, rows)?;
-                for row in rows.iter() {
-                    ranks.push(Rank::Number(Number::Float(near.remoteness(&columns, row)?)));
+                for hit in hits {
+                    let remoteness = near.remoteness(&columns, hit.row.into())?;
+                    ranks.push(Rank::Number(Number::Float(remoteness)));
                 }
             }
         }

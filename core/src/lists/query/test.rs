@@ -8,6 +8,7 @@ use crate::lists::bits::Bits;
 use crate::lists::cell::dates::{Format, Period};
 use crate::lists::cell::{Cell, Class, Collated, Number, Rank, Value};
 use crate::lists::chunk::Column;
+use crate::lists::kernels::Isa;
 use crate::lists::opaque;
 use crate::lists::path::Path;
 use std::cmp::Ordering;
@@ -102,16 +103,22 @@ impl Test {
 
     /// Keeps the rows that match.
     #[inline(always)]
-    pub fn keep(&self, path: &Path, column: Column, rows: &mut Bits) -> Result<()> {
-        match *self {
-            Self::In(ref set) if !column.is_table() => set.keep_numbers(&column, rows),
+    pub fn keep(&self, isa: Isa, path: &Path, column: Column, rows: &mut Bits) -> Result<()> {
+        let codes = match *self {
+            Self::In(ref set) if !column.is_table() => match set.only_number() {
+                Some(number) => column.bounds(&Rank::Number(number))?,
+                None => return set.rows_of_numbers(&column, rows).map(|kept| *rows = kept),
+            },
             Self::Compare { bound: Bound::Number(number), .. } => {
-                column.keep(self.side(&column, &Rank::Number(number))?, rows)
+                self.side(&column, &Rank::Number(number))?
             }
-            Self::Dates(period, None) => column.keep_between(period.first, period.last, rows),
-            Self::Compare { .. } | Self::Holds(_) if !column.is_table() => column.keep(0..0, rows),
-            _ => self.apply_by_entry(path, &column, rows).map(|kept| *rows = kept),
-        }
+            Self::Dates(period, None) => {
+                return column.keep_between(period.first, period.last, rows);
+            }
+            Self::Compare { .. } | Self::Holds(_) if !column.is_table() => 0..0,
+            _ => return self.apply_by_entry(path, &column, rows).map(|kept| *rows = kept),
+        };
+        column.keep_by(isa, codes, rows)
     }
 
     #[inline(never)]
