@@ -24,7 +24,7 @@ impl<'a> Column<'a> {
         self.keep_by(Isa::best(), codes, rows)
     }
 
-    /// The same under [`Isa::enable`], where it takes no call.
+    /// The same under [`Isa::enable`], which has chosen the instructions already.
     #[inline(always)]
     pub fn keep_by(&self, isa: Isa, codes: Range<u64>, rows: &mut Bits) -> Result<()> {
         if codes.is_empty() {
