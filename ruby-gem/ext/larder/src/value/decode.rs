@@ -12,9 +12,9 @@ use magnus::{Error, IntoValue, RArray, RString, Ruby, Value};
 use rb_sys::{VALUE, macros, rb_encoding};
 use std::mem::MaybeUninit;
 
-/// Ruby keeps a hash of up to this many pairs in a flat table, and fills it in one call. Later
-/// pairs go in one by one, since that call indexes a larger hash all over again.
-const BATCH_PAIRS: usize = 8;
+/// Up to this many pairs go in by one call, which sizes the table once and hashes each key once.
+/// Later pairs go in one by one, since another such call would index the whole hash again.
+const BATCH_PAIRS: usize = 24;
 
 /// The value under `key`, or `None` for a miss. It takes `key` from the scratch buffers.
 #[inline(always)]
