@@ -58,7 +58,9 @@ final class StructuresTest extends TestCase
     {
         $db = $this->db;
         $shared = 'b';
-        $db->rpush('l', array_filter([0, 'a', 0]), [&$shared], new \SplFileInfo('c'), range(1, 20));
+        // A call from one of PHP's own functions is never strict.
+        $arguments = ['l', array_filter([0, 'a', 0]), [&$shared], new \SplFileInfo('c'), range(1, 20)];
+        (new \ReflectionMethod($db, 'rpush'))->invokeArgs($db, $arguments);
         $db->hset('h', ['x', 'y']);
         $db->mset(['a' => 1, 5 => 2]);
         $db->zadd('z', 'NX', ['ann' => 3, 9 => 1.5]);
@@ -89,7 +91,8 @@ final class StructuresTest extends TestCase
         self::assertThrows(\TypeError::class, 'not an array', fn () => $db->set('k', ['v', 'EX', 1]));
         self::assertThrows(\TypeError::class, 'not an array', fn () => $db->rpush(['l', 'b'], 'c'));
         self::assertThrows(\TypeError::class, "'EX', 60", fn () => $db->set('k', 'v', ['EX' => 60]));
-        self::assertThrows(\Error::class, 'stdClass', fn () => $db->rpush('l', new \stdClass()));
+        self::assertThrows(\Error::class, 'stdClass', fn () => $db->rpush('l', [new \stdClass()]));
+        self::assertThrows(\TypeError::class, 'SplFileInfo', fn () => $db->rpush('l', new \SplFileInfo('c')));
         self::assertThrows(FullException::class, 'size', fn () => $db->rpush('l', str_repeat('x', 15 << 20)));
         self::assertSame([['l'], ['a']], [$db->keys('*'), $db->lrange('l', 0, -1)]);
     }
@@ -106,7 +109,7 @@ final class StructuresTest extends TestCase
                 return (string) $this->db->incr('n');
             }
         };
-        $this->db->rpush('l', 'a', $counter, $counter);
+        $this->db->rpush('l', 'a', [$counter], [$counter]);
 
         self::assertSame(['a', '1', '2'], $this->db->lrange('l', 0, -1));
     }

@@ -8,19 +8,27 @@ use crate::zend::{Array, ArrayKey, Call, Class, Result, View, Zval, throw};
 #[inline(always)]
 pub fn gather(call: &Call, named: Option<&'static Command>, exchange: &mut Exchange) -> Result<()> {
     exchange.begin(named);
-    for argument in call.variadic()?.map(|index| call.any(index)) {
-        match argument.scalar() {
+    for index in call.variadic()? {
+        match call.any(index).scalar() {
             Some(View::String(text)) => exchange.arguments.push(text.bytes()),
             Some(View::Integer(integer)) => exchange.arguments.push_integer(integer),
-            _ => push_any(argument, named, &mut exchange.arguments)?,
+            _ => push_any(call, index, named, &mut exchange.arguments)?,
         }
     }
     Ok(())
 }
 
 #[inline(never)]
-fn push_any(argument: &Zval, named: Option<&Command>, arguments: &mut Arguments) -> Result<()> {
+fn push_any(
+    call: &Call,
+    index: u32,
+    named: Option<&Command>,
+    arguments: &mut Arguments,
+) -> Result<()> {
+    let argument = call.any(index);
     match argument.view() {
+        // Whether it counts as a string depends on the caller's `strict_types`.
+        View::Object(_) => call.string(index).map(|text| arguments.push(text.bytes())),
         View::Array(array) if arguments.takes_list(named) => {
             spread(array, named.and_then(Pairing::of), arguments)
         }
