@@ -3,7 +3,7 @@
 use crate::support::servers::{Server, host, host_settings};
 use crate::support::{get, glance, set};
 use crate::{set_tagged, try_set, wait_for_copy, wait_for_miss};
-use larder::{ErrorKind, Expiry, Settings, Store, WriteOptions};
+use larder::{ErrorKind, Expiry, Frame, Settings, Store, Tracking, WriteOptions};
 use std::time::Duration;
 
 fn url(servers: &[Server]) -> String {
@@ -110,4 +110,26 @@ fn copies_are_kept_only_for_a_local_ttl() {
     assert_eq!(get(&lasting, "k").unwrap(), b"new");
     lasting.cache().clear().unwrap();
     assert_eq!(get(&lasting, "k"), None);
+}
+
+#[test]
+fn a_key_that_another_in_its_batch_rests_on_is_read_whole_or_not_at_all() {
+    let server = Server::memcached();
+    let (writer, local_ttl) = (host(&server.url(), "shop"), Some(Duration::from_secs(3600)));
+    let reader =
+        Store::temporary(&Settings { local_ttl, ..host_settings(&server.url(), "shop") }).unwrap();
+    set(&writer, "price", "far longer than the head of its record");
+    let frame = Frame::open(&writer, Tracking::Reads, None).unwrap();
+    assert!(writer.cache().within(Some(&frame)).has(b"price").unwrap());
+    for key in [&b"basket"[..], b"page"] {
+        let options = WriteOptions { computed_in: Some(&frame), ..WriteOptions::default() };
+        writer.cache().set(key, &b"v"[..], options).unwrap();
+    }
+    // This leaves a mirror of only the price's head.
+    wait_for_copy(&reader, "page", "v");
+    writer.cache().delete(b"price").unwrap();
+    assert_eq!(
+        reader.cache().get_many(&[b"price".into(), b"basket".into()]).unwrap(),
+        [None, None]
+    );
 }

@@ -31,11 +31,17 @@ struct Fact {
     is_from_server: bool,
 }
 
+impl Fact {
+    fn told(stored: Result<Option<Stored>>) -> Self {
+        Self { stored, extent: Extent::Whole, mirror: None, is_from_server: true }
+    }
+}
+
 type Ground<'a> = (Cow<'a, [u8]>, Extent);
 
 pub struct Survey<'a> {
     cache: RemoteCache<'a>,
-    /// A key that the server lacks is left out, unless it is mirrored.
+    /// A key that the server lacks may be left out.
     facts: RapidHashMap<Cow<'a, [u8]>, Fact>,
 }
 
@@ -55,7 +61,14 @@ impl<'a> Survey<'a> {
             let head = survey.bytes(key).ok().flatten().and_then(Head::decode);
             head.is_some_and(|head| head.is_dependent())
         };
-        survey.check(&Vec::from_iter(keys.iter().copied().filter(is_dependent)), grounds);
+        let dependent = Vec::from_iter(keys.iter().copied().filter(is_dependent));
+        if !dependent.is_empty() {
+            // An entry that another rests on must not be asked for again: a head would pass for its record.
+            for &key in keys {
+                survey.facts.entry(key.into()).or_insert_with(|| Fact::told(Ok(None)));
+            }
+            survey.check(&dependent, grounds);
+        }
         if grounds == Source::Mirror && survey.facts.values().any(|fact| !fact.is_from_server) {
             let doubtful = keys.iter().copied().filter(|key| survey.is_doubtful(key));
             survey.check(&Vec::from_iter(doubtful), Source::Refreshed);
@@ -77,10 +90,7 @@ impl<'a> Survey<'a> {
 
     /// Takes what the server has said of `key` by other means.
     pub fn note(&mut self, key: &'a [u8], stored: Result<Option<Stored>>) {
-        self.facts.insert(
-            key.into(),
-            Fact { stored, extent: Extent::Whole, mirror: None, is_from_server: true },
-        );
+        self.facts.insert(key.into(), Fact::told(stored));
     }
 
     /// Looks up what the records of `keys` rest on.
