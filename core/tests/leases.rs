@@ -4,8 +4,8 @@ mod support;
 
 use larder::value::as_integer;
 use larder::{
-    Attempt, Begin, Buffer, ErrorKind, Expiry, Lease, Next, Owner, Recipe, Remembering, Settings,
-    Store, WriteOptions,
+    Attempt, Begin, Buffer, ErrorKind, Expiry, Frame, Lease, Next, Owner, Recipe, Remembering,
+    Settings, Store, Tracking, WriteOptions,
 };
 use std::time::Duration;
 use support::*;
@@ -169,6 +169,19 @@ fn others_take_an_expired_value_but_never_a_deleted_one() {
     assert!(matches!(attempt(1010).begin(&mut Buffer::new()).unwrap(), Begin::Wait));
     store.cache().delete(b"key").unwrap();
     assert!(settle(attempt(500)).is_ok() && !commit(computing, "new"));
+}
+
+#[test]
+fn what_is_made_from_a_value_that_did_not_fit_does_not_outlive_its_key() {
+    let store = temporary(MB);
+    let (outer, cache) = (Frame::open(&store, Tracking::Reads, None).unwrap(), store.cache());
+    let recipe = Recipe { forgives_faults: true, ..Recipe::default() };
+    let inner = cache.within(Some(&outer)).remember(b"report", Owner::unique(), recipe, false);
+    compute(inner, &vec![0; 2 * MB]).unwrap();
+    let options = WriteOptions { computed_in: Some(&outer), ..WriteOptions::default() };
+    cache.set(b"summary", &b"v"[..], options).unwrap();
+    cache.delete(b"report").unwrap();
+    assert_eq!(get(&store, "summary"), None);
 }
 
 #[test]

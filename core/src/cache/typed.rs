@@ -1,9 +1,8 @@
 //! The cache for Rust callers' own types, through serde.
 
-use super::{Buffer, Cache, WriteOptions};
-use crate::table::Condition;
+use super::{Buffer, Cache, Condition, WriteOptions};
+use crate::Result;
 use crate::value::{self, Encoder};
-use crate::{ErrorKind, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -45,7 +44,7 @@ impl Cache<'_> {
         value: &T,
         options: impl Into<WriteOptions<'v>>,
     ) -> Result<bool> {
-        self.write_value(key.as_ref(), value, options.into(), Condition::Absent)
+        self.write_value(key.as_ref(), value, options.into(), Condition::IfAbsent)
     }
 
     /// [`replace`](Self::replace) for a Rust value.
@@ -55,7 +54,7 @@ impl Cache<'_> {
         value: &T,
         options: impl Into<WriteOptions<'v>>,
     ) -> Result<bool> {
-        self.write_value(key.as_ref(), value, options.into(), Condition::Present)
+        self.write_value(key.as_ref(), value, options.into(), Condition::IfPresent)
     }
 
     /// [`compare_and_swap`](Self::compare_and_swap) for Rust values.
@@ -76,14 +75,8 @@ impl Cache<'_> {
         condition: Condition,
     ) -> Result<bool> {
         match Encoder::new().encode(value) {
-            Ok(encoded) => self.write(key, encoded.into(), options, condition),
-            Err(error) => {
-                // Too large even to encode, it must not leave the value that it was to replace.
-                if error.kind() == ErrorKind::Full && !matches!(condition, Condition::Absent) {
-                    self.delete(key)?;
-                }
-                Err(error)
-            }
+            Ok(encoded) => self.put(key, encoded.into(), options, condition),
+            Err(error) => self.refuse(key, condition, error),
         }
     }
 }

@@ -153,6 +153,11 @@ impl Remembering {
         let options = WriteOptions { stale_ms: self.recipe.stale_ms, computed_in, ..expiry.into() };
         let stored = match &mut self.state {
             State::Computing(grant) => grant.commit(&self.attempt.subject, value, options),
+            // Only a forced computation can have a usable value to replace.
+            State::Unleased(fault) if self.recipe.is_forced => {
+                let fault = fault.clone();
+                return self.refuse(fault);
+            }
             State::Unleased(fault) => Err(fault.clone()),
             State::Missed | State::Trying | State::Served(_) => Ok(false),
         };
@@ -168,7 +173,12 @@ impl Remembering {
     }
 
     fn judge(&self, error: Error) -> Result<bool> {
-        if self.recipe.forgives_faults && is_stores_fault(&error) { Ok(false) } else { Err(error) }
+        if !is_stores_fault(&error) {
+            return Err(error);
+        }
+        let subject = &self.attempt.subject;
+        subject.outer.as_ref().inspect(|outer| outer.note_unstored(&subject.store));
+        if self.recipe.forgives_faults { Ok(false) } else { Err(error) }
     }
 }
 

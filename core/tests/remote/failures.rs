@@ -5,7 +5,8 @@ use crate::support::{Child, MB, get, set, wait_until};
 use crate::{pause_ms, try_set, wait_for_copy, wait_for_miss};
 use larder::structures::{Reply, Transaction};
 use larder::{
-    Begin, Buffer, ErrorKind, Expiry, Frame, Owner, Settings, Store, Tracking, WriteOptions,
+    Begin, Buffer, ErrorKind, Expiry, Frame, Next, Owner, Recipe, Settings, Store, Tracking,
+    WriteOptions,
 };
 use std::time::Duration;
 
@@ -95,6 +96,30 @@ fn a_value_that_does_not_fit_leaves_no_old_one() {
         store.cache().invalidate(b"t").unwrap();
         assert_eq!(get(store, "tagged"), None);
     }
+}
+
+#[test]
+fn no_room_for_a_tag_or_a_lease_leaves_no_old_value() {
+    let server = Server::redis();
+    let (store, new) = (host(&server.url(), "shop"), &b"new"[..]);
+    let (cache, keys) = (store.cache(), ["replaced", "leased", "forced"]);
+    keys.iter().for_each(|key| set(&store, key, "old"));
+    let tagged = WriteOptions { tags: &[b"new".into()], ..WriteOptions::default() };
+    let mut attempt = cache.attempt(b"leased", Owner::unique());
+    attempt.refuse(0);
+    let Ok(Begin::Yours(lease)) = attempt.begin(&mut Buffer::new()) else { panic!("no lease") };
+    server.call(&["CONFIG", "SET", "maxmemory", "1"]);
+
+    let recipe = Recipe { is_forced: true, ..Recipe::default() };
+    let mut forced = cache.remember(b"forced", Owner::unique(), recipe, false);
+    assert!(matches!(forced.step(&mut Buffer::new()), Ok(Next::Compute)));
+    let outcomes = [
+        cache.replace(b"replaced", new, tagged),
+        lease.commit(new, tagged),
+        forced.commit(new.into(), Expiry::Never, None),
+    ];
+    assert_eq!(outcomes.map(|outcome| outcome.unwrap_err().kind()), [ErrorKind::Full; 3]);
+    assert_eq!(keys.map(|key| get(&store, key)), [None, None, None]);
 }
 
 #[test]

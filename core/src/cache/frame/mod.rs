@@ -206,6 +206,12 @@ impl Frame {
         self.replace_miss(store, miss, Dependency::new(Basis::Entry, key, stamp), was_computed);
     }
 
+    /// A computed value that was not stored leaves nothing by which to notice a change to its key,
+    /// so what is made from it must never be served.
+    pub(crate) fn note_unstored(&self, store: &Store) {
+        self.record(store, &[Dependency::of_hash(Basis::Entry, 0, 0)]);
+    }
+
     fn replace_miss(&self, store: &Store, miss: Dependency, entry: Dependency, was_computed: bool) {
         for frame in self.of(store) {
             let had_missed = frame.revisions().remove(&miss.subject).is_some();

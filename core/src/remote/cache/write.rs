@@ -126,7 +126,8 @@ impl RemoteCache<'_> {
             _ => return self.set_many(&[(name, value, options)]).map(|()| true),
         };
         let (key, mut record) = (self.key(name)?, self.draft(value, options, random()?)?);
-        record.needs = self.needs(&key, options)?;
+        let refuse = |error| if must_be_live { self.refuse(&key, error) } else { error };
+        record.needs = self.needs(&key, options).map_err(refuse)?;
         let content = record
             .content(self.clock)
             .filter(|_| !must_be_live && self.remote.as_redis().is_some());
