@@ -150,3 +150,15 @@ fn fetching_ahead_changes_no_answer() {
     }
     assert_clean(&store);
 }
+
+#[test]
+fn a_search_returns_often_among_keys_that_it_does_not_want() {
+    let store = temporary(16 * MB);
+    let (other, mut scan) = (store.with_release(Some("other")), larder::Scan::with_prefix(b"own"));
+    (0..20_000).for_each(|number| set(&other, format!("own {number}"), "v"));
+    ["own needle", "own hay", "needle"].iter().for_each(|key| set(&store, key, "v"));
+    let next_few = || scan.next_few(&store.cache(), b"needle").unwrap();
+    let steps = Vec::from_iter(std::iter::from_fn(next_few));
+    assert!(steps.len() > 5, "{} steps", steps.len());
+    assert_eq!(steps.concat(), [b"own needle"]);
+}

@@ -7,8 +7,8 @@ use crate::remote::RemoteScan;
 use crate::table::{Batch, Info, Item, Space, Table, Walk};
 use memchr::memmem::Finder;
 
-/// The most keys that [`Scan::next_few`] looks at, and about the most bytes that it returns.
-const FEW_KEYS: usize = 1024;
+/// The most buckets that [`Scan::next_few`] reads, and about the most bytes that it returns.
+const FEW_BUCKETS: usize = 256;
 const FEW_KEYS_LEN: usize = 64 << 10;
 
 /// A resumable walk over a cache's keys, in no order and in constant memory. It takes no lock, and
@@ -44,23 +44,12 @@ impl Scan {
     /// Those of the next few keys that contain `part`, which may be none, or `None` at the end. A
     /// search for rare keys thus returns often enough for the caller to check for interrupts.
     pub fn next_few(&mut self, cache: &Cache, part: &[u8]) -> Result<Option<Vec<Vec<u8>>>> {
-        let (finder, remote, mut found, mut bytes) =
-            (Finder::new(part), cache.remote(), Vec::new(), 0);
-        for looked_at in 0..FEW_KEYS {
-            let next = match remote {
-                Some(remote) => self.remote.next(remote, &self.prefix)?,
-                None => self.local.next(cache, &[], is_entry)?,
-            };
-            let Some((key, _)) = next else { return Ok((looked_at > 0).then_some(found)) };
-            if key.starts_with(&self.prefix) && finder.find(key).is_some() {
-                found.push(key.to_vec());
-                bytes += key.len();
-                if bytes >= FEW_KEYS_LEN {
-                    break;
-                }
-            }
+        let finder = Finder::new(part);
+        let has_part = |key: &[u8]| finder.find(key).is_some();
+        match cache.remote() {
+            Some(remote) => self.remote.next_few(remote, &self.prefix, has_part),
+            None => self.local.next_few(cache, &self.prefix, has_part),
         }
-        Ok(Some(found))
     }
 }
 
@@ -78,6 +67,32 @@ impl LocalScan {
             })?;
         }
         Ok(self.batch.pop())
+    }
+
+    fn next_few(
+        &mut self,
+        cache: &Cache,
+        prefix: &[u8],
+        matches: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<Vec<Vec<u8>>>> {
+        let (Self { walk, batch }, table) = (self, cache.store.table(cache.clock)?);
+        if batch.is_empty() && walk.is_over(&table) {
+            return Ok(None);
+        }
+        let wanted = |item: Item| item.scope() == cache.store.scope && is_entry(&table, item);
+        let (mut found, mut bytes, mut buckets) = (Vec::new(), 0, FEW_BUCKETS);
+        loop {
+            while let Some((key, _)) = batch.pop() {
+                if matches(key) {
+                    found.push(key.to_vec());
+                    bytes += key.len();
+                }
+            }
+            if bytes >= FEW_KEYS_LEN || buckets == 0 || walk.is_over(&table) {
+                return Ok(Some(found));
+            }
+            buckets = walk.fill_within(buckets, &table, batch, prefix, wanted)?;
+        }
     }
 }
 

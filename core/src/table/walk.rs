@@ -88,20 +88,40 @@ impl Walk {
         prefix: &[u8],
         wanted: impl Fn(Item) -> bool,
     ) -> Result<()> {
-        let region = table.member.region;
+        self.fill_within(usize::MAX, table, batch, prefix, wanted).map(drop)
+    }
+
+    /// Like [`Self::fill`], but reads no more than so many `buckets`. Answers how many are to spare.
+    #[inline]
+    pub fn fill_within(
+        &mut self,
+        mut buckets: usize,
+        table: &Table,
+        batch: &mut Batch,
+        prefix: &[u8],
+        wanted: impl Fn(Item) -> bool,
+    ) -> Result<usize> {
         batch.rows.clear();
-        while batch.is_empty() && (self.shard as usize) < region.shards().len() {
-            let index = Index::new(region, self.shard);
+        while batch.is_empty() && buckets > 0 && !self.is_over(table) {
+            let index = Index::new(table.member.region, self.shard);
             let mask = match self.read_bucket_at_once(index, batch, prefix, &wanted) {
                 Some(mask) => mask,
-                None => self
-                    .read_bucket(table, index, batch, prefix, &wanted)
-                    .map_err(|_| index.report_damage())?,
+                None => self.read_bucket(table, index, batch, prefix, &wanted).map_err(|_| {
+                    // The bucket will be read again, and these may lack the prefix.
+                    batch.rows.clear();
+                    index.report_damage()
+                })?,
             };
             self.cursor = advanced(self.cursor, mask, 1);
             self.shard += u32::from(self.cursor == 0);
+            buckets -= 1;
         }
-        Ok(())
+        Ok(buckets)
+    }
+
+    #[inline]
+    pub fn is_over(&self, table: &Table) -> bool {
+        self.shard as usize >= table.member.region.shards().len()
     }
 
     /// Starts fetching a later bucket, and the items of a nearer one, so that the cache misses overlap.

@@ -5,7 +5,7 @@ use crate::support::{Child, MB, get, set, wait_until};
 use crate::{pause_ms, try_set, wait_for_copy, wait_for_miss};
 use larder::structures::{Reply, Transaction};
 use larder::{
-    Begin, Buffer, ErrorKind, Expiry, Frame, Next, Owner, Recipe, Settings, Store, Tracking,
+    Begin, Buffer, ErrorKind, Expiry, Frame, Next, Owner, Recipe, Scan, Settings, Store, Tracking,
     WriteOptions,
 };
 use std::time::Duration;
@@ -120,6 +120,17 @@ fn no_room_for_a_tag_or_a_lease_leaves_no_old_value() {
     ];
     assert_eq!(outcomes.map(|outcome| outcome.unwrap_err().kind()), [ErrorKind::Full; 3]);
     assert_eq!(keys.map(|key| get(&store, key)), [None, None, None]);
+}
+
+#[test]
+fn a_scan_goes_on_after_a_failure_without_missing_a_key() {
+    let server = Server::redis();
+    let (store, mut scan) = (host(&server.url(), "shop"), Scan::default());
+    set(&store, "k", "v");
+    server.call(&["ACL", "SETUSER", "default", "-getrange"]);
+    assert!(scan.next(&store.cache()).is_err());
+    server.call(&["ACL", "SETUSER", "default", "+getrange"]);
+    assert_eq!(scan.next(&store.cache()).unwrap().map(|(key, _)| key), Some(&b"k"[..]));
 }
 
 #[test]

@@ -21,13 +21,37 @@ impl RemoteScan {
     /// The next key that starts with `prefix` and has a value.
     pub fn next(&mut self, cache: RemoteCache, prefix: &[u8]) -> Result<Option<(&[u8], Info)>> {
         while self.found.is_empty() {
-            let Some(keys) = self.step(cache, prefix)? else { return Ok(None) };
-            self.found = cache.live_among(keys)?;
+            if !self.refill(cache, prefix)? {
+                return Ok(None);
+            }
         }
         Ok(self.found.pop().map(|(key, info)| {
             self.current = key;
             (cache.name_in(&self.current), info)
         }))
+    }
+
+    /// Those that `matches` among the keys of one step, or `None` at the end.
+    pub fn next_few(
+        &mut self,
+        cache: RemoteCache,
+        prefix: &[u8],
+        matches: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<Vec<Vec<u8>>>> {
+        if self.found.is_empty() && !self.refill(cache, prefix)? {
+            return Ok(None);
+        }
+        let names = self.found.drain(..).map(|(key, _)| cache.name_in(&key).to_vec());
+        Ok(Some(names.filter(|name| matches(name)).collect()))
+    }
+
+    /// Answers false at the end. A step that fails is taken again by the next call.
+    fn refill(&mut self, cache: RemoteCache, prefix: &[u8]) -> Result<bool> {
+        let cursor = self.cursor;
+        let Some(keys) = self.step(cache, prefix)? else { return Ok(false) };
+        let live = cache.live_among(keys);
+        self.found = live.inspect_err(|_| (self.cursor, self.is_over) = (cursor, false))?;
+        Ok(true)
     }
 
     /// Some more keys on the server, with a value or not.
