@@ -269,7 +269,7 @@ impl Holding {
         options: WriteOptions,
     ) -> Result<bool> {
         let (key, mut record) = (cache.key(name)?, cache.draft(value, options, random()?)?);
-        record.needs = cache.needs(&key, options).map_err(|error| cache.refuse(&key, error))?;
+        record.needs = cache.needs(&key, options)?;
         let stored = cache.update(&key, |standing| {
             let lease = standing.survey.record(&key)?.and_then(|old| old.lease);
             let Some(lease) = lease.filter(|lease| lease.lineage == self.tenancy.lineage) else {
