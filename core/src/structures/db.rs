@@ -7,7 +7,7 @@ use super::map::{Spot, hash_of};
 use super::record::{Draft, LONGEST_SHORT, NEVER, Object, Record, restamp};
 use super::sorted::Sorted;
 use super::stored::Stored;
-use super::tree::{LONGEST_INLINE, Tree};
+use super::tree::{Form, LONGEST_INLINE, Tree};
 use crate::Result;
 use crate::memory::heap::{Heap, Supply};
 use crate::memory::{Checked, Damaged};
@@ -20,7 +20,7 @@ pub const EXPIRIES: usize = 1;
 pub const GRAVEYARD: usize = 2;
 /// Three words, for a removal that is under way.
 pub const TRIM: usize = 3;
-/// How far the last restore got.
+/// How far the last merge got.
 pub const RESTORED_SOURCE: usize = 6;
 pub const RESTORED_PLACE: usize = 7;
 
@@ -153,7 +153,7 @@ impl<'r> Db<'r> {
 
     #[inline(always)]
     pub fn tree(&self, root: usize) -> Checked<Tree> {
-        Tree::from_word(&self.heap, self.heap.root(root))
+        Tree::from_word(&self.heap, self.heap.root(root), Form::Sorted)
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ use super::sorted::{Sorted, read_score, score_of};
 use super::stored::Stored;
 use super::tree::Tree;
 use crate::Result;
-use crate::memory::heap::View;
+use crate::memory::heap::{View, expect_some};
 use crate::memory::{Checked, Damaged};
 
 /// A name and a value.
@@ -39,6 +39,12 @@ pub fn take_element<'a>(elements: &mut &'a [u8]) -> Option<Element<'a>> {
     Some((take_part(elements)?, take_part(elements)?))
 }
 
+/// No store holds an element in fewer bytes.
+#[inline(always)]
+pub fn least_stored_len((name, value): Element) -> usize {
+    1 + name.len() + value.len()
+}
+
 /// Appends an object's elements to `elements`, calling `after_each` on the way.
 #[inline(always)]
 pub fn write(
@@ -47,7 +53,10 @@ pub fn write(
     elements: &mut Vec<u8>,
     mut after_each: impl FnMut(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
+    // Damage could name the same large blob over and over.
+    let mut possible = view.size();
     let mut append = |name: &[u8], value: &[u8]| {
+        possible = expect_some(possible.checked_sub(least_stored_len((name, value))))?;
         append_part(elements, name);
         append_part(elements, value);
         after_each(elements)
@@ -72,13 +81,10 @@ pub fn write(
 
 pub fn gather(view: &View, object: Object) -> Result<Vec<u8>> {
     let mut elements = Vec::new();
-    let is_possible = |elements: &mut Vec<u8>| {
-        Ok((elements.len() < 2 * view.size()).then_some(()).ok_or(Damaged)?)
-    };
-    write(view, object, &mut elements, is_possible).map(|()| elements)
+    write(view, object, &mut elements, |_| Ok(())).map(|()| elements)
 }
 
-fn read(mut elements: &[u8]) -> impl Iterator<Item = Checked<Element<'_>>> {
+pub fn read(mut elements: &[u8]) -> impl Iterator<Item = Checked<Element<'_>>> {
     std::iter::from_fn(move || {
         (!elements.is_empty()).then(|| take_element(&mut elements).ok_or(Damaged))
     })
@@ -114,27 +120,46 @@ impl Object {
 }
 
 impl Db<'_> {
-    /// Adds elements to a key's collection, overwriting nothing. In a list they go first.
+    /// Adds elements to a key's collection, overwriting nothing. In a list they go first. A string
+    /// stays as it is.
     pub fn add_elements(&mut self, key: &Key, elements: &[u8]) -> Result<()> {
-        let (mut object, heap) = (key.object().ok_or(Damaged)?, &mut self.heap);
-        let mut hash = key.hash().ok().map(|hash| HashEditor::open(heap, hash)).transpose()?;
-        for (rank, element) in read(elements).enumerate() {
-            let (name, value) = element?;
-            match (&mut object, &mut hash) {
-                (Object::List(list), _) => insert_at(list, heap, rank, name)?,
-                (Object::Set(set), _) => _ = set.add_member(heap, name)?,
-                (Object::Sorted(sorted), _) => {
-                    if let (spot, None) = sorted.find(heap, name)? {
-                        sorted.set(heap, &spot, name, read_score(value)?)?;
+        let heap = &mut self.heap;
+        let object = match key.object().ok_or(Damaged)? {
+            Object::Text(_) => return Ok(()),
+            Object::List(mut list) => {
+                // Only pushes at an end leave full leaves behind them.
+                let names = read(elements).map(|element| element.map(|(name, _)| name));
+                for name in names.collect::<Checked<Vec<_>>>()?.into_iter().rev() {
+                    insert_at(&mut list, heap, 0, name)?;
+                }
+                Object::List(list)
+            }
+            Object::Set(mut set) => {
+                for element in read(elements) {
+                    set.add_member(heap, element?.0)?;
+                }
+                Object::Set(set)
+            }
+            Object::Sorted(mut sorted) => {
+                for element in read(elements) {
+                    let (member, score) = element?;
+                    if let (spot, None) = sorted.find(heap, member)? {
+                        sorted.set(heap, &spot, member, read_score(score)?)?;
                     }
                 }
-                (_, Some(hash)) if !hash.has(heap, name)? => _ = hash.set(heap, name, value)?,
-                _ => {}
+                Object::Sorted(sorted)
             }
-        }
-        match hash {
-            Some(hash) => self.update_hash(key, &hash),
-            None => self.update(key, object),
-        }
+            Object::Hash(_) | Object::Fields(_) => {
+                let mut hash = HashEditor::open(heap, key.hash()?)?;
+                for element in read(elements) {
+                    let (name, value) = element?;
+                    if !hash.has(heap, name)? {
+                        hash.set(heap, name, value)?;
+                    }
+                }
+                return self.update_hash(key, &hash);
+            }
+        };
+        self.update(key, object)
     }
 }

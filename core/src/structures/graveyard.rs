@@ -59,8 +59,11 @@ impl Db<'_> {
         }
         let [remains, next @ ..] = self.heap.array::<5>(address_of(block) + GRAVE)?;
         self.heap.set_root(GRAVEYARD, u32::from_le_bytes(next).into())?;
-        for slot in 0..Node::load(&self.heap, block)?.count {
+        let mut start = 0;
+        loop {
             let node = Node::load(&self.heap, block)?;
+            let Some(slot) = node.next_link(start) else { break };
+            start = slot + 1;
             if !node.is_leaf() {
                 self.bury(node.child(slot).0, remains)?;
             } else if remains != Remains::Nothing as u8 {

@@ -12,8 +12,9 @@ use super::bulk::KeyspaceBuilder;
 use super::db::{Db, KEYS, RESTORED_PLACE, RESTORED_SOURCE};
 use super::elements::{self, append_part, take_part};
 use super::record::{Object, Record};
-use super::tree::Tree;
-use crate::memory::heap::{Image, Secrets};
+use super::tree::{Form, Tree};
+use crate::memory::heap::Image;
+use crate::os::clock;
 use crate::store::kept::{Emit, Keeper, Restore};
 use crate::table::{Table, timed_out};
 use crate::{Error, ErrorKind, Result};
@@ -104,7 +105,7 @@ impl Keeper for StructureKeeper {
     fn dump(&self, from: Table, emit: &mut Emit) -> Result<u64> {
         let (image, now_ms, source) = take_image(&from)?;
         let (view, mut count) = (image.view(), 0);
-        let keys = Tree::from_word(&view, image.roots[KEYS])?;
+        let keys = Tree::from_word(&view, image.roots[KEYS], Form::Sorted)?;
         if !keys.is_empty() {
             emit(&[&SECRETS_MARK, image.secrets.map(u64::to_le_bytes).as_flattened()].concat())?;
         }
@@ -135,23 +136,64 @@ impl Keeper for StructureKeeper {
     }
 
     fn restore<'r>(&self, to: Table<'r>) -> Result<Box<dyn Restore + 'r>> {
-        Ok(Box::new(Restoration { table: to, joiner: Joiner::default(), in_order: None }))
+        Ok(Box::new(Restoration { table: to, joiner: Joiner::for_store(&to), in_order: None }))
+    }
+
+    /// A merge that a death cut short goes on in the copy.
+    fn copy(&self, from: Table, to: Table) -> Result<()> {
+        let mut restore = self.restore(to)?;
+        self.dump(from, &mut |record| restore.push(record))?;
+        restore.finish()?;
+        let progress = Db::lock(&from)?.progress();
+        Db::lock(&to)?.attempt(&mut |db| db.note_progress(progress))
     }
 
     fn merge(&self, from: Table, to: Table) -> Result<()> {
-        let db = Db::lock(&to)?;
-        let done = [RESTORED_SOURCE, RESTORED_PLACE].map(|root| db.heap.root(root));
-        drop(db);
-        let mut joiner = Joiner::default();
+        let noted_here = Db::lock(&from)?.progress();
+        let noted = [noted_here, Db::lock(&to)?.progress()];
+        let (mut joiner, mut reached) = (Joiner::for_store(&to), noted_here);
         let mut join_new = |whole: Piece| {
-            let is_done = whole.progress[0] == done[0] && whole.progress[1] <= done[1];
-            if is_done { Ok(()) } else { join(&to, &whole) }
+            if !noted.iter().any(|noted| noted.includes(whole.progress)) {
+                join(&to, &whole)?;
+            }
+            if !reached.includes(whole.progress) {
+                reached = whole.progress;
+            }
+            Ok(())
         };
-        let mut take = |record: &[u8]| match record.starts_with(&SECRETS_MARK) {
-            true => Ok(()),
-            false => joiner.for_each_key(record, &mut join_new),
-        };
-        self.dump(from, &mut take).map(drop)
+        let outcome = self.dump(from, &mut |record| match record.strip_prefix(&SECRETS_MARK) {
+            Some(secrets) => adopt_secrets(&mut Db::lock(&to)?, secrets).map(drop),
+            None => joiner.for_each_key(record, &mut join_new),
+        });
+        if outcome.is_err() {
+            // By the next try, `to` may have been replaced or have taken in another store.
+            Db::lock(&from)?.attempt(&mut |db| db.note_progress(reached))?;
+        }
+        outcome.map(drop)
+    }
+}
+
+/// A store, and the place of the last key that has left it.
+#[derive(Clone, Copy)]
+struct Progress {
+    source: u64,
+    place: u64,
+}
+
+impl Progress {
+    fn includes(self, other: Self) -> bool {
+        self.source == other.source && other.place <= self.place
+    }
+}
+
+impl Db<'_> {
+    fn progress(&self) -> Progress {
+        Progress { source: self.heap.root(RESTORED_SOURCE), place: self.heap.root(RESTORED_PLACE) }
+    }
+
+    fn note_progress(&mut self, progress: Progress) -> Result<()> {
+        self.heap.set_root(RESTORED_SOURCE, progress.source)?;
+        self.heap.set_root(RESTORED_PLACE, progress.place)
     }
 }
 
@@ -162,8 +204,7 @@ struct Piece<'a> {
     expires_at_ms: u64,
     elements: &'a [u8],
     is_last: bool,
-    /// The source and the place.
-    progress: [u64; 2],
+    progress: Progress,
 }
 
 fn malformed() -> Error {
@@ -186,19 +227,40 @@ fn for_each_piece(record: &[u8], mut visit: impl FnMut(Piece) -> Result<()>) -> 
             expires_at_ms: (words >> 64) as u64,
             elements,
             is_last: *is_last != 0,
-            progress: [u64::from_le_bytes(*source), words as u64],
+            progress: Progress { source: u64::from_le_bytes(*source), place: words as u64 },
         })?;
     }
     Ok(())
 }
 
-/// Puts the pieces of a long key together.
-#[derive(Default)]
+/// Puts the pieces of a long key together, and passes over the keys that have expired.
 struct Joiner {
+    now_ms: u64,
+    store_size: usize,
     earlier: Option<Vec<u8>>,
+    /// The least that `earlier` would take in the store.
+    needed: usize,
 }
 
 impl Joiner {
+    fn for_store(table: &Table) -> Self {
+        let store_size = table.member.region.geometry.size;
+        Self { now_ms: clock::now_ms(), store_size, earlier: None, needed: 0 }
+    }
+
+    /// Refuses a key as soon as it cannot fit, so that a large file cannot exhaust the memory.
+    fn hold(&mut self, piece: &[u8]) -> Result<()> {
+        for element in elements::read(piece) {
+            self.needed += elements::least_stored_len(element?);
+        }
+        if self.needed > self.store_size {
+            let message = "one key of the structures is larger than the whole store; raise `size`";
+            return Err(Error::new(ErrorKind::Full, message));
+        }
+        self.earlier.get_or_insert_default().extend_from_slice(piece);
+        Ok(())
+    }
+
     #[inline(always)]
     fn for_each_key(
         &mut self,
@@ -206,13 +268,17 @@ impl Joiner {
         mut visit: impl FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
         for_each_piece(record, |piece| {
+            if piece.expires_at_ms <= self.now_ms {
+                return Ok(());
+            }
             if !piece.is_last || self.earlier.is_some() {
-                self.earlier.get_or_insert_default().extend_from_slice(piece.elements);
+                self.hold(piece.elements)?;
             }
             if !piece.is_last {
                 return Ok(());
             }
             let joined = self.earlier.take();
+            self.needed = 0;
             visit(Piece { elements: joined.as_deref().unwrap_or(piece.elements), ..piece })
         })
     }
@@ -226,16 +292,13 @@ fn join(table: &Table, whole: &Piece) -> Result<()> {
         db.heap.allowance = table.member.region.geometry.page_count;
         let key = db.find(whole.name)?;
         match key.object() {
-            _ if whole.expires_at_ms <= db.now_ms => {}
             None => db.put_elements(&key, whole.empty, whole.elements, whole.expires_at_ms)?,
-            Some(Object::Text(_)) => {}
             Some(newer) if newer.type_number() == whole.empty.type_number() => {
                 db.add_elements(&key, whole.elements)?;
             }
             Some(_) => {}
         }
-        db.heap.set_root(RESTORED_SOURCE, whole.progress[0])?;
-        db.heap.set_root(RESTORED_PLACE, whole.progress[1])
+        db.note_progress(whole.progress)
     })
 }
 
@@ -253,17 +316,21 @@ fn change_unseen(table: &Table, work: impl FnOnce(&mut Db) -> Result<()>) -> Res
     work(&mut db).and_then(|()| db.heap.commit())
 }
 
-fn read_secrets(bytes: &[u8]) -> Result<Secrets> {
+/// Keys that arrive in order leave full leaves, and so take no more room than they did. Answers
+/// false if the store has keys, which need the secrets that it has.
+fn adopt_secrets(db: &mut Db, bytes: &[u8]) -> Result<bool> {
     let (words, []) = bytes.as_chunks() else { return Err(malformed()) };
-    Ok(<[_; _]>::try_from(words).map_err(|_| malformed())?.map(u64::from_le_bytes))
+    let secrets = <[_; _]>::try_from(words).map_err(|_| malformed())?.map(u64::from_le_bytes);
+    let is_empty = db.tree(KEYS)?.is_empty();
+    if is_empty {
+        db.heap.set_secrets(secrets);
+    }
+    Ok(is_empty)
 }
 
 #[inline(always)]
 fn add(db: &mut Db, in_order: &mut Option<KeyspaceBuilder>, whole: Piece) -> Result<()> {
     let Piece { name, empty, elements, expires_at_ms, .. } = whole;
-    if expires_at_ms <= db.now_ms {
-        return Ok(());
-    }
     if let Some(keyspace) = in_order {
         if keyspace.push(db, name, (empty, elements), expires_at_ms)? {
             return Ok(());
@@ -285,8 +352,7 @@ impl Restore for Restoration<'_> {
             let Some(secrets) = record.strip_prefix(&SECRETS_MARK) else {
                 return joiner.for_each_key(record, |whole| add(db, in_order, whole));
             };
-            if in_order.is_none() && db.tree(KEYS)?.is_empty() {
-                db.heap.set_secrets(read_secrets(secrets)?);
+            if in_order.is_none() && adopt_secrets(db, secrets)? {
                 *in_order = Some(KeyspaceBuilder::new());
             }
             Ok(())

@@ -6,7 +6,7 @@
 
 use super::sorted::Sorted;
 use super::stored::Stored;
-use super::tree::{LONGEST_INLINE, Tree};
+use super::tree::{Form, LONGEST_INLINE, Tree};
 use crate::memory::heap::{View, expect, expect_some};
 use crate::memory::{Checked, Damaged};
 
@@ -73,9 +73,9 @@ pub struct Record {
 }
 
 #[inline(always)]
-fn tree_in(view: &View, body: &[u8], index: usize) -> Checked<Tree> {
+fn tree_in(view: &View, body: &[u8], index: usize, form: Form) -> Checked<Tree> {
     let word = expect_some(body.as_chunks().0.get(index))?;
-    let tree = Tree::from_word(view, u64::from_le_bytes(*word))?;
+    let tree = Tree::from_word(view, u64::from_le_bytes(*word), form)?;
     expect(!tree.is_empty()).map(|()| tree)
 }
 
@@ -89,12 +89,12 @@ impl Record {
             SHORT_TEXT => Object::Text(Stored::inline(address + HEAD_LEN, body.len())),
             LONG_TEXT => Object::Text(Stored::from_reference(view, body)?),
             FIELDS => Object::Fields(Stored::inline(address + HEAD_LEN, body.len())),
-            LIST => Object::List(tree_in(view, body, 0)?),
-            HASH => Object::Hash(tree_in(view, body, 0)?),
-            SET => Object::Set(tree_in(view, body, 0)?),
+            LIST => Object::List(tree_in(view, body, 0, Form::Packed)?),
+            HASH => Object::Hash(tree_in(view, body, 0, Form::Sorted)?),
+            SET => Object::Set(tree_in(view, body, 0, Form::Sorted)?),
             SORTED => Object::Sorted(Sorted {
-                order: tree_in(view, body, 0)?,
-                index: tree_in(view, body, 1)?,
+                order: tree_in(view, body, 0, Form::Sorted)?,
+                index: tree_in(view, body, 1, Form::Sorted)?,
             }),
             _ => return Err(Damaged),
         };

@@ -15,7 +15,7 @@ use std::ops::Range;
 #[derive(Debug)]
 struct Watched {
     name: Vec<u8>,
-    /// Tells a store from its successor.
+    /// Tells a store from its successor, and from itself before it adopted other secrets.
     seed: u64,
     state: State,
 }
@@ -27,7 +27,7 @@ enum State {
 }
 
 fn seed_of(db: &Db) -> u64 {
-    db.heap.member.region.header().seed.get()
+    db.heap.member.region.header().seed.get() ^ db.heap.secrets()[0]
 }
 
 impl Watched {

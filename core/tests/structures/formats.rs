@@ -1,11 +1,9 @@
 //! Packed lists and hashes, and trees that are built whole when a store is loaded or resized.
 
 use crate::support::*;
-use crate::wire::Resp;
-use crate::{call, contents_of, fill, transaction};
+use crate::{call, contents_of, fill, texts, transaction};
 use larder::structures::Reply;
 use larder::{ErrorKind, SaveOptions, Store};
-use std::collections::BTreeSet;
 
 /// Runs the lines in a transaction that then finds the store full, and again one by one.
 fn undo_and_redo(store: &Store, lines: &[String]) {
@@ -13,11 +11,6 @@ fn undo_and_redo(store: &Store, lines: &[String]) {
     let error = store.structures().exec(&doomed, &mut Reply::new()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Full);
     lines.iter().for_each(|line| drop(call(store, line)));
-}
-
-fn texts(reply: Resp) -> Vec<String> {
-    let text = |item: Resp| String::from_utf8(item.into_bytes()).unwrap();
-    reply.into_items().into_iter().map(text).collect()
 }
 
 /// Changes the model at either end or within, and answers the command that does the same.
@@ -149,22 +142,4 @@ fn a_loaded_store_is_like_its_source_whatever_it_held_before() {
     }
     call(&store, "flushall");
     assert_nothing_leaked(&store);
-}
-
-#[test]
-fn a_scan_goes_on_across_a_resize() {
-    let (settings, _directory) = named(4 * MB);
-    let store = Store::open(&settings).unwrap();
-    fill(&store, "mset", 0..2000, |number| format!("{number} x"));
-    let (mut cursor, mut seen) = ("0".to_owned(), BTreeSet::new());
-    for size in 5.. {
-        let mut page = call(&store, &format!("scan {cursor} count 700")).into_items();
-        seen.extend(texts(page.pop().unwrap()));
-        cursor = String::from_utf8(page.pop().unwrap().into_bytes()).unwrap();
-        if cursor == "0" {
-            break;
-        }
-        Store::resize(&settings, (size * MB) as u64).unwrap();
-    }
-    assert_eq!(seen.len(), 2000);
 }

@@ -6,13 +6,14 @@ mod formats;
 mod generate;
 mod memory;
 mod model;
+mod moving;
 mod processes;
 #[path = "../support/mod.rs"]
 mod support;
 mod wire;
 
-use larder::Store;
 use larder::structures::{Reply, Transaction};
+use larder::{ErrorKind, Store};
 use std::collections::BTreeMap;
 use wire::Resp;
 
@@ -46,6 +47,23 @@ fn fill(
     for batch in Vec::from_iter(numbers.map(each)).chunks(1000) {
         call(store, &format!("{command} {}", batch.join(" ")));
     }
+}
+
+/// Runs commands until one is refused for want of room, and answers how many were not.
+fn fill_up(store: &Store, line: impl Fn(usize) -> String) -> usize {
+    let (count, error) =
+        (0..).find_map(|number| Some((number, try_call(store, &line(number)).err()?))).unwrap();
+    assert_eq!(error.kind(), ErrorKind::Full, "{error}");
+    assert!(
+        error.to_string().starts_with("OOM ") && error.to_string().contains("`size`"),
+        "{error}"
+    );
+    count
+}
+
+fn texts(reply: Resp) -> Vec<String> {
+    let text = |item: Resp| String::from_utf8(item.into_bytes()).unwrap();
+    reply.into_items().into_iter().map(text).collect()
 }
 
 /// Every key with its expiry and its value.

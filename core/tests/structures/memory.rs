@@ -3,23 +3,11 @@
 use crate::generate::Generator;
 use crate::support::*;
 use crate::wire::Resp;
-use crate::{call, contents_of, fill, transaction, try_call};
+use crate::{call, contents_of, fill, fill_up, transaction, try_call};
 use larder::structures::{Command, Reply};
 use larder::{ErrorKind, SaveOptions, Settings, Store};
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
-
-/// Runs commands until one is refused for want of room, and answers how many were not.
-fn fill_up(store: &Store, line: impl Fn(usize) -> String) -> usize {
-    let (count, error) =
-        (0..).find_map(|number| Some((number, try_call(store, &line(number)).err()?))).unwrap();
-    assert_eq!(error.kind(), ErrorKind::Full, "{error}");
-    assert!(
-        error.to_string().starts_with("OOM ") && error.to_string().contains("`size`"),
-        "{error}"
-    );
-    count
-}
 
 fn share(store: &Store) -> f64 {
     let stats = store.stats().unwrap();
@@ -263,6 +251,8 @@ fn a_repair_keeps_the_sound_keys() {
     let store = Store::open(&settings).unwrap();
     call(&store, "sadd spoiled the-only-member");
     call(&store, "zadd sound 1 a 2 b");
+    // These take several times the store's size while they are outside it.
+    fill(&store, "rpush tiny", 0..500_000, |_| "1".into());
     let (mut expected, path) = (contents_of(&store), store.path().unwrap());
     expected.remove(&b"spoiled"[..]);
     let bytes = std::fs::read(path).unwrap();
@@ -275,7 +265,23 @@ fn a_repair_keeps_the_sound_keys() {
         .unwrap();
     assert_eq!(
         store.verify().unwrap().problems,
-        ["the structures were damaged, and were rebuilt with 1 of their 2 keys"]
+        ["the structures were damaged, and were rebuilt with 2 of their 3 keys"]
     );
-    assert_eq!(contents_of(&store), expected);
+    assert!(contents_of(&store) == expected);
+}
+
+#[test]
+fn a_list_that_damage_makes_larger_than_its_store_is_not_copied() {
+    let (settings, _directory) = named(MB);
+    let store = Store::open(&settings).unwrap();
+    call(&store, &format!("rpush list {}", "x".repeat(400_001)));
+    fill(&store, "rpush list", 0..100, |_| "y".repeat(300));
+    // A reference ends with its length, and the later elements lie before the first.
+    let (path, ends) = (store.path().unwrap(), [300_u32, 400_001].map(u32::to_le_bytes));
+    let bytes = std::fs::read(path).unwrap();
+    let at = bytes.windows(12).position(|it| it[..4] == ends[0] && it[8..] == ends[1]).unwrap() + 4;
+    let file = std::fs::OpenOptions::new().write(true).open(path).unwrap();
+    file.write_all_at(&bytes[at..at + 8].repeat(100), at as u64 - 800).unwrap();
+    let saved = store.save(&mut std::io::sink(), SaveOptions::default());
+    assert_eq!(saved.unwrap_err().kind(), ErrorKind::Damaged);
 }

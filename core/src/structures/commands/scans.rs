@@ -1,4 +1,7 @@
-//! Listing keys, and the scans. A cursor is the hash of the next name.
+//! Listing keys, and the scans.
+//!
+//! A cursor is the hash of the next name, with a tag of the store's secrets for its lowest bits. After
+//! a load or an unlink the names may be in another order, and the scan then starts again.
 
 use super::{Arguments, Call, Options, is};
 use crate::Result;
@@ -7,6 +10,7 @@ use crate::structures::collection::Collection;
 use crate::structures::db::{Db, KEYS, Key};
 use crate::structures::errors::{ensure_syntax, refusal, syntax};
 use crate::structures::glob;
+use crate::structures::map::hash_of;
 use crate::structures::numbers::integer;
 use crate::structures::record::{Object, Record};
 use crate::structures::reply::Reply;
@@ -15,6 +19,7 @@ use crate::structures::tree::{Entry, Tree};
 
 /// A collection up to this long comes whole, as Redis's packed ones do.
 const SMALL: usize = 128;
+const TAG_BITS: u64 = (1 << 20) - 1;
 
 pub struct Scan<'a> {
     pub cursor: u64,
@@ -61,14 +66,16 @@ impl<'a> Scan<'a> {
 
     /// The next cursor, and the entries before it that match.
     fn advance(&self, db: &Db, tree: Tree) -> Checked<(u64, Vec<Entry>)> {
-        let start = tree.rank_of_key(&db.heap, self.cursor)?;
-        let (mut found, mut last_hash) = (Vec::new(), 0);
+        let tag = hash_of(&db.heap, b"cursor") & TAG_BITS;
+        let mut reached = if self.cursor & TAG_BITS == tag { self.cursor & !TAG_BITS } else { 0 };
+        let (start, mut found) = (tree.rank_of_key(&db.heap, reached)?, Vec::new());
         for (seen, entry) in tree.range(&db.heap, start..tree.len(), false).enumerate() {
             let entry = entry?;
-            if seen >= self.count && entry.key > last_hash.max(self.cursor) {
-                return Ok((entry.key, found));
+            let place = entry.key & !TAG_BITS;
+            if seen >= self.count && place > reached {
+                return Ok((place | tag, found));
             }
-            last_hash = entry.key;
+            reached = reached.max(place);
             self.consider(db, entry, &mut found)?;
         }
         Ok((0, found))

@@ -3,10 +3,14 @@
 use super::Tree;
 use super::item::{Item, Part, span};
 use super::node::{self, Form, HEADER_LEN, LEAF_SLOT, Node, Plan, child_word};
-use super::reshape::{FULL, entries_in, new_node, size_for_root};
+use super::reshape::{FULL, entries_in, new_node};
 use crate::Result;
-use crate::memory::heap::{Block, Heap, LARGEST_BLOCK, address_of};
+use crate::memory::heap::{Block, Heap, LARGEST_BLOCK, address_of, capacity_for};
 use crate::structures::stored::Stored;
+
+/// A small tree keeps no room to grow. A larger block or one more leaf could double its size, and a
+/// full store must fit a copy of itself.
+const TIGHT_LEAVES: usize = 8;
 
 /// Takes a tree's entries in order.
 pub struct Builder {
@@ -39,10 +43,11 @@ impl Builder {
         HEADER_LEN + self.count * self.form.slot_len() + LARGEST_BLOCK - self.low
     }
 
-    /// Lists grow at their ends, so only other leaves keep room for later entries.
+    /// Leaves keep room for later entries, unless they are a list's, which grows at its ends.
     #[inline(always)]
     fn make_room(&mut self, heap: &mut Heap, weight: usize) -> Result<()> {
-        let most = if self.form == Form::Packed { LARGEST_BLOCK } else { FULL };
+        let is_tight = self.form == Form::Packed || self.children.len() < TIGHT_LEAVES;
+        let most = if is_tight { LARGEST_BLOCK } else { FULL };
         if self.used() + weight > most { self.end_leaf(heap, LARGEST_BLOCK) } else { Ok(()) }
     }
 
@@ -88,7 +93,7 @@ impl Builder {
             return Ok(Tree::default());
         }
         let is_root = self.children.is_empty();
-        self.end_leaf(heap, if is_root { size_for_root(self.used()) } else { LARGEST_BLOCK })?;
+        self.end_leaf(heap, if is_root { capacity_for(self.used()) } else { LARGEST_BLOCK })?;
         let (mut children, mut level) = (std::mem::take(&mut self.children), 0);
         while children.len() > 1 {
             level += 1;
@@ -145,7 +150,7 @@ fn copy_node(
     let node = Node::load(heap, block)?.copied_to(&mut bytes);
     let copy = heap.allocate(node.bytes.len())?;
     heap.fill(address_of(copy), node.bytes.len())?.copy_from_slice(node.bytes);
-    for slot in 0..node.count {
+    for slot in std::iter::successors(node.next_link(0), |slot| node.next_link(slot + 1)) {
         if !node.is_leaf() {
             let child = node.load_child(heap, slot)?.block();
             let child = copy_node(heap, child, replace)?;

@@ -42,11 +42,12 @@ pub struct Tree {
 }
 
 impl Tree {
+    /// Its length is one that the store could hold, so memory may be reserved by it.
     #[inline(always)]
-    pub fn from_word(view: &View, word: u64) -> Checked<Self> {
+    pub fn from_word(view: &View, word: u64, form: Form) -> Checked<Self> {
         let tree = Self { root: word as Block, len: (word >> 32) as u32 };
-        let is_sound = tree.len() < view.size() && (tree.root == 0) == tree.is_empty();
-        expect(is_sound).map(|()| tree)
+        let is_possible = tree.len() * form.slot_len() < view.size();
+        expect(is_possible && (tree.root == 0) == tree.is_empty()).map(|()| tree)
     }
 
     #[inline(always)]

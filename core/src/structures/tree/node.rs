@@ -298,6 +298,16 @@ impl<'v> Node<'v> {
         &self.bytes[HEADER_LEN + self.lead..][..self.count]
     }
 
+    /// The first slot from `start` on that may lead to another block. Finding a packed leaf's name
+    /// takes a sum over its tags, so visiting each slot in turn would take quadratic time.
+    #[inline(always)]
+    pub fn next_link(self, start: usize) -> Option<usize> {
+        if self.form != Form::Packed {
+            return (start < self.count).then_some(start);
+        }
+        self.tags().get(start..)?.iter().position(|&tag| tag == BLOB).map(|at| start + at)
+    }
+
     /// Where a packed leaf's name ends, which is where the one before it starts. It counts from
     /// the nearer end, and is unchecked.
     #[inline(always)]

@@ -20,7 +20,7 @@ pub(super) fn entries_in(level: u8, items: &[Item]) -> usize {
 }
 
 /// The block for a lone leaf, with room to grow.
-pub(super) fn size_for_root(needed: usize) -> usize {
+fn size_for_root(needed: usize) -> usize {
     capacity_for(needed * 5 / 4)
 }
 
