@@ -9,7 +9,7 @@ use super::sorted::Sorted;
 use super::stored::Stored;
 use super::tree::{Form, LONGEST_INLINE, Tree};
 use crate::Result;
-use crate::memory::heap::{Heap, Supply};
+use crate::memory::heap::{Heap, Secrets, Supply};
 use crate::memory::{Checked, Damaged};
 use crate::os::clock;
 use crate::table::{Table, timed_out};
@@ -311,6 +311,16 @@ impl<'r> Db<'r> {
     /// Seeded from the store, since forked workers would all draw the same from a generator of theirs.
     pub fn random(&self) -> fastrand::Rng {
         fastrand::Rng::with_seed(self.heap.own_hash(&self.next_stamp().to_le_bytes()))
+    }
+
+    /// Takes another store's secrets, so that its keys arrive in order and leave full leaves. Answers
+    /// false if there are keys here, which need the present ones.
+    pub fn adopt_secrets(&mut self, secrets: Secrets) -> Checked<bool> {
+        let is_empty = self.tree(KEYS)?.is_empty();
+        if is_empty {
+            self.heap.set_secrets(secrets);
+        }
+        Ok(is_empty)
     }
 
     /// The number of keys that have not expired.

@@ -12,12 +12,12 @@ mod undo;
 pub use bells::{Absence, Bell};
 pub use blocks::{Block, LARGEST_BLOCK, address_of, capacity_for};
 pub use image::Image;
+pub use secrets::Secrets;
 
 use super::lock::{self, Acquired};
 use super::{Chain, Checked, Damaged, Holder, Member, PAGE_SIZE, PageId, Region, Urgency};
 use crate::os::{Mapping, Word32, Word64, shared_struct};
 use crate::{Error, ErrorKind, Result};
-use secrets::Secrets;
 use smallvec::SmallVec;
 use std::time::Duration;
 
