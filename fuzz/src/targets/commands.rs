@@ -56,6 +56,14 @@ fn example(command: &Command) -> Vec<u8> {
     [command.name].into_iter().chain(parameters.map(argument)).collect::<Vec<_>>().join(" ").into()
 }
 
+/// Such a reply is rightly larger than the allocations that count as a fault.
+fn asks_for_a_huge_sample(words: &[&[u8]]) -> bool {
+    let [name, _, count, ..] = words else { return false };
+    let count = str::from_utf8(count).ok().and_then(|count| count.parse::<i64>().ok());
+    name.get(1..5).is_some_and(|part| part.eq_ignore_ascii_case(b"rand"))
+        && count.is_some_and(|count| count < -100_000)
+}
+
 impl Target for Commands {
     fn seeds(&self) -> Vec<Vec<u8>> {
         let with_options = std::iter::repeat_n(super::texts(WITH_OPTIONS), 5).flatten();
@@ -68,6 +76,9 @@ impl Target for Commands {
         let mut connection = Connection::new(store.clone());
         for line in input.split(|&byte| byte == b'\n') {
             let words: Vec<_> = line.split(|&byte| byte == b' ').collect();
+            if asks_for_a_huge_sample(&words) {
+                continue;
+            }
             // One step never sleeps, even for a command that blocks.
             connection.step(&words, &mut Wait::new(), &mut reply).unwrap();
             is_accepted &= !matches!(reply.value(), Value::Error(_));
