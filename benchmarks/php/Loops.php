@@ -160,8 +160,9 @@ final class Loops
 
         return static function (int $calls) use ($batches, $size, $value, &$next): void {
             for ($i = 0; $i < $calls; ++$i) {
+                /** @var array<string, string> $found */
                 $found = \apcu_fetch($batches[++$next % count($batches)]);
-                if (!is_array($found) || count($found) !== $size || end($found) !== $value) {
+                if (count($found) !== $size || end($found) !== $value) {
                     self::fail();
                 }
             }
