@@ -157,7 +157,7 @@ impl ListBuilder {
         self.shredder.push(input, self.shredder.rows() as u16)?;
         self.shredder.check_size()?;
         if let Some(path) = &self.id_path {
-            let id = self.shredder.last_cell(path.hash);
+            let id = self.shredder.last_field(path);
             match self.root.ids.hash(id.value()?) {
                 Some(hash) => self.ids.note(hash, id)?,
                 None => {
@@ -166,7 +166,7 @@ impl ListBuilder {
                     input.allow(usize::MAX);
                     input.revisit(start, |input| input.pack(&mut whole, 0))?;
                     let id = path.follow(Cell::Stored(&whole), &Detached)?.or_null();
-                    self.ids.note(self.root.ids.hash_to_store(id.value()?)?, id)?;
+                    self.ids.note(self.root.ids.hash_to_store(id.value()?, path)?, id)?;
                 }
             }
         }

@@ -62,7 +62,7 @@ impl List {
             if let Some(path) = version.id_path()? {
                 id = path.follow(Cell::Stored(&cell), &Detached)?.or_null();
                 let refused = |error| invalid(format!("cannot add the record: {error}"));
-                let hash = ids.hash_to_store(id.value()?).map_err(refused)?;
+                let hash = ids.hash_to_store(id.value()?, &path).map_err(refused)?;
                 if version.find(id.value()?)?.is_some() {
                     return Err(refused(duplicate_id(id.value()?, "another record")));
                 }

@@ -37,6 +37,19 @@ fn ids_are_kept_as_given_across_chunks_and_compare_as_equals_does() {
 }
 
 #[test]
+fn a_record_that_spells_its_id_path_twice_has_the_id_that_queries_see() {
+    let options = ListOptions { id: Some("a.0".into()), ..ListOptions::default() };
+    for record in [r#"{"a":[1],"a.0":2}"#, r#"{"a":{"k":0,"0":1},"a.0":2}"#, r#"{"a.0":1,"a":[2]}"#]
+    {
+        let list = create(&options, &format!("[{record}]"));
+        assert_eq!(rows(&list, r#"{"select":["a.0"]}"#), r#"[{"a.0":1}]"#);
+        assert_eq!(find(&list, "1").as_deref(), Some(record));
+        assert_refused(push(&list, record), "duplicate");
+        assert_refused(push(&list, "{}"), r#"the field "a.0""#);
+    }
+}
+
+#[test]
 fn numbers_and_their_strings_are_one_id_whatever_their_size() {
     let pairs = [
         ("1e19", r#""1e19""#),
@@ -92,7 +105,10 @@ fn a_bad_record_is_named_and_the_old_list_stays() {
             r#"[{"id":5},{"id":6},{"id":"5"}]"#,
             r#"record 3: its id, "5", is a duplicate of that of record 1"#,
         ),
-        (r#"[{"id":5},{"name":6}]"#, "record 2: its id is missing"),
+        (
+            r#"[{"id":5},{"name":6}]"#,
+            r#"record 2: its id is missing; give every record the field "id""#,
+        ),
         (r#"[{"id":[5]}]"#, "record 1: its id is a list"),
         (
             &format!(r#"[{{"id":1,"deep":{}{}}}]"#, "[".repeat(64), "]".repeat(64)),

@@ -5,6 +5,7 @@ mod set;
 pub use set::IdSet;
 
 use super::cell::{Number, Value};
+use super::path::Path;
 use super::source::{Extent, Source};
 use super::tree::{Branch, Tree};
 use super::{damaged, hash_short, invalid};
@@ -80,11 +81,13 @@ impl IdIndex {
 
     /// The same for an id that is to be stored.
     #[inline(always)]
-    pub fn hash_to_store(&self, id: Value) -> Result<u32> {
+    pub fn hash_to_store(&self, id: Value, path: &Path) -> Result<u32> {
         self.hash(id).ok_or_else(|| {
             invalid(match id {
-                Value::Null => "its id is missing; give every record one".into(),
-                _ => format!("its id is {}; use a number or a string", id.describe()),
+                Value::Null => format!(
+                    "its id is missing; give every record the field {path}, or correct `id`"
+                ),
+                _ => format!("its id is {}; put a number or a string in {path}", id.describe()),
             })
         })
     }

@@ -5,7 +5,7 @@ mod plan;
 
 use super::column_builder::ColumnBuilder;
 use super::segment::write_segment;
-use crate::lists::cell::{Cell, Input, Opened};
+use crate::lists::cell::{Cell, Input, Opened, tag};
 use crate::lists::path::Path;
 use crate::value::{Token, split_scalar};
 use crate::{Error, ErrorKind, Result};
@@ -58,9 +58,18 @@ impl Shredder {
         Ok(())
     }
 
-    /// The last record's value in the column with this hash, or null.
+    /// The last record's value at `path`. Null if it has none, or may have it inside another cell.
     #[inline(always)]
-    pub fn last_cell(&self, hash: u64) -> Cell<'_> {
+    pub fn last_field(&self, path: &Path) -> Cell<'_> {
+        // A record that is itself whole has nothing in any other column.
+        let is_inside = path.ancestors().iter().skip(1).any(|&hash| {
+            matches!(self.last_cell(hash), Cell::Stored(&[kind @ tag::LIST..=u8::MAX, ..]) if kind != tag::SHAPE)
+        });
+        if is_inside { Cell::NULL } else { self.last_cell(path.hash) }
+    }
+
+    #[inline(always)]
+    fn last_cell(&self, hash: u64) -> Cell<'_> {
         // An id is usually among the first fields.
         match self.nodes[..self.by_hash.len()].iter().find(|node| node.hash == hash) {
             Some(node) => node.builder.cell(self.slots.len() - 1),
@@ -123,7 +132,6 @@ impl Shredder {
         }
         self.cell.clear();
         input.pack(&mut self.cell, depth)?;
-
         self.nodes[column].builder.push(row, Cell::Stored(&self.cell));
         Ok(())
     }
