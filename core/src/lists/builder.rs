@@ -5,6 +5,7 @@ use super::cell::{Cell, Detached, Input, MAX_RECORD_LEN, push_item};
 use super::chunk::{Chunk, Shredder};
 use super::grades::Grader;
 use super::ids::{IdIndex, IdSet};
+use super::measured::Measured;
 use super::path::Path;
 use super::source::Extent;
 use super::tree::Tree;
@@ -12,11 +13,9 @@ use super::version::Root;
 use super::{List, ListOptions, duplicate_id, invalid, out_of_positions};
 use crate::os::clock;
 use crate::value::{ShapeTable, Token};
-use crate::volumes::{Append, NewVolume};
 use crate::{Error, ErrorKind, Expiry, Lease, Result};
 
 const DEFAULT_CHUNK_SIZE: usize = 1000;
-const MAX_LIST_LEN: u64 = 2 << 30;
 
 /// A list that nobody sees until it is finished. Dropping it leaves the old list in place.
 pub struct ListBuilder {
@@ -31,30 +30,9 @@ pub struct ListBuilder {
     chunks: Vec<(u32, Chunk)>,
     grader: Grader,
     shapes: ShapeTable,
+    /// Where the root is, once the input has ended.
+    sealed: Option<u64>,
     failure: Option<Error>,
-}
-
-/// Goes on counting once the store is full, so that the error can name the size needed.
-struct Measured {
-    volume: Result<NewVolume>,
-    len: u64,
-}
-
-impl Append for Measured {
-    fn append(&mut self, bytes: &[u8]) -> Result<u64> {
-        match self.volume.as_mut().map(|volume| volume.append(bytes)) {
-            Ok(Ok(offset)) => self.len = offset,
-            Ok(Err(error)) if error.kind() == ErrorKind::Full => self.volume = Err(error),
-            Ok(Err(error)) => return Err(error),
-            Err(_) => {}
-        }
-        let offset = self.len.max(8);
-        self.len = offset + bytes.len().next_multiple_of(8) as u64;
-        if self.len > MAX_LIST_LEN {
-            return Err(Error::new(ErrorKind::Full, "a list may take 2 GB; split this one"));
-        }
-        Ok(offset)
-    }
 }
 
 impl ListBuilder {
@@ -71,7 +49,7 @@ impl ListBuilder {
         }
         let mut volume = match list.storage()?.create() {
             Err(error) if error.kind() != ErrorKind::Full => return Err(error),
-            volume => Measured { volume, len: 0 },
+            volume => Measured::new(volume),
         };
         let root = Root {
             chunk_size,
@@ -93,6 +71,7 @@ impl ListBuilder {
             chunks: Vec::new(),
             grader: Grader::default(),
             shapes: ShapeTable::new(),
+            sealed: None,
             failure: None,
         })
     }
@@ -120,12 +99,26 @@ impl ListBuilder {
         })
     }
 
+    /// A call that fails with [`ErrorKind::Timeout`] has taken no record. After this, which waits
+    /// again, it may be repeated.
+    pub fn resume(&mut self) -> Result<()> {
+        self.volume.catch_up()
+    }
+
+    #[inline]
+    fn check(&self) -> Result<()> {
+        self.failure.clone().map_or_else(|| self.volume.check(), Err)
+    }
+
     fn reading(
         &mut self,
         encoded: &[u8],
         read: impl FnOnce(&mut Self, &mut Input) -> Result<()>,
     ) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)?;
+        self.check()?;
+        if self.sealed.is_some() {
+            return Err(already_finished());
+        }
         let mut shapes = std::mem::take(&mut self.shapes);
         let mut input = Input::new(encoded, &mut shapes);
         let result = read(self, &mut input).and_then(|()| input.reader.finish());
@@ -188,28 +181,52 @@ impl ListBuilder {
 
     /// Replaces any list of the same name, in one step.
     pub fn finish(mut self) -> Result<List> {
-        self.failure.take().map_or(Ok(()), Err)?;
+        self.try_finish()
+    }
+
+    /// The same, for a caller that may [resume](Self::resume) it after a timeout.
+    pub fn try_finish(&mut self) -> Result<List> {
+        self.check()?;
+        let root = match self.sealed {
+            Some(root) => root,
+            None => self.seal().inspect_err(|error| self.failure = Some(error.clone()))?,
+        };
+        self.sealed = Some(root);
+        self.check()?;
+        let terms = (root, self.expiry, self.list.stale_ms);
+        match self.list.storage()?.publish(&mut self.volume.volume, terms, &mut self.lease) {
+            Err(error) if error.kind() == ErrorKind::Full => {
+                Err(too_large(self.volume.len, &error))
+            }
+            Err(error) => Err(error),
+            Ok(_) => {
+                (self.failure, self.lease) = (Some(already_finished()), None);
+                Ok(self.list.clone())
+            }
+        }
+    }
+
+    /// Writes the last chunk and all that leads to the chunks, and gives the root's offset.
+    fn seal(&mut self) -> Result<u64> {
         let duplicate = self.ids.rounded_duplicate(&self.root.ids)?;
         self.refuse(duplicate).map_err(|error| self.fail(&error))?;
         if self.shredder.rows() > 0 {
             self.end_chunk()?;
         }
-        let Self { list, mut volume, mut root, .. } = self;
-        root.ids = root.ids.noting_rounded(self.ids.has_rounded());
-        root.ids = root.ids.write(&mut volume, self.ids.into_words())?;
-        root.chunks = Tree::build(&mut volume, &self.chunks)?;
+        let (volume, mut root, ids) = (&mut self.volume, self.root, std::mem::take(&mut self.ids));
+        root.ids = root.ids.noting_rounded(ids.has_rounded());
+        root.ids = root.ids.write(volume, ids.into_words())?;
+        root.chunks = Tree::build(volume, &self.chunks)?;
         (root.chunk_count, root.next_position) = (self.chunks.len() as u32, root.records);
         (root.created_at_ms, root.modified_at_ms) = (clock::now_ms(), clock::now_ms());
-        root.grades = self.grader.write(&mut volume)?;
+        root.grades = self.grader.write(volume)?;
         root.live_bytes = volume.len as u32;
-        let root = root.append(&mut volume)?;
-        let Measured { volume, len } = volume;
-        let terms = (root, self.expiry, list.stale_ms);
-        match volume.and_then(|volume| list.storage()?.publish(volume, terms, self.lease)) {
-            Err(error) if error.kind() == ErrorKind::Full => Err(too_large(len, &error)),
-            result => result.map(|_| list),
-        }
+        root.append(volume)
     }
+}
+
+fn already_finished() -> Error {
+    invalid("the list has been finished; create it again")
 }
 
 fn too_large(len: u64, cause: &Error) -> Error {

@@ -38,6 +38,7 @@ mod kernels;
 mod list;
 mod loader;
 mod lookup;
+mod measured;
 mod merge;
 mod path;
 mod query;

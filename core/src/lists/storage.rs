@@ -40,16 +40,22 @@ impl<'a> Storage<'a> {
         }
     }
 
-    /// `terms` are the root, the expiry and the stale time.
+    /// `terms` are the root, the expiry and the stale time. It may be repeated after a timeout,
+    /// but an upload is made only once, and leaves its error in place of the volume.
     pub fn publish(
         &self,
-        volume: NewVolume,
+        volume: &mut Result<NewVolume>,
         terms: (u64, Expiry, u64),
-        lease: Option<Lease>,
+        lease: &mut Option<Lease>,
     ) -> Result<bool> {
-        match self {
-            Self::Local(..) => volume.publish(terms.0, terms.1, terms.2, lease),
-            Self::Remote(list) => list.publish(volume, terms, lease),
+        match (self, &mut *volume) {
+            (_, Err(error)) => Err(error.clone()),
+            (Self::Local(..), Ok(new)) => new.try_publish(terms, lease.as_ref()),
+            (Self::Remote(list), Ok(_)) => {
+                let new = std::mem::replace(volume, Err(super::damaged()))?;
+                list.publish(new, terms, lease.take())
+                    .inspect_err(|error| *volume = Err(error.clone()))
+            }
         }
     }
 

@@ -51,6 +51,16 @@ fn tries_to_append(bytes: &[u8]) -> std::ops::Range<usize> {
     0..2 * bytes.len() / PAGE_SIZE + 16
 }
 
+/// Where `size` bytes go after the first `len`. What fits in one page is kept in one.
+pub(crate) fn next_offset(len: u64, size: u64) -> u64 {
+    let (page, aligned) = (PAGE_SIZE as u64, len.next_multiple_of(8));
+    if size <= page && aligned % page + size > page {
+        aligned.next_multiple_of(page)
+    } else {
+        aligned
+    }
+}
+
 /// Appends after `len`, and advances it. On a setback nothing has changed.
 fn try_append(
     pages: VolumePages,
@@ -58,12 +68,7 @@ fn try_append(
     bytes: &[u8],
 ) -> Result<std::result::Result<u64, u32>> {
     let (page, size) = (PAGE_SIZE as u64, bytes.len() as u64);
-    let aligned = len.next_multiple_of(8);
-    let offset = if size <= page && aligned % page + size > page {
-        aligned.next_multiple_of(page)
-    } else {
-        aligned
-    };
+    let offset = next_offset(*len, size);
     if offset + size > MAX_VOLUME_LEN {
         return Err(Error::new(
             ErrorKind::Full,

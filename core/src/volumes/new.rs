@@ -160,11 +160,13 @@ impl Append for Builder {
 pub struct NewVolume {
     store: Store,
     pub(super) builder: Builder,
+    /// Whether it has followed the store to a successor.
+    has_moved: bool,
 }
 
 impl NewVolume {
     pub(super) fn start(store: &Store, table: Table, name: &[u8]) -> Result<Self> {
-        Ok(Self { store: store.clone(), builder: Builder::start(table, name)? })
+        Ok(Self { store: store.clone(), builder: Builder::start(table, name)?, has_moved: false })
     }
 
     /// Bytes appended.
@@ -179,25 +181,34 @@ impl NewVolume {
 
     /// Replaces whatever has the name. Answers false, changing nothing, if `lease` was voided.
     pub fn publish(
-        self,
+        mut self,
         root: u64,
         expiry: Expiry,
         stale_ms: u64,
         lease: Option<Lease>,
     ) -> Result<bool> {
-        let Self { store, mut builder } = self;
-        let condition = lease.as_ref().map_or(Condition::Always, Lease::condition);
-        let mut terms =
-            Terms { root, expires_at_ms: expiry.time_ms(clock::now_ms()), stale_ms, condition };
+        self.try_publish((root, expiry, stale_ms), lease.as_ref())
+    }
+
+    /// The same, which may be repeated for as long as it times out.
+    pub(crate) fn try_publish(
+        &mut self,
+        (root, expiry, stale_ms): (u64, Expiry, u64),
+        lease: Option<&Lease>,
+    ) -> Result<bool> {
+        let Self { store, builder, has_moved } = self;
+        let terms = Terms::new(root, expiry.time_ms(clock::now_ms()), stale_ms);
         loop {
-            if let Some(published) = builder.publish(terms, true)? {
+            // Leases do not follow a store to its successor.
+            let condition =
+                lease.filter(|_| !*has_moved).map_or(Condition::Always, Lease::condition);
+            if let Some(published) = builder.publish(Terms { condition, ..terms }, true)? {
                 return Ok(published);
             }
             let table = store.kept_table_to_write()?;
             if !std::ptr::eq(table.member.region, builder.reservation.region()) {
-                // Leases do not follow a store to its successor.
-                terms.condition = Condition::Always;
-                builder = Builder::copy(table, &builder.name, builder.pages()?, builder.len)?;
+                *builder = Builder::copy(table, &builder.name, builder.pages()?, builder.len)?;
+                *has_moved = true;
             }
         }
     }

@@ -76,6 +76,29 @@ class ConcurrencyTest < LarderTest
     assert_empty cleared.result
   end
 
+  def test_publishing_a_list_is_interrupted_and_its_load_is_then_released
+    patient = Larder::Store.open("small", directory:, size: "1M", timeout: 600, wait: 600)
+    call = Fiber.new { patient.remember_list("k") { Fiber.yield || [1] } }.tap(&:resume)
+    writer = stopped_writer("small", directory:)
+
+    assert_equal :interrupted, interrupted(-> { call.resume })
+    Process.kill(:KILL, writer.pid)
+
+    assert_equal [2], child { patient.remember_list("k") { [2] }.to_a }.result
+  end
+
+  def test_publishing_a_list_goes_on_after_a_signal_that_raises_nothing
+    patient = Larder::Store.open("small", directory:, size: "1M", timeout: 600)
+    call = Fiber.new { patient.remember_list("k") { Fiber.yield || [1, 2] } }.tap(&:resume)
+    writer = stopped_writer("small", directory:)
+    handler = trap(:USR1) { Process.kill(:KILL, writer.pid) }
+    Thread.new { wait_until("it waits") { Thread.main.status == "sleep" } && Process.kill(:USR1, Process.pid) }
+
+    assert_equal [1, 2], call.resume.to_a
+  ensure
+    trap(:USR1, handler) if handler
+  end
+
   def test_waiting_for_a_stopped_writer_ends_at_the_timeout
     stopped_writer("test", directory:)
     hasty = Larder::Store.open("test", directory:, timeout: "50ms")

@@ -5,7 +5,7 @@ use super::list::{List, lists_of};
 use crate::Result;
 use crate::claim::Owner;
 use crate::error::OrRaise;
-use crate::gvl::{interruptibly, without_gvl};
+use crate::gvl::{impatiently, interruptibly, without_gvl};
 use crate::store::{Name, Store, Ttl, names};
 use crate::value::{encode_record, with_scratch};
 use larder::lists::{self, ListBuilder, ListOptions, Load, Loader};
@@ -21,14 +21,33 @@ struct Building {
     /// Encoded records, one after another, and where each ends.
     batch: Vec<u8>,
     ends: Vec<usize>,
+    /// How many of them the engine has.
+    taken: usize,
 }
 
 impl Building {
-    fn flush(&mut self) -> larder::Result<()> {
-        let mut start = 0;
-        for end in self.ends.drain(..) {
-            self.builder.push(&self.batch[std::mem::replace(&mut start, end)..end])?;
+    fn push(&mut self, ruby: &Ruby, record: Value) -> Result<()> {
+        with_scratch(ruby, |scratch| {
+            self.batch.extend_from_slice(encode_record(ruby, record, &mut scratch.writer)?);
+            Ok(())
+        })?;
+        self.ends.push(self.batch.len());
+        if self.batch.len() >= BATCH_LEN {
+            interruptibly(ruby, || self.flush())?.or_raise(ruby)?;
         }
+        Ok(())
+    }
+
+    /// After an interrupt, it goes on from where it was.
+    fn flush(&mut self) -> larder::Result<()> {
+        self.builder.resume()?;
+        while let Some(&end) = self.ends.get(self.taken) {
+            let start = self.ends[..self.taken].last().map_or(0, |&start| start);
+            self.builder.push(&self.batch[start..end])?;
+            self.taken += 1;
+        }
+        self.taken = 0;
+        self.ends.clear();
         self.batch.clear();
         Ok(())
     }
@@ -45,7 +64,12 @@ enum State {
 
 impl State {
     fn building(builder: ListBuilder) -> Self {
-        Self::Building(Box::new(Building { builder, batch: Vec::new(), ends: Vec::new() }))
+        Self::Building(Box::new(Building {
+            builder,
+            batch: Vec::new(),
+            ends: Vec::new(),
+            taken: 0,
+        }))
     }
 }
 
@@ -127,15 +151,10 @@ impl Creation {
     /// Encodes the record at once, so the caller may reuse it.
     fn push(ruby: &Ruby, this: &Self, record: Value) -> Result<()> {
         let State::Building(mut building) = this.0.take() else { return Err(out_of_turn(ruby)) };
-        with_scratch(ruby, |scratch| {
-            building.batch.extend_from_slice(encode_record(ruby, record, &mut scratch.writer)?);
-            Ok(())
-        })?;
-        building.ends.push(building.batch.len());
-        if building.batch.len() >= BATCH_LEN {
-            without_gvl(ruby, || building.flush())?.or_raise(ruby)?;
+        match building.push(ruby, record) {
+            Ok(()) => this.0.set(State::Building(building)),
+            Err(error) => return impatiently(ruby, || drop(building)).and(Err(error)),
         }
-        this.0.set(State::Building(building));
         Ok(())
     }
 
@@ -143,18 +162,17 @@ impl Creation {
         match this.0.take() {
             State::Ready(list) => Ok(List(list)),
             State::Building(mut building) => {
-                let finish = move || building.flush().and_then(|()| building.builder.finish());
-                without_gvl(ruby, finish)?.map(List).or_raise(ruby)
+                let finish = || building.flush().and_then(|()| building.builder.try_finish());
+                let outcome = interruptibly(ruby, finish);
+                impatiently(ruby, || drop(building))?;
+                outcome?.map(List).or_raise(ruby)
             }
             _ => Err(out_of_turn(ruby)),
         }
     }
 
     fn release(ruby: &Ruby, this: &Self) -> Result<()> {
-        match this.0.take() {
-            State::Over => Ok(()),
-            state => without_gvl(ruby, || drop(state)),
-        }
+        impatiently(ruby, || drop(this.0.take()))
     }
 }
 
