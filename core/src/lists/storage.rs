@@ -1,5 +1,6 @@
 //! Where a list's volume is: in this store, or on its remote.
 
+use crate::os::interrupt;
 use crate::remote::RemoteList;
 use crate::volumes::{NewVolume, Volume, VolumeEdit, Volumes};
 use crate::{Expiry, Lease, Result, Store};
@@ -53,7 +54,7 @@ impl<'a> Storage<'a> {
             (Self::Local(..), Ok(new)) => new.try_publish(terms, lease.as_ref()),
             (Self::Remote(list), Ok(_)) => {
                 let new = std::mem::replace(volume, Err(super::damaged()))?;
-                list.publish(new, terms, lease.take())
+                interrupt::deferred(|| list.publish(new, terms, lease.take()))
                     .inspect_err(|error| *volume = Err(error.clone()))
             }
         }

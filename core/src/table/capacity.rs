@@ -4,6 +4,7 @@ use super::guard::timed_out;
 use super::reclaim::{Reclaimer, Stuck};
 use super::{Draft, Table};
 use crate::memory::{PAGE_SIZE, Reservation, lock};
+use crate::os::interrupt;
 use crate::{Error, ErrorKind, Result};
 use std::time::{Duration, Instant};
 
@@ -30,6 +31,9 @@ impl<'r> Table<'r> {
     fn wait_for_room(self, stuck: Stuck, len: usize, since: Instant) -> Result<()> {
         let (region, waited) = (self.member.region, since.elapsed());
         region.reap_reservations();
+        if waited >= lock::LIVENESS_INTERVAL && interrupt::is_pending() {
+            return Err(timed_out(self.timeout));
+        }
         if waited < *self.timeout {
             // Uneven pauses keep two large writers from starving each other in step.
             std::thread::sleep(BACK_OFF * (1 + waited.subsec_nanos() % 8));

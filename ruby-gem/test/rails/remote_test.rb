@@ -75,6 +75,23 @@ class RemoteTest < RailsTest
     assert_equal [2, 1], [cache.read("b"), cache.read("a")]
   end
 
+  def test_uploading_a_list_goes_on_after_a_signal_that_raises_nothing
+    # The smallest store has one lock for all keys.
+    patient = Larder::Store.open("small", directory:, size: "1M", remote: @url, timeout: 30)
+    call = Fiber.new { patient.remember_list("k") { Fiber.yield || [1, 2] } }.tap(&:resume)
+    writer = stopped_writer("small", directory:)
+    handler = trap(:USR1) { nil }
+    signaller = child do
+      20.times { sleep(0.01) && Process.kill(:USR1, Process.ppid) }
+      Process.kill(:KILL, writer.pid)
+    end
+
+    assert_equal [1, 2], call.resume.to_a
+  ensure
+    signaller&.result
+    trap(:USR1, handler) if handler
+  end
+
   def test_without_the_server_a_request_goes_on_and_no_password_shows
     ActiveSupport::Cache::Store.logger = Logger.new(log = StringIO.new)
     cache = host

@@ -87,6 +87,16 @@ class ConcurrencyTest < LarderTest
     assert_equal [2], child { patient.remember_list("k") { [2] }.to_a }.result
   end
 
+  def test_a_wait_for_room_is_interrupted
+    patient = Larder::Store.open("small", directory:, size: "1M", timeout: 600)
+    call = Fiber.new { patient.remember_list("k") { Fiber.yield || Array.new(400) { random.bytes(1000) } } }
+    call.resume
+    2000.times { |key| patient.set("key #{key}", "x" * 1000) }
+    stopped_writer("small", directory:)
+
+    assert_equal :interrupted, interrupted(-> { call.resume })
+  end
+
   def test_publishing_a_list_goes_on_after_a_signal_that_raises_nothing
     patient = Larder::Store.open("small", directory:, size: "1M", timeout: 600)
     call = Fiber.new { patient.remember_list("k") { Fiber.yield || [1, 2] } }.tap(&:resume)
