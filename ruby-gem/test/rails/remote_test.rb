@@ -79,7 +79,7 @@ class RemoteTest < RailsTest
     # The smallest store has one lock for all keys.
     patient = Larder::Store.open("small", directory:, size: "1M", remote: @url, timeout: 30)
     call = Fiber.new { patient.remember_list("k") { Fiber.yield || [1, 2] } }.tap(&:resume)
-    writer = stopped_writer("small", directory:)
+    writer = stopped_writer("small", directory:, remote: @url, &:verify)
     handler = trap(:USR1) { nil }
     signaller = child do
       20.times { sleep(0.01) && Process.kill(:USR1, Process.ppid) }

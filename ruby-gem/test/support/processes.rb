@@ -48,14 +48,14 @@ module Processes
     outcome
   end
 
-  # Returns a child that has been stopped while it holds the lock on "contended".
+  # Returns a child that has been stopped while it holds the lock on "contended", or the one that the block takes.
   def stopped_writer(name, **settings)
     probe = Larder::Store.open(name, **settings, timeout: 0.02)
-    writer = child { loop { probe.set("contended", "x" * 2000) } }
+    writer = child { loop { block_given? ? yield(probe) : probe.set("contended", "x" * 2000) } }
     wait_until("the writer is caught with the lock") do
       Process.kill(:STOP, writer.pid)
       Process.wait(writer.pid, Process::WUNTRACED)
-      probe.delete("contended")
+      block_given? ? yield(probe) : probe.delete("contended")
       Process.kill(:CONT, writer.pid) && false
     rescue Larder::TimeoutError
       writer
