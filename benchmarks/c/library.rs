@@ -8,7 +8,7 @@ use std::hint::black_box;
 use std::process::Command;
 use std::time::Instant;
 
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 21;
 
 struct Row<'a> {
     operation: &'a str,

@@ -7,19 +7,20 @@ namespace Larder\Bench;
 /** Starts the sides of one benchmark, and makes a row of their results. */
 final class Comparison
 {
-    private const ROUND_MS = 20;
+    private const ROUND_MS = 8;
 
     /** With images, a loop over one key would not measure a first fetch. */
     private const SETTINGS = ['apc.shm_size' => '256M', 'larder.images' => 'off'];
 
     /** Longer, so that the time which a second process needs to wake up does not count for much. */
-    private const PARALLEL_ROUND_MS = 80;
+    private const PARALLEL_ROUND_MS = 50;
 
     public function __construct(
         private readonly Benchmark $benchmark,
         private readonly string $larderLibrary,
         private readonly string $apcuLibrary,
         private readonly string $storeDirectory,
+        private readonly string $core,
     ) {
     }
 
@@ -94,7 +95,9 @@ final class Comparison
             array_unshift($settings, "$name=$value");
         }
 
-        $worker = new WorkerProcess($settings, [$this->benchmark->name, $side, (string) $processes]);
+        // Cores need not be equally fast, so the sides share one unless the row is about several.
+        $core = $this->benchmark->processes === 1 ? $this->core : null;
+        $worker = new WorkerProcess($settings, [$this->benchmark->name, $side, (string) $processes], $core);
 
         return new Side(str_replace('APCu', "APCu $worker->apcuVersion", $label), $worker->callsPerSecond(...));
     }

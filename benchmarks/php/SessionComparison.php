@@ -35,7 +35,7 @@ final class SessionComparison
         foreach ($this->folders as $label => $folder) {
             $peers[] = self::side($label, 'files', $folder, $data, $users, $step);
         }
-        Side::interleave([$larder, ...$peers], roundMs: 20);
+        Side::interleave([$larder, ...$peers], roundMs: 10);
         foreach ($peers as $peer) {
             $this->output->compare(self::GROUP, $name, $larder, $peer, 5);
         }

@@ -28,7 +28,7 @@ final class Side
      *
      * @param array<Side> $sides
      */
-    public static function interleave(array $sides, int $roundMs, int $rounds = 11): void
+    public static function interleave(array $sides, int $roundMs, int $rounds = 31): void
     {
         foreach ($sides as $side) {
             ($side->run)(2 * $roundMs * 1_000_000);

@@ -19,13 +19,14 @@ final class WorkerProcess
      * @param list<string> $settings as `name=value`
      * @param list<string> $arguments of worker.php
      */
-    public function __construct(array $settings, array $arguments)
+    public function __construct(array $settings, array $arguments, ?string $core)
     {
         $command = [PHP_BINARY, '-n', '-ddisplay_errors=stderr', '-dmemory_limit=1G', '-dapc.enable_cli=1'];
         foreach ($settings as $setting) {
             $command[] = "-d$setting";
         }
-        $command = [...$command, __DIR__ . '/worker.php', ...$arguments];
+        $pinning = $core === null ? [] : ['taskset', '--cpu-list', $core];
+        $command = [...$pinning, ...$command, __DIR__ . '/worker.php', ...$arguments];
         $this->process = proc_open($command, [['pipe', 'r'], ['pipe', 'w']], $this->pipes)
             ?: throw new \RuntimeException('Cannot start PHP.');
         $this->apcuVersion = $this->readLine();

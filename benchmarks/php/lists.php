@@ -11,6 +11,10 @@ require __DIR__ . '/autoload.php';
 
 /** @var list<string> $argv */
 $output = new Output(array_slice($argv, 1));
+if (ini_get('larder.images') === 'off') {
+    (new Lists\Basics($output))->runDecoded();
+    exit;
+}
 (new Lists\Basics($output))->run();
 foreach (['5k' => 5_000, '50k' => 50_000, '1M' => 1_000_000] as $label => $count) {
     (new Lists\ShapeComparison($output, $label, $count))->run();

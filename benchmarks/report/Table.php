@@ -136,7 +136,7 @@ final class Table
             return ($row->higherIsBetter ? '≥ ' : '≤ ') . self::quantity($row->limit, $row->unit);
         }
 
-        return $row->target === null ? '' : $row->target . '×' . ($row->overhead === null ? '' : ' net');
+        return $row->target === null ? '' : round($row->target, 2) . '×' . ($row->overhead === null ? '' : ' net');
     }
 
     private static function samples(?Samples $samples, string $unit): string

@@ -13,7 +13,7 @@ end
 larder = [ARGV.shift, "--directory", ARGV.shift, "--store", "call"]
 run(larder, ["create", "--owner", Etc.getpwuid.name])
 sides = [[*larder, "call"], ["redis-cli", "-s", ENV.fetch("REDIS_SOCKET")]]
-comparison = Comparison.new("larder call", ARGV, rounds: 3)
+comparison = Comparison.new("larder call", ARGV, rounds: 11)
 peer_name = run(["redis-cli"], ["--version"]).chomp
 
 rows = {

@@ -4,9 +4,9 @@ require "json"
 
 # Times Larder and a peer in turns, and prints a row for the report.
 class Comparison
-  ROUND_SECONDS = 0.03
+  ROUND_SECONDS = 0.012
 
-  def initialize(group, filters, rounds: 7)
+  def initialize(group, filters, rounds: 21)
     @group = group
     @filters = filters
     @rounds = rounds

@@ -52,7 +52,7 @@ def compare(comparison, name, shape, list, (plain, indexed))
 end
 
 { "5k" => 5000, "50k" => 50_000, "1M" => 1_000_000 }.each do |label, count|
-  comparison = Comparison.new("Ruby lists, #{label} records", ARGV, rounds: 5)
+  comparison = Comparison.new("Ruby lists, #{label} records", ARGV, rounds: 11)
   shapes = Shapes.all(count).to_h { |shape| ["#{shape.name}, #{label}", shape] }
   shapes.select! { |name, _| comparison.wanted?(name) }
   next if shapes.empty?

@@ -39,12 +39,12 @@ if ARGV.shift == "driver"
   require "larder/redis_driver"
   ours = Redis.new(driver: Larder::RedisDriver.for(store))
   theirs = Redis.new(path:)
-  comparison = Comparison.new("redis-rb on a store", ARGV, rounds: 5)
+  comparison = Comparison.new("redis-rb on a store", ARGV, rounds: 11)
   peer_name = "redis-rb #{Redis::VERSION} on a socket"
 else
   ours = store.structures
   theirs = Redis.new(path:, driver: :hiredis)
-  comparison = Comparison.new("Ruby structures", ARGV, rounds: 5)
+  comparison = Comparison.new("Ruby structures", ARGV, rounds: 11)
   peer_name = "redis-rb #{Redis::VERSION} with hiredis"
 end
 

@@ -65,6 +65,9 @@ publish() {
     mv -f "$2.$$" "$2"
 }
 
+# Prints some of the processor cores that this script may use, among them the first and the last.
+cores() { taskset --cpu-list --pid $$ | sed 's/.*: //' | grep -Eo '[0-9]+'; }
+
 # Runs a command, and shows its output only if it fails.
 quietly() {
     local output

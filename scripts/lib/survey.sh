@@ -11,7 +11,7 @@ WORKERS=()
 
 # The sides share a core, since cores need not be equally fast. A second process must be sent to another: left alone,
 # a brief one stays on its parent's core, and the two only take turns.
-mapfile -t CORES < <(taskset --cpu-list --pid $$ | sed 's/.*: //' | grep -Eo '[0-9]+')
+mapfile -t CORES < <(cores)
 export SURVEY_RIVAL_CORE=${CORES[0]}
 
 # add_worker COMMAND…: Larder's first, and then its peers'.

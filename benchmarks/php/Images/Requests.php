@@ -11,7 +11,7 @@ use Larder\Report\Samples;
 /** Reads as a web application makes them: once in each request to a real PHP-FPM. Each method gives a report's row. */
 final class Requests
 {
-    private const ROUND_MS = 30;
+    private const ROUND_MS = 15;
     private const WORKERS = 16;
 
     public function __construct(private readonly string $larderLibrary, private readonly string $apcuLibrary)

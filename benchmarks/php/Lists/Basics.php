@@ -41,7 +41,7 @@ final class Basics
     {
         $rows = [
             'search' => $this->search(...),
-            'read every record' => $this->readAll(...),
+            'read every record, repeatedly' => $this->readAll(...),
             'create' => $this->create(...),
             'find' => fn (string $name) => $this->single($name, 1_000, self::finds(...)),
             'update' => fn (string $name) => $this->single($name, 50_000, self::updates(...)),
@@ -55,6 +55,14 @@ final class Basics
         }
     }
 
+    /** What a first read costs, if images are off. */
+    public function runDecoded(): void
+    {
+        if ($this->output->wants($name = 'read every record, decoded')) {
+            $this->readAll($name);
+        }
+    }
+
     private function search(string $name): void
     {
         $shape = Shapes::search();
@@ -62,7 +70,7 @@ final class Basics
         [$larder, $scan, $seek] = $shape->sides($this->list, $sqlite(), $sqlite());
         $chunks = $shape->side($this->apcu, $this->list, static fn (int $v) => self::filter(self::chunks(), $v));
         $array = $shape->side('an array in the process', $this->list, fn (int $v) => self::filter([$this->places], $v));
-        Side::interleave([$larder, $chunks, $array, $scan, $seek], roundMs: 20);
+        Side::interleave([$larder, $chunks, $array, $scan, $seek], roundMs: 10);
         foreach ([[$chunks, 300], [$array, 50], [$scan, 200], [$seek, 3]] as [$peer, $target]) {
             $this->output->compare(self::GROUP, $name, $larder, $peer, $target);
         }
@@ -131,7 +139,7 @@ final class Basics
             $loop($this->store->createList("edited $count", Places::plain($count), id: 'id'), $count),
         );
         [$small, $large] = $sides = [$side(self::COUNT), $side(1_000_000)];
-        Side::interleave($sides, roundMs: 20);
+        Side::interleave($sides, roundMs: 10);
         $row = ['name' => $name, 'unit' => 'ns', 'larder' => $small->nanoseconds(), 'limit' => $limitNs];
         $this->output->write(self::GROUP, $row);
         $this->output->compare(self::GROUP, "$name, among a million", $large, $small, 0.333);

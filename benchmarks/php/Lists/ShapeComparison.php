@@ -32,7 +32,7 @@ final class ShapeComparison
 
         foreach ($shapes as $shape) {
             [$larder, $scan, $seek] = $sides = $shape->sides($list, $plain, $indexed);
-            Side::interleave($sides, roundMs: 20, rounds: $this->count > 100_000 ? 5 : 11);
+            Side::interleave($sides, roundMs: 10, rounds: $this->count > 100_000 ? 7 : 21);
             $this->output->compare($group, $name($shape), $larder, $scan, 10);
             $this->output->compare($group, $name($shape), $larder, $seek, null);
         }

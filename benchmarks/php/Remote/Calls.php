@@ -150,7 +150,7 @@ final class Calls
             },
         );
         $sides = [$side('Larder', $this->store), $side('no remote', $local), $side($this->fleet->peer, $redis)];
-        Side::interleave($sides, roundMs: 15);
+        Side::interleave($sides, roundMs: 8);
         $this->output->compare(Fleet::GROUP, $name, $sides[0], $sides[1], 1 / 1.5);
         $this->output->compare(Fleet::GROUP, $name, $sides[0], $sides[2], 100);
     }

@@ -25,7 +25,7 @@ final class Race
     {
         if ($this->output->wants($name)) {
             [$larder, $peer] = [self::side('Larder', $ours, $before), self::side($this->peer, $theirs, $before)];
-            Side::interleave([$larder, $peer], roundMs: 20);
+            Side::interleave([$larder, $peer], roundMs: 10);
             $this->output->compare(Fleet::GROUP, $name, $larder, $peer, 1 / 1.2);
         }
     }

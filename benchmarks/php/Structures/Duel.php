@@ -93,9 +93,9 @@ final class Duel
             }),
             new Side("$this->peer, pipelined", fn (int $durationNs): float => $this->pipelineRate($loop, $durationNs)),
         ];
-        Side::interleave($sides, roundMs: 10, rounds: 7);
+        Side::interleave($sides, roundMs: 5, rounds: 21);
         $this->output->compare('PHP structures', $name, $larder, $single, $target);
-        $this->output->compare('PHP structures, against a pipeline', $name, $larder, $pipelined, 2);
+        $this->output->compare('PHP structures', $name, $larder, $pipelined, 2);
     }
 
     private function pipelineRate(\Closure $loop, int $durationNs): float
