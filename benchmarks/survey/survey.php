@@ -12,7 +12,7 @@ use Larder\Bench\Output;
 require __DIR__ . '/autoload.php';
 require __DIR__ . '/../php/Output.php';
 
-const ROUNDS = 3;
+const ROUNDS = 7;
 
 /** @var list<string> $argv */
 $separator = (int) array_search('--', $argv, true);

@@ -9,8 +9,6 @@ use crate::zend::{
 };
 
 const RESOURCE_REFUSED: &str = "Cannot store resources in apcu cache";
-/// A longer list of keys may be mostly misses.
-const PRESIZED_HITS: usize = 1024;
 
 pub fn all() -> Vec<Function> {
     let limited = |function: Function| function.optional(c"limited", Type::BOOL, c"false");
@@ -162,7 +160,7 @@ fn look_up_other(
 ) -> Result<Option<Value>> {
     let find = |key: &OwnedStr| face()?.map_or(Ok(None), |face| find(face, key.bytes()));
     let View::Array(keys) = keys.view() else { return find(&keys.to_value().to_str()?) };
-    let mut hits = MapBuilder::new(keys.len().min(PRESIZED_HITS));
+    let mut hits = MapBuilder::for_hits(keys.len());
     for key in Cache::prefetching(engine()?, keys.values(), Zval::bytes).map(Zval::to_value) {
         let View::String(key) = key.view() else {
             warn(format_args!("{function}() expects a string or array of strings."))?;

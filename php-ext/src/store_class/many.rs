@@ -4,7 +4,7 @@ use larder::{Cache, Condition, WriteOptions};
 
 use super::{cache, expiring, expiry, handle, put_tagged, tagged, tags, tracked};
 use crate::zend::{
-    self, ArrayBuilder, Call, Class, Function, Held, OwnedStr, Result, Type, Value, View, Zval,
+    self, Call, Class, Function, Held, MapBuilder, OwnedStr, Result, Type, Value, View, Zval,
     check_exception, throw,
 };
 
@@ -35,6 +35,21 @@ fn for_each_key(call: &Call, mut action: impl FnMut(OwnedStr) -> Result<()>) -> 
         .try_for_each(|key| action(as_key(key.to_value())?).and_then(|()| check_exception()))
 }
 
+fn for_each_entry(
+    call: &Call,
+    mut action: impl FnMut(OwnedStr, &Zval) -> Result<()>,
+) -> Result<()> {
+    let mut visit = |key, value: Value| value.with_zval(|value| action(key, value));
+    let entries = call.iterable(0)?;
+    let View::Array(entries) = entries.view() else {
+        return zend::for_each(entries, |key, value| visit(as_key(key)?, value));
+    };
+    Cache::prefetching(Some(cache(call).engine), entries.pairs(), |(key, _)| key.bytes())
+        .try_for_each(|(key, value)| {
+            visit(key.to_str(), value.to_value()).and_then(|()| check_exception())
+        })
+}
+
 fn all_keys(call: &Call) -> Result<Held<Vec<Vec<u8>>>> {
     let mut keys = Held::new(Vec::new());
     for_each_key(call, |key| {
@@ -49,23 +64,23 @@ fn get_many(call: &Call) -> Result<Value> {
         let keys = all_keys(call)?;
         return tracked(call, |cache| cache.get_many(&keys));
     }
-    let mut hits = ArrayBuilder::new();
+    let count = if let View::Array(keys) = call.iterable(0)?.view() { keys.len() } else { 0 };
+    let mut hits = MapBuilder::for_hits(count);
     for_each_key(call, |key| {
         if let Some(value) = tracked(call, |cache| cache.get(key.bytes()))? {
             hits.set(key, value);
         }
         Ok(())
     })?;
-    Ok(hits.into())
+    Ok(hits.finish())
 }
 
 fn set_many(call: &Call) -> Result<Value> {
-    let (values, expiry, tags) = (call.iterable(0)?, expiry(call, 1)?, tags(call, 2)?);
+    let (expiry, tags) = (expiry(call, 1)?, tags(call, 2)?);
     if handle(call).store.is_remote() {
         let mut batch = Held::new(Vec::new());
-        zend::for_each(values, |key, value| {
-            let key = as_key(key)?;
-            let encoded = value.with_zval(|value| cache(call).encode_for(key.bytes(), value))??;
+        for_each_entry(call, |key, value| {
+            let encoded = cache(call).encode_for(key.bytes(), value)??;
             batch.push((key.bytes().to_vec(), encoded));
             Ok(())
         })?;
@@ -76,13 +91,12 @@ fn set_many(call: &Call) -> Result<Value> {
         })?;
         return Ok(Value::NULL);
     }
-    zend::for_each(values, |key, value| {
-        let key = as_key(key)?;
-        value.with_zval(|value| match tags.is_empty() {
+    for_each_entry(call, |key, value| {
+        let stored = match tags.is_empty() {
             true => tracked(call, |cache| cache.put(key.bytes(), value, expiry, Condition::Always)),
             false => put_tagged(call, key.bytes(), value, (expiry, &tags), Condition::Always),
-        })??;
-        Ok(())
+        };
+        Ok(stored?.map(drop)?)
     })?;
     Ok(Value::NULL)
 }

@@ -83,6 +83,11 @@ impl MapBuilder {
         Self(array)
     }
 
+    /// A table for the hits among so many keys. A long list may be mostly misses.
+    pub fn for_hits(keys: usize) -> Self {
+        Self::new(keys.min(1024))
+    }
+
     #[inline(always)]
     pub fn set_index(&mut self, index: i64, value: Value) {
         if self.may_hold(index as u64) {
