@@ -162,6 +162,22 @@ fn a_request_that_never_ends_stays_within_its_budget() {
 }
 
 #[test]
+fn only_one_of_those_who_want_an_image_at_once_takes_memory_for_it() {
+    let (store, mut held) = (temporary(16 * MB), ImageSet::new(b"abi"));
+    set(&store, "key", vec![7; 50_000]);
+    let mut orders = (0..100).filter_map(|_| match look_up(&store, "key", &mut held) {
+        Imaged::Wanted(order) => Some(order),
+        _ => None,
+    });
+    let (first, second) = (orders.next().unwrap(), orders.next().unwrap());
+    let is_kept_out = |_, _: &mut [u8]| !second.fill(MB, |_, _| panic!("both build")).unwrap();
+    assert!(first.fill(MB, is_kept_out).unwrap());
+
+    set(&store, "other", vec![8; 50_000]);
+    assert!(insist(&store, "other", &mut held).is_some());
+}
+
+#[test]
 fn unused_images_give_way_to_popular_ones() {
     let store = temporary(32 * MB);
     for number in 0..9 {

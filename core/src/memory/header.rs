@@ -45,7 +45,7 @@ shared_struct! {
         pub processes_seen: Word32,
         /// Spreads searches among process slots and shards.
         pub rotation: Word32,
-/// Lets one very large value be filled at a time.
+/// Lets one image or very large value be filled at a time.
 pub large_write_lock: Word32,
         pub segments_made: Word64,
         /// Numbers the invalidations of tags.
