@@ -27,6 +27,10 @@ impl Cursor {
         self.page as usize * PAGE_SIZE + self.offset as usize
     }
 
+    pub fn page(self) -> PageId {
+        self.page
+    }
+
     /// Bytes left in this page.
     #[inline(always)]
     pub fn room(self) -> usize {

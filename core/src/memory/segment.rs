@@ -7,6 +7,7 @@
 
 use super::{Chain, Checked, Cursor, Damaged, PAGE_SIZE, PageId, Region};
 use crate::os::{Word32, Word64, shared_struct};
+use rapidhash::RapidHashSet;
 
 pub const SEGMENT_HEADER_LEN: usize = size_of::<SegmentHeader>();
 /// A record starts on the next page when this one has fewer bytes left.
@@ -150,15 +151,13 @@ impl<'r> Segment<'r> {
             .for_each(|page| region.mapping().prefetch(page as usize * PAGE_SIZE, PAGE_SIZE));
     }
 
-    /// False if damage to the page table has cut its chain short, or made a loop of it.
-    pub fn has_whole_chain(self, region: &Region) -> bool {
-        let pages =
-            region.holder(self.id).into_iter().flat_map(|holder| region.walk(self.id, holder));
+    /// Its pages, unless damage to the page table has cut its chain short, or made a loop of it.
+    pub fn whole_chain(self, region: &Region) -> Checked<RapidHashSet<PageId>> {
+        let pages = Vec::from_iter(region.walk(self.id, region.holder(self.id).ok_or(Damaged)?));
+        let last = region.page(*pages.last().ok_or(Damaged)?)?;
         // A death may leave the count behind the chain, but never a link to another's page.
-        pages.enumerate().last().is_some_and(|(position, last)| {
-            position + 1 == self.pages() as usize
-                || region.page(last).is_ok_and(|last| last.next.get() == 0)
-        })
+        let is_whole = pages.len() == self.pages() as usize || last.next.get() == 0;
+        is_whole.then(|| pages.into_iter().collect()).ok_or(Damaged)
     }
 
     pub fn records(self) -> Records {

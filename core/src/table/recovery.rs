@@ -107,20 +107,28 @@ impl<'r> Editor<'r> {
         Ok(census.problems)
     }
 
-    /// The published items of the segments that can be walked to their end.
+    /// The published items of the segments that can be walked to their end, within their own pages.
     fn walk_segments(self, log_pages: &[PageId]) -> RapidHashSet<usize> {
         let region = self.index.region;
         let walk = |&page: &PageId| -> Checked<Vec<usize>> {
             let (segment, mut addresses) =
                 (Segment::holding(region, page as usize * PAGE_SIZE)?, Vec::new());
-            if segment.id != page || !segment.has_whole_chain(region) {
+            if segment.id != page {
                 return Err(Damaged);
             }
-            let mut records = segment.records();
+            let (chain, mut records) = (segment.whole_chain(region)?, segment.records());
+            let ends_in_chain = |item: Item| -> Checked<bool> {
+                let (mut end, len) = item.body()?;
+                end.skip(region, len).map(|()| chain.contains(&end.page()))
+            };
             while let Some(address) = records.peek(region)? {
+                if !chain.contains(&((address / PAGE_SIZE) as PageId)) {
+                    return Err(Damaged);
+                }
                 let item = Item::at(region, address)?;
                 records.pass(region, item.len())?;
-                addresses.extend((!item.is_unpublished()).then_some(address));
+                let is_sound = !item.is_unpublished() && ends_in_chain(item).unwrap_or(false);
+                addresses.extend(is_sound.then_some(address));
             }
             Ok(addresses)
         };
@@ -203,8 +211,6 @@ impl<'r> Editor<'r> {
             let mut bytes = Vec::new();
             item.append_key_to(&mut bytes)?;
             let key = Key::new(region, Space::Cache, item.scope(), &bytes);
-            let (mut end, len) = item.body()?;
-            end.skip(region, len)?;
             sound = walkable.contains(&item.address)
                 && slot.may_hold(key.hash)
                 && key.shard(region) == self.index.number;
