@@ -31,8 +31,10 @@ class Comparison
 
   private
 
-  # This also warms the side up. The best of two runs leaves out a pause to compile or collect.
+  # The first calls pause to compile, and the best of two runs leaves out a pause to collect.
   def calibrate(side)
+    warmed = 0
+    warmed += seconds(side, 1) while warmed < 4 * ROUND_SECONDS
     count = 1
     count *= 2 while (taken = Array.new(2) { seconds(side, count) }.min) < ROUND_SECONDS / 4
     (count * ROUND_SECONDS / taken).ceil
