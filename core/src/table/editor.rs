@@ -264,13 +264,20 @@ impl<'r> Editor<'r> {
         self.index.shard.writes.add(1);
     }
 
+    /// For a sweep that is at bucket `number`, and stops before `end`.
+    #[inline(always)]
+    pub(super) fn fetch_ahead(self, number: u32, end: u32) -> Checked<()> {
+        if number + BUCKETS_AHEAD < end {
+            self.index.bucket(number + BUCKETS_AHEAD)?.prefetch_items(self.index.region, 1);
+        }
+        Ok(())
+    }
+
     fn remove_in_page(self, page: u32, doomed: &impl Fn(Item) -> bool) -> Step<u64> {
         let (region, mut removed) = (self.index.region, 0);
         let end = self.index.shape().buckets().min((page + 1) * BUCKETS_PER_PAGE);
         for number in page * BUCKETS_PER_PAGE..end {
-            if number + BUCKETS_AHEAD < end {
-                self.index.bucket(number + BUCKETS_AHEAD)?.prefetch_items(region, 1);
-            }
+            self.fetch_ahead(number, end)?;
             let home = self.index.bucket(number)?;
             for bucket in home.chain(region) {
                 let slots = bucket?.slots.iter().map(|word| (word, Slot(word.get())));

@@ -71,6 +71,7 @@ impl<'r> Editor<'r> {
 
         let listed_pages = self.check_directory(&mut index_pages, &mut census)?;
         for bucket in 0..self.index.shape().buckets() {
+            self.fetch_ahead(bucket, self.index.shape().buckets())?;
             self.check_chain(bucket, &mut census)?;
         }
         // Processes may still have shortcuts into buckets that are no longer counted.
