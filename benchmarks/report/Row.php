@@ -108,15 +108,12 @@ final class Row implements \JsonSerializable
 
     private function ratioLess(float $overhead): ?float
     {
-        if ($this->peer === null) {
-            return null;
-        }
-        $ours = $this->larder->median - $overhead;
-        $theirs = $this->peer->median - $overhead;
-        if ($ours <= 0 || $theirs <= 0) {
+        if ($this->peer === null || min($this->larder->median, $this->peer->median) <= $overhead) {
             return null;
         }
 
-        return $this->higherIsBetter ? $ours / $theirs : $theirs / $ours;
+        return $this->higherIsBetter
+            ? $this->larder->over($this->peer, $overhead)
+            : $this->peer->over($this->larder, $overhead);
     }
 }
