@@ -45,15 +45,15 @@ shared_struct! {
         pub processes_seen: Word32,
         /// Spreads searches among process slots and shards.
         pub rotation: Word32,
-/// Lets one image or very large value be filled at a time.
-pub large_write_lock: Word32,
+        /// Lets one image or very large value be filled at a time.
+        pub large_write_lock: Word32,
         pub segments_made: Word64,
         /// Numbers the invalidations of tags.
         pub invalidations: Word64,
         pub growth_refused_at_s: Word64,
         pub reaped_at_ms: Word64,
-pub image_addresses_used: Word64,
-pub images_swept_at_s: Word64,
+        pub image_addresses_used: Word64,
+        pub images_swept_at_s: Word64,
         /// Held while kept data moves in or out. The holder advances the progress as it works.
         pub succession_lock: Word32,
         pub succession_progress: Word32,

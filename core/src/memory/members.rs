@@ -46,8 +46,8 @@ shared_struct! {
         /// Where its pins go on when those below are all in use, or zero.
         pub(super) pin_page: Word32,
         /// The pages that its reservations hold.
-pub(super) reserved_pages: Word32,
-/// Set on an orderly exit: a hint that saves probing.
+        pub(super) reserved_pages: Word32,
+        /// Set on an orderly exit: a hint that saves probing.
         vacated: Word32,
         /// The holder's id, above the number of page operations that it has under way with no lock.
         pub(super) reserving: Word64,

@@ -34,9 +34,9 @@ shared_struct! {
         /// The segment being appended to.
         pub(super) open: Word32,
         pub pages: Word32,
-/// Where its last record ends.
-pub(super) end: Word64,
-/// The oldest segment's sequence number, for comparing shards without their locks.
+        /// Where its last record ends.
+        pub(super) end: Word64,
+        /// The oldest segment's sequence number, for comparing shards without their locks.
         pub oldest_sequence: Word64,
     }
 }
@@ -50,8 +50,8 @@ shared_struct! {
         /// No record expires before this.
         pub due_ms: Word64,
         /// Tells the holder of the lock to try freeing the retired segments.
-pub(super) has_retired: Word32,
-queues: [QueueState; 5],
+        pub(super) has_retired: Word32,
+        queues: [QueueState; 5],
     }
 }
 
@@ -72,8 +72,8 @@ impl LogState {
 }
 
 shared_struct! {
-/// `used_bytes`, `queue` and `sequence` survive recovery; the rest is derived.
-#[repr(align(64))]
+    /// `used_bytes`, `queue` and `sequence` survive recovery; the rest is derived.
+    #[repr(align(64))]
     pub struct SegmentHeader {
         pub(super) used_bytes: Word64,
         pub(super) live_bytes: Word64,
