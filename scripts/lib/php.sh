@@ -47,6 +47,7 @@ apcu_tests() (
 
 # test_other_php NAME PREFIX [PHPUNIT_ARGUMENT…]: both suites, on the PHP installed under PREFIX.
 test_other_php() {
+    unset APCU_SO # built for the PHP on PATH
     build_extension_for "$1" "$2/bin/php" "$2/bin/php-config"
     # The PHP on PATH is the second version that shares a store with this one.
     OTHER_PHP=$(command -v php) OTHER_LARDER_SO=$DIST/larder.so php_tests "$2/bin/php" "${@:3}"
