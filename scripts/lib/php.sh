@@ -5,6 +5,7 @@ source scripts/lib/debian.sh
 # build_extension_for NAME PHP PHP_CONFIG: sets LARDER_SO to a build for that PHP.
 # The test profile has debug assertions, and shares every dependency with `cargo test`.
 build_extension_for() {
+    unset APCU_SO # built for the PHP on PATH
     export LARDER_SO=$ROOT/target/php/$1/larder.so
     PHP=$2 PHP_CONFIG=$3 cargo build --locked --profile test --package larder-php
     publish "$TARGET/debug/liblarder_php.so" "$LARDER_SO"
@@ -47,7 +48,6 @@ apcu_tests() (
 
 # test_other_php NAME PREFIX [PHPUNIT_ARGUMENT…]: both suites, on the PHP installed under PREFIX.
 test_other_php() {
-    unset APCU_SO # built for the PHP on PATH
     build_extension_for "$1" "$2/bin/php" "$2/bin/php-config"
     # The PHP on PATH is the second version that shares a store with this one.
     OTHER_PHP=$(command -v php) OTHER_LARDER_SO=$DIST/larder.so php_tests "$2/bin/php" "${@:3}"
