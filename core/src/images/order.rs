@@ -1,7 +1,7 @@
 //! Building an image and putting it in the store.
 
 use super::{ImageSet, Label, Version};
-use crate::memory::{PAGE_SIZE, SEGMENT_HEADER_LEN, lock};
+use crate::memory::{PAGE_SIZE, SEGMENT_HEADER_LEN};
 use crate::os::clock;
 use crate::table::{Body, Clock, Draft, Key, NEVER, Space, Table};
 use crate::{Info, Result, Store};
@@ -49,11 +49,7 @@ impl ImageOrder {
         let table = Table { timeout: &PATIENCE, ..self.store.table(Clock::default())? };
         let region = table.member.region;
         // Every worker wants a popular value's image at once, and each would evict for its own.
-        let writing = &region.header().large_write_lock;
-        if lock::acquire(writing, table.member, PATIENCE).is_none() {
-            return Ok(false);
-        }
-        scopeguard::defer!(lock::release(writing));
+        let Some(_turn) = table.turn_to_write() else { return Ok(false) };
         let growth = len.saturating_sub(self.stored(table)?.map_or(0, |replaced| replaced.len));
         if len == 0 || len > self.max_len()? || !table.make_room_for_image(growth) {
             return Ok(false);

@@ -46,19 +46,21 @@ impl<'r> Table<'r> {
         Err(self.does_not_fit(len))
     }
 
+    /// Several large writes at once would evict for all of them, though they may be for one key.
+    /// The turn ends when the answer is dropped.
+    pub fn turn_to_write(self) -> Option<impl Drop + use<'r>> {
+        let turn = &self.member.region.header().large_write_lock;
+        lock::acquire(turn, self.member, *self.timeout / 2)?;
+        Some(scopeguard::guard(turn, lock::release))
+    }
+
     /// Writes a draft that is too large to copy under a lock into pages of its own.
     #[inline(never)]
     pub fn reserve_and_fill(self, draft: Draft) -> Result<Reservation> {
-        // Several at once would evict for all of them, though they may be for one key. Taking turns
-        // is a courtesy, so the write goes ahead if its turn does not come.
-        let (region, turn) = (self.member.region, &self.member.region.header().large_write_lock);
-        let has_turn = draft.len() > region.geometry.size / VERY_LARGE_SHARE
-            && lock::acquire(turn, self.member, *self.timeout / 2).is_some();
-        let filled = self.fill(draft);
-        if has_turn {
-            lock::release(turn);
-        }
-        filled
+        // Taking turns is a courtesy, so the write goes ahead if its turn does not come.
+        let is_very_large = draft.len() > self.member.region.geometry.size / VERY_LARGE_SHARE;
+        let _turn = is_very_large.then(|| self.turn_to_write());
+        self.fill(draft)
     }
 
     fn fill(self, draft: Draft) -> Result<Reservation> {
