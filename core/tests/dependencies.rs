@@ -225,6 +225,14 @@ fn an_outer_value_ends_with_an_inner_one() {
 }
 
 #[test]
+fn an_entry_counts_when_it_is_deleted_with_what_it_rests_on() {
+    let store = temporary(MB);
+    set(&store, "part", "v");
+    remember_outer(&store, |frame| drop(read(&store, frame, "part")));
+    assert_eq!(store.cache().delete_many(&["outer".into(), "part".into()]).unwrap(), 2);
+}
+
+#[test]
 fn an_invalidated_value_is_never_served_stale() {
     let store = temporary(MB);
     let options = WriteOptions { expiry: Expiry::InMs(60_000), stale_ms: 60_000, ..tagged(&["t"]) };

@@ -10,7 +10,6 @@ use super::{Kind, Remote};
 use crate::{Error, ErrorKind, Result};
 use memcache::exp::{self, MetaCommand, MetaOp, MetaResponse, ReturnCode};
 use std::io;
-use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
 /// A longer key might not fit in Memcached's 250 bytes once it is in base 64.
@@ -28,8 +27,6 @@ pub struct Server {
     node: Node,
     /// Each has its own record of what has been cleared, so that no key is read by everybody.
     pub ledger_key: Vec<u8>,
-    /// Where that ledger stood when this process last wrote, or zero.
-    pub generation: AtomicU64,
 }
 
 struct Connection(Inbox<Socket>);
@@ -48,7 +45,6 @@ impl Client {
         let server = |node: &Node| Server {
             node: node.clone(),
             ledger_key: Kind::Ledger.key(prefix, format!("cleared:{node}").as_bytes()),
-            generation: AtomicU64::new(0),
         };
         Self { servers: nodes.iter().map(server).collect(), ring, pool: Pool::default() }
     }

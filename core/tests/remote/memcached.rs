@@ -72,6 +72,43 @@ fn a_write_counts_whatever_was_cleared_since_its_processs_last() {
 }
 
 #[test]
+fn a_write_after_another_hosts_clear_never_leaves_its_key_missing() {
+    let server = Server::memcached();
+    let [writer, other_host] = [(); 2].map(|()| host(&server.url(), "shop"));
+    for _ in 0..100 {
+        other_host.cache().clear().unwrap();
+        set(&other_host, "k", "old");
+        std::thread::scope(|scope| {
+            let writing = scope.spawn(|| set(&writer, "k", "new"));
+            while !writing.is_finished() {
+                assert!(get(&other_host, "k").is_some());
+            }
+        });
+    }
+}
+
+#[test]
+fn a_server_that_is_down_keeps_only_its_own_keys_from_being_written() {
+    let mut servers = [(); 2].map(|()| Server::memcached());
+    let store = host(&url(&servers), "shop");
+    let keys: Vec<_> = (0..40).map(|number| number.to_string().into_bytes()).collect();
+    keys.iter().for_each(|key| set(&store, key, "old"));
+    servers[0].kill();
+    let values = || {
+        let entries = store.cache().get_many(&keys).unwrap().into_iter();
+        Vec::from_iter(entries.flatten().map(|entry| entry.value))
+    };
+    let reachable = values().len();
+    let entries = keys.iter().map(|key| (&key[..], (&b"new"[..]).into(), WriteOptions::default()));
+    let error = store.cache().set_many(&Vec::from_iter(entries)).unwrap_err();
+    assert_eq!(
+        (error.kind(), values()),
+        (ErrorKind::Unavailable, vec![b"new".to_vec(); reachable])
+    );
+    assert_ne!(reachable, 0);
+}
+
+#[test]
 fn an_expiry_beyond_thirty_days_is_not_taken_for_a_date() {
     let server = Server::memcached();
     let store = host(&server.url(), "shop");

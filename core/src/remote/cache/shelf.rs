@@ -140,26 +140,6 @@ fn stored_by(Answer { value, cas, .. }: Answer, len: usize) -> Option<Stored> {
     })
 }
 
-impl Memcached<'_> {
-    /// Like [`Remote::put`], after reading a few keys in the same round trip.
-    pub(super) fn fetch_and_put(
-        self,
-        keys: &[&[u8]],
-        puts: &[Put],
-    ) -> (Vec<Result<Option<Stored>>>, Vec<Result<bool>>) {
-        let reads = keys.iter().map(|key| Order::get(key));
-        let orders: Vec<_> = reads.chain(puts.iter().map(put_order)).collect();
-        let mut answers = orders.chunks(BATCH_LEN).flat_map(|chunk| self.batch(chunk));
-        let fetched = answers.by_ref().take(keys.len()).map(|answer| Ok(stored_by(answer?, WHOLE)));
-        let fetched = fetched.collect();
-        let outcomes = (answers.zip(puts))
-            .map(|(answer, put)| Ok(answer?.is_done || matches!(put.expect, Expect::Anything)))
-            .collect();
-        self.remote.forget_keys(puts.iter().map(|put| put.key));
-        (fetched, outcomes)
-    }
-}
-
 impl Remote {
     pub(super) fn as_memcached(&self) -> Option<Memcached<'_>> {
         let Backend::Memcached(client) = &self.backend else { return None };
@@ -206,11 +186,16 @@ impl Remote {
 
     /// Answers for each whether it found what it expected. This host reads the outcome at once.
     pub(super) fn put(&self, puts: &[Put]) -> Vec<Result<bool>> {
-        if let Some(memcached) = self.as_memcached() {
-            return memcached.fetch_and_put(&[], puts).1;
-        }
-        let requests: Vec<_> = puts.iter().map(put_command).collect();
-        let outcomes = self.ask_redis(&requests, |reply| !matches!(reply, Value::Nil));
+        let outcomes = if let Some(memcached) = self.as_memcached() {
+            let orders: Vec<_> = puts.iter().map(put_order).collect();
+            let answers = orders.chunks(BATCH_LEN).flat_map(|chunk| memcached.batch(chunk));
+            (answers.zip(puts))
+                .map(|(answer, put)| Ok(answer?.is_done || matches!(put.expect, Expect::Anything)))
+                .collect()
+        } else {
+            let requests: Vec<_> = puts.iter().map(put_command).collect();
+            self.ask_redis(&requests, |reply| !matches!(reply, Value::Nil))
+        };
         self.forget_keys(puts.iter().map(|put| put.key));
         outcomes
     }

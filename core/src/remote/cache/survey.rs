@@ -53,7 +53,7 @@ impl<'a> Survey<'a> {
     /// Looks up entries, and then all that they rest on.
     pub fn of(cache: RemoteCache<'a>, keys: &[&'a [u8]], entries: Source, grounds: Source) -> Self {
         let mut survey = Self::new(cache);
-        let ledgers = cache.servers_of(keys).into_iter().map(|server| &server.ledger_key[..]);
+        let ledgers = cache.ledgers_of(keys).into_iter();
         let wanted =
             keys.iter().map(|&key| (key, entries)).chain(ledgers.map(|key| (key, grounds)));
         survey.gather(wanted.map(|(key, source)| ((key.into(), Extent::Whole), source)));

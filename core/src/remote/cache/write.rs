@@ -2,7 +2,7 @@
 
 use super::RemoteCache;
 use super::record::{Body, Head, Need, Record};
-use super::shelf::{Expect, Put, Taken};
+use super::shelf::{Expect, Put, Stored, Taken};
 use super::survey::{Source, Survey};
 use crate::cache::check_len;
 use crate::remote::random;
@@ -62,10 +62,6 @@ impl RemoteCache<'_> {
         error
     }
 
-    pub(super) fn overwriting<'p>(self, key: &'p [u8], record: &'p Record) -> Put<'p> {
-        Put { key, content: record.content(self.clock), expect: Expect::Anything }
-    }
-
     pub fn set_many(self, entries: &[(&[u8], Encoded, WriteOptions)]) -> Result<()> {
         // If nothing has to be asked first, the bulk of each value is copied only into its command.
         let is_direct = self.remote.as_redis().is_some()
@@ -74,20 +70,19 @@ impl RemoteCache<'_> {
                 .all(|(_, _, options)| options.tags.is_empty() && options.computed_in.is_none());
         let arena = Bump::new();
         let keys = self.keys_of(entries.iter().map(|entry| entry.0), &arena)?;
-        let (mut records, mut bulks) =
-            (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
+        let mut drafts = Vec::with_capacity(keys.len());
         // Drawing a number takes a system call.
-        for (&(_, value, options), stamp) in entries.iter().zip((random()? >> 1) + 1..) {
+        let stamps = (random()? >> 1) + 1..;
+        for ((key, &(_, value, options)), stamp) in keys.into_iter().zip(entries).zip(stamps) {
             let (start, bulk) = match value.tail {
                 _ if !is_direct => (value, &[][..]),
                 [] => (value.tail.into(), value.head),
                 tail => (value.head.into(), tail),
             };
-            records.push(self.draft(start, options, stamp)?);
-            bulks.push(bulk);
+            drafts.push((key, self.draft(start, options, stamp)?, bulk));
         }
         let mut earlier: Option<(&[Vec<u8>], Vec<Need>)> = None;
-        for ((key, record), &(_, _, options)) in keys.iter().zip(&mut records).zip(entries) {
+        for ((key, record, _), &(_, _, options)) in drafts.iter_mut().zip(entries) {
             record.needs = match earlier.take() {
                 Some((tags, needs)) if tags == options.tags && options.computed_in.is_none() => {
                     needs
@@ -96,17 +91,19 @@ impl RemoteCache<'_> {
             };
             earlier = options.computed_in.is_none().then(|| (options.tags, record.needs.clone()));
         }
-        let outcomes = if let Some(memcached) = self.remote.as_memcached() {
-            self.put_clearable(memcached, &keys, &mut records)?
-        } else {
-            let puts = keys.iter().zip(&records).zip(bulks).map(|((key, record), bulk)| {
-                let put = self.overwriting(key, record);
-                Put { content: put.content.map(|content| content.followed_by(bulk)), ..put }
-            });
-            self.remote.put(&Vec::from_iter(puts))
-        };
-        let mut outcome = Ok(());
-        for ((key, record), stored) in keys.iter().zip(&records).zip(outcomes) {
+        // A node that is down does not keep the others' keys from being written.
+        let (mut generation_for, mut outcome) = (self.generations(), Ok(()));
+        drafts.retain_mut(|(key, record, _)| {
+            let known = generation_for(key).map(|generation| record.head.generation = generation);
+            known.map_err(|error| outcome = Err(error)).is_ok()
+        });
+        let puts = drafts.iter().map(|(key, record, bulk)| Put {
+            key,
+            content: record.content(self.clock).map(|content| content.followed_by(bulk)),
+            expect: Expect::Anything,
+        });
+        for ((key, record, _), stored) in drafts.iter().zip(self.remote.put(&Vec::from_iter(puts)))
+        {
             let stored = stored.map(|_| self.note_write(key, record.head.stamp, false));
             outcome = outcome.and(stored.map_err(|error| self.refuse(key, error)));
         }
@@ -192,17 +189,20 @@ impl RemoteCache<'_> {
     pub(super) fn delete_keys(self, keys: &[&[u8]], len: usize) -> Result<u64> {
         let (mut survey, mut unjudged, mut count) = (Survey::new(self), Vec::new(), 0);
         let Taken { stored, deleted } = self.remote.take(keys, len)?;
-        for (&key, stored) in keys.iter().zip(stored) {
-            let Some(stored) = stored else { continue };
-            let head = Head::decode(&stored.bytes).filter(|head| head.has_value(self.clock, 0));
+        for (&key, stored) in keys.iter().zip(&stored) {
+            let Some(Stored { bytes, .. }) = stored else { continue };
+            let head = Head::decode(bytes).filter(|head| head.has_value(self.clock, 0));
             let Some(head) = head else { continue };
             let may_be_void = head.is_dependent() || head.generation.is_some();
-            if may_be_void && Record::decode(&stored.bytes).is_some() {
-                survey.note(key, Ok(Some(stored)));
+            if may_be_void && Record::decode(bytes).is_some() {
                 unjudged.push(key);
             } else {
                 count += 1;
             }
+        }
+        if !unjudged.is_empty() {
+            // One may rest on another, which the server no longer has.
+            keys.iter().zip(stored).for_each(|(key, stored)| survey.note(key, Ok(stored)));
         }
         survey.check(&unjudged, Source::Server);
         count += unjudged.iter().filter(|key| !matches!(survey.live(key), Ok(None))).count() as u64;
