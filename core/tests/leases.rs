@@ -172,16 +172,24 @@ fn others_take_an_expired_value_but_never_a_deleted_one() {
 }
 
 #[test]
-fn what_is_made_from_a_value_that_did_not_fit_does_not_outlive_its_key() {
-    let store = temporary(MB);
-    let (outer, cache) = (Frame::open(&store, Tracking::Reads, None).unwrap(), store.cache());
-    let recipe = Recipe { forgives_faults: true, ..Recipe::default() };
-    let inner = cache.within(Some(&outer)).remember(b"report", Owner::unique(), recipe, false);
-    compute(inner, &vec![0; 2 * MB]).unwrap();
-    let options = WriteOptions { computed_in: Some(&outer), ..WriteOptions::default() };
-    cache.set(b"summary", &b"v"[..], options).unwrap();
-    cache.delete(b"report").unwrap();
-    assert_eq!(get(&store, "summary"), None);
+fn what_is_made_from_a_value_that_was_not_stored_does_not_outlive_its_key() {
+    let cases = [(2 * MB, Expiry::Never), (1, Expiry::InMs(0))];
+    for ((len, expiry), is_outrun) in cases.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let store = temporary(MB);
+        let (outer, cache) = (Frame::open(&store, Tracking::Reads, None).unwrap(), store.cache());
+        let recipe = Recipe { forgives_faults: true, ..Recipe::default() };
+        let mut inner =
+            cache.within(Some(&outer)).remember(b"report", Owner::unique(), recipe, false);
+        assert!(matches!(inner.step(&mut Buffer::new()), Ok(Next::Compute)));
+        if is_outrun {
+            cache.delete(b"report").unwrap();
+        }
+        inner.commit((&vec![0; len]).into(), expiry, None).unwrap();
+        let options = WriteOptions { computed_in: Some(&outer), ..WriteOptions::default() };
+        cache.set(b"summary", &b"v"[..], options).unwrap();
+        set(&store, "report", "new");
+        assert_eq!(get(&store, "summary"), None, "{len} bytes, outrun: {is_outrun}");
+    }
 }
 
 #[test]

@@ -134,12 +134,18 @@ impl Cache<'_> {
         }
         let (table, key) = self.locate(key)?;
         check_len("version", options.version.unwrap_or_default())?;
-        match self.dependency_block(&key, options.tags, options.computed_in) {
-            Ok(block) => self.write_dependent(table, key, value, options, &block, condition),
-            Err(error) => table.refuse(key, condition, error),
+        let written = (self.dependency_block(&key, options.tags, options.computed_in))
+            .and_then(|block| self.write_dependent(table, key, value, options, &block, condition));
+        let stamp = written.as_ref().ok().copied().flatten();
+        let was_computed = matches!(condition, Condition::Leased(_));
+        // A computed value that is not stored is outdated, and so is all that is made from it.
+        if let Some(frame) = self.frame.filter(|_| stamp.is_some() || was_computed) {
+            frame.note_write(self.store, &key, stamp.unwrap_or(0), was_computed);
         }
+        written.map(|stamp| stamp.is_some()).or_else(|error| table.refuse(key, condition, error))
     }
 
+    /// Answers the stamp if the condition held. It is zero for a value that has expired already.
     #[inline]
     fn write_dependent(
         &self,
@@ -149,25 +155,16 @@ impl Cache<'_> {
         WriteOptions { expiry, stale_ms, version, .. }: WriteOptions,
         dependencies: &[u8],
         condition: Condition,
-    ) -> Result<bool> {
+    ) -> Result<Option<u64>> {
         let real_now_ms = clock::now_ms();
         let now_ms = self.clock.0.unwrap_or(real_now_ms);
         let expires_at_ms = expiry.time_ms(now_ms);
         if expires_at_ms <= now_ms {
-            return Ok(table.remove_if(key, condition)?.0);
+            return Ok(table.remove_if(key, condition)?.0.then_some(0));
         }
         let body = Body::Bytes(value.head, value.tail);
         let draft = Draft { key, expires_at_ms, stale_ms, dependencies, version, body };
-        let stamp = match table.put_any_if(draft, condition, real_now_ms) {
-            Ok(stamp) => stamp,
-            Err(error) => return table.refuse(key, condition, error),
-        };
-        let was_computed = matches!(condition, Condition::Leased(_));
-        // A computed value that may not be stored is outdated, and so is all that is made from it.
-        if let Some(frame) = self.frame.filter(|_| stamp.is_some() || was_computed) {
-            frame.note_write(self.store, &key, stamp.unwrap_or(0), was_computed);
-        }
-        Ok(stamp.is_some())
+        table.put_any_if(draft, condition, real_now_ms)
     }
 
     /// Stores a value. If it does not fit, the error is [`ErrorKind::Full`] and the key has no value.
@@ -250,7 +247,7 @@ impl Cache<'_> {
             if observed
                 .count
                 .is_none_or(|count| value::as_integer(entry.value) == Some(count as i64))
-                && self.write_dependent(table, located, new, options, &block, unchanged)?
+                && self.write_dependent(table, located, new, options, &block, unchanged)?.is_some()
             {
                 return Ok(true);
             }
