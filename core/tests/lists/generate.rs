@@ -29,8 +29,21 @@ const WORDS: [&str; 20] = [
 ];
 const NUMERALS: [&str; 12] =
     ["0", "1", "7", "007", "7.0", "-3", "2.5", "1e1", "+7", ".5", "7 ", "9007199254740993"];
-const FLOATS: [f64; 10] =
-    [0.0, -0.0, 1.0, 2.5, 7.0, -3.0, 1e30, f64::NAN, f64::INFINITY, 9_007_199_254_740_992.0];
+/// Each is close to `1e19`, `-1e19` or an end of the 64-bit integers.
+const SERIALS: [&str; 10] = [
+    "9999999999999999999",
+    "10000000000000000000",
+    "10000000000000000001",
+    "+010000000000000000001",
+    "10000000000000000002",
+    "1e19",
+    "-10000000000000000001",
+    "-10000000000000000002",
+    "9223372036854775808",
+    "-9223372036854775809",
+];
+const FLOATS: [f64; 11] =
+    [0.0, -0.0, 1.0, 2.5, 7.0, -3.0, 1e19, 1e30, f64::NAN, f64::INFINITY, 9_007_199_254_740_992.0];
 const INTEGERS: [i64; 5] = [i64::MIN, i64::MAX, 9_007_199_254_740_993, 70_000, -300];
 pub const PATHS: [&str; 14] =
     ["a", "a", "b", "b", "c", "c", "tags", "tags.0", "in", "in.x", "in.y.z", "id", "none", ""];
@@ -87,6 +100,7 @@ impl Generator {
             4 => Tree::Integer(self.pick(&INTEGERS)),
             5 => Tree::float(self.pick(&FLOATS)),
             6 => Tree::float(f64::from(self.rng.i32(-40..400)) / 4.0),
+            7 if self.rng.bool() => Tree::text(self.pick(&SERIALS)),
             7 => Tree::text(self.pick(&NUMERALS)),
             8 => self.date(),
             9 => Tree::Decimal(self.pick(&["7.0", "2.50", "0.1e2", "-3", "19.99"]).into()),

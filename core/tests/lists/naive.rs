@@ -62,6 +62,10 @@ pub fn number(value: &Tree) -> Option<Exact> {
     }
 }
 
+fn long_integer(value: &Tree) -> Option<i128> {
+    str::from_utf8(bytes(value)?).ok()?.parse().ok().filter(|&n| i64::try_from(n).is_err())
+}
+
 fn spelling(value: &Tree) -> Option<Vec<u8>> {
     match value {
         Tree::Integer(n) => Some(n.to_string().into()),
@@ -106,6 +110,9 @@ pub fn equal(a: &Tree, b: &Tree) -> bool {
 
 fn compare(value: &Tree, operand: &Tree) -> Option<Ordering> {
     match (value, operand) {
+        _ if long_integer(value).and(long_integer(operand)).is_some() => {
+            Some(long_integer(value).cmp(&long_integer(operand)))
+        }
         _ if number(operand).is_some() => number(value)?.partial_cmp(&number(operand)?),
         (Tree::Time(_), _) | (_, Tree::Time(_)) => Some(period(value)?.0.cmp(&period(operand)?.0)),
         _ => Some(bytes(value)?.cmp(bytes(operand)?)),
@@ -218,7 +225,10 @@ pub fn rank(value: &Tree) -> Rank {
     match (value, number(value), bytes(value)) {
         _ if is_null(value) => simple(0, (0, 0.0)),
         (Tree::Bool(flag), ..) => simple(1, ((*flag).into(), 0.0)),
-        (_, Some(number), _) => simple(2, number),
+        (_, Some(number), _) => {
+            let tie_break = long_integer(value).unwrap_or(0) ^ i128::MIN;
+            (2, number, String::new(), tie_break.to_be_bytes().into())
+        }
         (Tree::Time(seconds), ..) => simple(3, ((*seconds).into(), 0.0)),
         (.., Some(text)) => (4, (0, 0.0), plain(text), text.to_vec()),
         _ => simple(5, (0, 0.0)),

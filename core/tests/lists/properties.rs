@@ -233,9 +233,12 @@ impl Model {
 
 fn check_facets(facets: Tree, values: &[&Tree], context: &str) {
     let key = |value: &Tree| {
-        let usual = naive::as_float(value).map(|x| x.to_string().into_bytes());
-        let text = naive::bytes(value)
-            .filter(|text| text.len() < 9 && usual.is_some_and(|usual| usual != *text));
+        let usual = naive::number(value).map(|(whole, fraction)| match i64::try_from(whole) {
+            Ok(whole) if fraction == 0.0 => whole.to_string(),
+            _ => (whole as f64 + fraction).to_string(),
+        });
+        let text =
+            naive::bytes(value).filter(|text| usual.is_some_and(|usual| usual.as_bytes() != *text));
         (rank(value), text.map(<[u8]>::to_vec))
     };
     let mut members = Vec::new();

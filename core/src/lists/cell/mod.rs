@@ -15,6 +15,7 @@
 //! ```
 
 pub mod dates;
+mod digits;
 mod fields;
 mod input;
 mod number;
@@ -22,6 +23,7 @@ mod output;
 mod rank;
 pub mod text;
 
+pub use digits::Digits;
 pub use fields::{Children, Fields, Map, Name};
 pub use input::{Input, MAX_DEPTH, MAX_RECORD_LEN, Opened};
 pub use number::Number;

@@ -1,7 +1,7 @@
 //! The sort order of values, which columns are stored in and results are given in.
 
 use super::text::{lowered_word, same};
-use super::{Number, Text, Value};
+use super::{Digits, Number, Text, Value};
 use std::cmp::Ordering;
 
 /// The kinds of value, in sort order.
@@ -22,7 +22,7 @@ pub enum Class {
 pub enum Rank<'a> {
     Null,
     Bool(bool),
-    Number(Number),
+    Number(Number, Digits<'a>),
     Instant(i64),
     Text(Collated<'a>),
     Container,
@@ -90,15 +90,26 @@ impl<'a> Rank<'a> {
         match value {
             Value::Null => Self::Null,
             Value::Bool(value) => Self::Bool(value),
-            Value::Number(number) => Self::Number(number),
+            Value::Number(number) => Self::of_number(number),
             Value::Instant(instant) => Self::Instant(instant),
             Value::Text(text) => match Number::parse(text.bytes) {
-                Some(number) => Self::Number(number),
+                Some(number) => Self::Number(number, Digits::of(number, text.bytes)),
                 None => Self::Text(Collated::new(text)),
             },
             Value::List(_) | Value::Map(_) => Self::Container,
             Value::Opaque => Self::Opaque,
         }
+    }
+
+    #[inline(always)]
+    pub fn of_number(number: Number) -> Self {
+        Self::Number(number, Digits::NONE)
+    }
+
+    /// The rank of a string that spells an integer beyond 64 bits.
+    pub fn of_long_integer(text: &'a [u8]) -> Option<Self> {
+        let rank = Self::of(Value::Text(Text::simple(text)));
+        matches!(rank, Self::Number(_, digits) if !digits.is_none()).then_some(rank)
     }
 
     /// The rank that a string has unless it is numeric.
@@ -111,7 +122,7 @@ impl<'a> Rank<'a> {
         match self {
             Self::Null => Class::Null,
             Self::Bool(_) => Class::Bool,
-            Self::Number(_) => Class::Number,
+            Self::Number(..) => Class::Number,
             Self::Instant(_) => Class::Instant,
             Self::Text(_) => Class::Text,
             Self::Container => Class::Container,
@@ -124,7 +135,7 @@ impl<'a> Rank<'a> {
     pub fn prefix(&self, at: usize) -> u128 {
         let (high, low) = match *self {
             Self::Text(text) => (lowered_word(text.plain, at), lowered_word(text.plain, at + 8)),
-            Self::Number(number) => (Number::Float(number.as_float()).key(), 0),
+            Self::Number(number, _) => (Number::Float(number.as_float()).key(), 0),
             Self::Instant(instant) => (Number::Integer(instant).key(), 0),
             Self::Bool(value) => (value.into(), 0),
             _ => (0, 0),

@@ -2,7 +2,7 @@
 
 use super::column::{Column, kind};
 use crate::Result;
-use crate::lists::cell::{Cell, Collated, Number, Rank, Value};
+use crate::lists::cell::{Cell, Class, Collated, Digits, Number, Rank, Value};
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -15,9 +15,30 @@ impl<'a> Column<'a> {
             return Ok(class);
         }
         match rank {
-            Rank::Number(number) if !self.is_table() => Ok(self.number_bounds(*number, class)),
+            Rank::Number(number, digits) if !self.is_table() => {
+                let Range { start, end } = self.number_bounds(*number, class);
+                Ok(match digits.cmp(&Digits::NONE) {
+                    Ordering::Less => start..start,
+                    Ordering::Equal => start..end,
+                    Ordering::Greater => end..end,
+                })
+            }
             _ => self.entry_bounds(rank, class),
         }
+    }
+
+    /// The same for the values that equal a number, which longer integers do by rounding to it.
+    #[inline(always)]
+    pub fn rounding_to(&self, number: Number) -> Result<Range<u64>> {
+        if self.is_table() {
+            return self.entries_rounding_to(number);
+        }
+        self.bounds(&Rank::of_number(number))
+    }
+
+    fn entries_rounding_to(&self, number: Number) -> Result<Range<u64>> {
+        let order = |cell: Cell| Ok(cell.value()?.number().cmp(&Some(number)));
+        self.equal_run(self.class(Class::Number), order)
     }
 
     fn entry_bounds(&self, rank: &Rank, class: Range<u64>) -> Result<Range<u64>> {

@@ -7,7 +7,7 @@ use super::set::Set;
 use super::test::{Bound, Test};
 use crate::Result;
 use crate::lists::cell::dates::{Format, Period, parse_iso};
-use crate::lists::cell::{Cell, Children, Input, Map, Value};
+use crate::lists::cell::{Cell, Children, Digits, Input, Map, Value};
 use crate::lists::invalid;
 use crate::lists::path::Path;
 use std::borrow::Cow;
@@ -149,6 +149,9 @@ impl<'a> Operand<'a> {
         let is_above = matches!(operator, Operator::Greater | Operator::GreaterOrEqual);
         let is_inclusive = matches!(operator, Operator::GreaterOrEqual | Operator::LessOrEqual);
         let bound = match (value.number(), value) {
+            (Some(number), Value::Text(text)) if !Digits::of(number, text.bytes).is_none() => {
+                Bound::Long(number, text.bytes.into())
+            }
             (Some(number), _) => Bound::Number(number),
             (_, Value::Text(text)) => Bound::Text(text.bytes.into(), value.instant()),
             (_, Value::Instant(time)) => {

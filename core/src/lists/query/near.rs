@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::lists::bits::Bits;
-use crate::lists::cell::{Number, Rank};
+use crate::lists::cell::Number;
 use crate::lists::chunk::{Column, Segment};
 use crate::lists::invalid;
 use crate::lists::path::Path;
@@ -86,7 +86,7 @@ impl Near {
     pub fn apply(&self, segment: &Segment, rows: &Bits) -> Result<Bits> {
         let (columns, mut rows) = (self.columns(segment, rows)?, *rows);
         for (column, [least, greatest]) in columns.iter().zip(self.bounds) {
-            let bounds = |degrees| column.bounds(&Rank::Number(Number::Float(degrees)));
+            let bounds = |degrees| column.rounding_to(Number::Float(degrees));
             rows = column.rows_in(bounds(least)?.start..bounds(greatest)?.end, &rows)?;
         }
         rows.filter(|row| Ok(self.remoteness(&columns, row)? <= self.max_haversine))

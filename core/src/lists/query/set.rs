@@ -123,7 +123,7 @@ impl Set {
     pub fn rows_of_numbers(&self, column: &Column, rows: &Bits) -> Result<Bits> {
         let nulls = if self.has_null { column.class(Class::Null) } else { 0..0 };
         let mut found = column.rows_in(nulls, rows)?;
-        let codes = |&(number, _): &(Number, bool)| column.bounds(&Rank::Number(number));
+        let codes = |&(number, _): &(Number, bool)| column.rounding_to(number);
         if self.numbers.len() <= FEW_NUMBERS {
             for number in &self.numbers {
                 found |= column.rows_in(codes(number)?, rows)?;
@@ -160,7 +160,7 @@ impl Set {
 
     /// The entries of a table that are in the set, found by searching for each member.
     pub fn entries(&self, column: &Column) -> Result<Bits> {
-        let numbers = self.numbers.iter().map(|&(number, _)| Rank::Number(number));
+        let long = self.texts.iter().filter_map(|text| Rank::of_long_integer(&text.bytes));
         let instants = self.instants.iter().map(|&(time, _)| Rank::Instant(time));
         let mut entries = Bits::NONE;
         for text in &self.texts {
@@ -175,7 +175,11 @@ impl Set {
             })
         };
         check(0..column.class(Class::Bool).end)?;
-        numbers.chain(instants).try_for_each(|rank| check(column.bounds(&rank)?))?;
+        for &(number, is_typed) in &self.numbers {
+            let exact = || column.bounds(&Rank::of_number(number));
+            check(if is_typed { column.rounding_to(number)? } else { exact()? })?;
+        }
+        long.chain(instants).try_for_each(|rank| check(column.bounds(&rank)?))?;
         Ok(entries)
     }
 }

@@ -197,7 +197,7 @@ fn ranks<'a>(parts: &'a [Part<'a>], key: &SortKey, mut hits: &[Hit]) -> Result<V
                 let columns = near.columns(segment, rows)?;
                 for hit in hits {
                     let remoteness = near.remoteness(&columns, hit.row.into())?;
-                    ranks.push(Rank::Number(Number::Float(remoteness)));
+                    ranks.push(Rank::of_number(Number::Float(remoteness)));
                 }
             }
         }

@@ -6,7 +6,7 @@ use super::set::Set;
 use crate::Result;
 use crate::lists::bits::Bits;
 use crate::lists::cell::dates::{Format, Period};
-use crate::lists::cell::{Cell, Class, Collated, Number, Rank, Value};
+use crate::lists::cell::{Cell, Class, Collated, Digits, Number, Rank, Value};
 use crate::lists::chunk::Column;
 use crate::lists::kernels::Isa;
 use crate::lists::opaque;
@@ -34,6 +34,8 @@ pub enum Test {
 #[derive(Clone, Debug)]
 pub enum Bound {
     Number(Number),
+    /// An integer beyond 64 bits, with its text. It equals the number that it rounds to.
+    Long(Number, Box<[u8]>),
     /// With the instant that it spells, for fields that hold times.
     Text(Box<[u8]>, Option<i64>),
 }
@@ -42,6 +44,11 @@ impl Bound {
     fn order_of(&self, value: Value) -> Option<Ordering> {
         match (self, value) {
             (Self::Number(bound), _) => Some(value.number()?.cmp(bound)),
+            (Self::Long(number, text), _) => match Rank::of(value) {
+                Rank::Number(other, digits) if digits.is_none() => Some(other.cmp(number)),
+                long @ Rank::Number(..) => Some(long.cmp(&Rank::of_long_integer(text)?)),
+                _ => None,
+            },
             (Self::Text(bound, _), Value::Text(text)) => Some(text.bytes.cmp(bound)),
             (Self::Text(_, bound), Value::Instant(time)) => Some(time.cmp(bound.as_ref()?)),
             _ => None,
@@ -106,11 +113,14 @@ impl Test {
     pub fn keep(&self, isa: Isa, path: &Path, column: Column, rows: &mut Bits) -> Result<()> {
         let codes = match *self {
             Self::In(ref set) if !column.is_table() => match set.only_number() {
-                Some(number) => column.bounds(&Rank::Number(number))?,
+                Some(number) => column.rounding_to(number)?,
                 None => return set.rows_of_numbers(&column, rows).map(|kept| *rows = kept),
             },
             Self::Compare { bound: Bound::Number(number), .. } => {
-                self.side(&column, &Rank::Number(number))?
+                self.choose(column.class(Class::Number), column.rounding_to(number)?)
+            }
+            Self::Compare { bound: Bound::Long(number, ref text), is_inclusive, .. } => {
+                return self.keep_beside_long(&column, (number, text), is_inclusive, rows);
             }
             Self::Dates(period, None) => {
                 return column.keep_between(period.first, period.last, rows);
@@ -119,6 +129,23 @@ impl Test {
             _ => return self.apply_by_entry(path, &column, rows).map(|kept| *rows = kept),
         };
         column.keep_by(isa, codes, rows)
+    }
+
+    #[inline(never)]
+    fn keep_beside_long(
+        &self,
+        column: &Column,
+        (number, text): (Number, &[u8]),
+        is_inclusive: bool,
+        rows: &mut Bits,
+    ) -> Result<()> {
+        let rounded = column.rows_in(column.bounds(&Rank::of_number(number))?, rows)?;
+        let rank = Rank::Number(number, Digits::of(number, text));
+        *rows = column.rows_in(self.side(column, &rank)?, rows)? - rounded;
+        if is_inclusive {
+            *rows |= rounded;
+        }
+        Ok(())
     }
 
     #[inline(never)]
