@@ -66,9 +66,7 @@ impl<'s> Table<'s> {
         table.rows.each("checking", |row, offset| {
             if names.is_empty() {
                 names = cells(row).map(String::from).collect();
-                return options
-                    .header_line
-                    .map_or_else(|| table.check_is_header(&names), |_| Ok(()));
+                return Ok(());
             }
             if !cells(row).eq(&names) {
                 check_width(row, &names).map_err(|cause| source.fault_at(offset, cause))?;
@@ -87,20 +85,6 @@ impl<'s> Table<'s> {
         table.heading = names;
         table.settle_columns(&evidence, options)?;
         Ok(table)
-    }
-
-    /// Taking a record for the header would lose it.
-    fn check_is_header(&self, names: &[String]) -> Outcome {
-        let is_number = |name: &&String| {
-            name.contains(|letter: char| letter.is_ascii_digit())
-                && name.chars().all(|letter| letter.is_ascii_digit() || "+-.,".contains(letter))
-        };
-        let Some(number) = names.iter().find(is_number) else { return Ok(()) };
-        let message = format!(
-            "this looks like a record and not a header, for it holds {number}; name the columns \
-             with --columns, or the header's line with --header-line"
-        );
-        Err(self.source.fault_at(self.rows.header.offset, message))
     }
 
     fn settle_columns(&mut self, evidence: &[Evidence], options: &Options) -> Outcome {

@@ -8,6 +8,8 @@ use csv_nose::{SampleSize, Sniffer};
 
 const SAMPLE_LEN: u64 = 256 << 10;
 const SAMPLE_ROWS: usize = 100;
+/// As in `Rome, Lazio, Italy`, which a spreadsheet that separates by semicolons does not quote.
+const MOST_PARTS_OF_A_NAME: usize = 3;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 pub struct Header {
@@ -52,19 +54,78 @@ impl Header {
         };
         let (judged, guessed_titles) =
             if options.header_line.is_some() { (&rows[titles..], 0) } else { (&rows[..], titles) };
-        if options.separator.is_none() && !is_convincing(&sample, judged, guessed_titles) {
+        if options.separator.is_none() && !is_convincing(&sample, separator, judged, guessed_titles)
+        {
             return Err(source.fault("its separator is unclear; give --separator"));
+        }
+        if options.header_line.is_none() && options.columns.is_empty() {
+            let is_right_below = |title| {
+                let [title, header] = [title, &rows[titles]].map(|row| source.line_at(offset(row)));
+                title.is_ok_and(|title| header.is_ok_and(|header| header == title + 1))
+            };
+            let lone_title = rows.first().filter(|title| titles == 1 && is_right_below(title));
+            let lone_title = lone_title.filter(|_| options.separator.is_none());
+            if let Some(doubt) = doubt_about(&rows[titles], &rows[titles + 1..], lone_title) {
+                return Err(source.fault_at(offset(&rows[titles]), doubt));
+            }
         }
         Ok(Self { separator, offset: offset(&rows[titles]), titles })
     }
 }
 
+fn number_in(row: &ByteRecord) -> Option<&[u8]> {
+    row.iter().map(<[u8]>::trim_ascii).find(|cell| {
+        cell.iter().any(u8::is_ascii_digit)
+            && cell.iter().all(|byte| byte.is_ascii_digit() || b"+-.,".contains(byte))
+    })
+}
+
+/// Taking a record for the header would lose it, and taking a title would make a record of the names.
+fn doubt_about(
+    header: &ByteRecord,
+    records: &[ByteRecord],
+    lone_title: Option<&ByteRecord>,
+) -> Option<String> {
+    if let Some(number) = number_in(header) {
+        return Some(format!(
+            "this looks like a record and not a header, for it holds {}; name the columns \
+             with --columns, or the header's line with --header-line",
+            number.escape_ascii()
+        ));
+    }
+    let is_blank = |cell: &[u8]| cell.trim_ascii().is_empty();
+    let names_more = |row: &ByteRecord| {
+        row.iter().zip(header).skip(1).any(|(below, name)| is_blank(name) && !is_blank(below))
+    };
+    if records.first().is_some_and(|next| names_more(next) && number_in(next).is_none()) {
+        return Some("this may be a title and not the header; give --header-line".into());
+    }
+    let may_be_one_column = lone_title.is_some_and(|title| title.len() == 1)
+        && header.len() <= MOST_PARTS_OF_A_NAME
+        && records.iter().all(|record| number_in(record).is_none());
+    may_be_one_column.then(|| {
+        "this may be the header, or a record in a file of one column; give --header-line, or a \
+         --separator that the file does not have"
+            .into()
+    })
+}
+
 /// With the wrong separator the header stays in one piece, or passes for a title while a record
-/// takes its place.
-fn is_convincing(sample: &[u8], rows: &[ByteRecord], titles: usize) -> bool {
+/// takes its place, or the right one is left in every row.
+fn is_convincing(sample: &[u8], separator: u8, rows: &[ByteRecord], titles: usize) -> bool {
     let (header, records) = (&rows[titles], &rows[titles + 1..]);
     if header.len() == 1 {
         return !header[0].iter().any(|byte| SEPARATORS.contains(byte));
+    }
+    // Names and decimals hold commas, so those prove nothing.
+    let is_left_in_every_row = |other: u8| {
+        let count = |row: &ByteRecord| row.as_slice().iter().filter(|&&byte| byte == other).count();
+        ![separator, b','].contains(&other)
+            && count(header) > 0
+            && records.iter().all(|record| count(record) == count(header))
+    };
+    if SEPARATORS.into_iter().any(is_left_in_every_row) {
+        return false;
     }
     let splits_a_title_too = |separator: u8| {
         let rows = rows_of(sample, separator, rows.len());

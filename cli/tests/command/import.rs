@@ -111,6 +111,27 @@ fn an_unclear_file_is_not_guessed_at() {
     refuses("f.csv", tags, &[], "give --separator");
     reads("f.csv", "tags\na|b\n", &["--separator", ","], r#"[{"tags":"a|b"}]"#);
 
+    let commas = "Name, first;Price, EUR\nRossi, M;1,5\nBianchi, L;2,25\n";
+    refuses("f.csv", commas, &[], "give --separator");
+    let names = "name\nRossi, Mario\nBianchi, Luigi\n";
+    refuses("f.csv", names, &[], "line 2: this may be the header, or a record");
+    let whole = r#"[{"name":"Rossi, Mario"},{"name":"Bianchi, Luigi"}]"#;
+    reads("f.csv", names, &["--separator", "tab"], whole);
+    for titled in ["People\n\nname,age\nAnn,old\n", "People,\nname,age\nAnn,old\n"] {
+        reads("f.csv", titled, &[], r#"[{"name":"Ann","age":"old"}]"#);
+    }
+    reads("f.csv", "People\nname,age\nAnn,7\n", &[], r#"[{"name":"Ann","age":7}]"#);
+
+    for title in ["Exported by,Ann,\n,,", "Customer,,Address"] {
+        refuses(
+            "f.csv",
+            format!("{title}\nid,name,city\n1,A,Roma\n"),
+            &[],
+            "line 1: this may be a title",
+        );
+    }
+    reads("f.csv", "a,,c\nx,1,z\n", &[], r#"[{"a":"x","column_2":1,"c":"z"}]"#);
+
     refuses("f.csv", "x,1\ny,2\n", &[], "line 1: this looks like a record");
     reads("f.csv", "x,1\n", &["--columns", "a,n"], r#"[{"a":"x","n":1}]"#);
     reads("f.csv", "a,b\nc,2024\nx,1\n", &["--header-line", "2"], r#"[{"c":"x","2024":1}]"#);
