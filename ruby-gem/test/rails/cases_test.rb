@@ -31,6 +31,16 @@ class CasesTest < RailsTest
     assert_equal [1, true], [runs, cache.exist?("k")]
   end
 
+  def test_a_nil_key_is_taken_or_refused_as_by_memory_store
+    outcomes = [ActiveSupport::Cache::MemoryStore.new, cache].map do |cache|
+      [cache.write(nil, 1), cache.fetch(nil) { 2 }, cache.read_multi("a", nil), cache.delete_multi([nil])]
+    rescue ArgumentError => e
+      e.message
+    end
+
+    assert_equal(*outcomes)
+  end
+
   def test_counters_start_from_anything_that_is_a_number
     [cache, lookup(coder: Marshal, namespace: "coded"), lookup(compress: true, namespace: "zip")].each do |store|
       store.write("plain", 1)

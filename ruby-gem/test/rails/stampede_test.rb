@@ -21,6 +21,21 @@ class StampedeTest < RailsTest
     assert_equal [1] * 8, race(8) { cache.fetch("k", **OPTIONS) { sleep(0.05) && store.increment("runs") } }
   end
 
+  class Counted
+    LOADS = Queue.new
+    def marshal_dump = nil
+    def marshal_load(_) = LOADS << self
+  end
+
+  def test_a_waiter_decodes_the_value_once
+    finished = Queue.new
+    computer = sleeping { cache.fetch("k", **OPTIONS) { finished.pop } }
+    waiter = sleeping { cache.fetch("k", **OPTIONS) { flunk } }
+    finished << Counted.new
+
+    assert_equal [Counted, Counted, 1], [computer.value.class, waiter.value.class, Counted::LOADS.size]
+  end
+
   def test_a_waiter_takes_over_from_a_killed_process
     holder = computing_child
     waiter = sleeping { cache.fetch("k", **OPTIONS) { "mine" } }

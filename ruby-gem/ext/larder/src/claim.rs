@@ -16,18 +16,15 @@ pub struct Owner(pub larder::Owner);
 
 const RECIPE: Recipe = Recipe { stale_ms: 0, is_forced: false, forgives_faults: true };
 
-/// The call, until it is released, and the expiry of the value to commit.
+/// The call, until it is released, and the expiry of the value to commit, unless that is Rails' to write.
 #[magnus::wrap(class = "Larder::Claim")]
-struct Claim(RefCell<Option<Remembering>>, Expiry);
+struct Claim(RefCell<Option<Remembering>>, Option<Expiry>);
 
 impl Claim {
     /// For Rails, which reads and writes the value itself.
     fn new(store: &Store, key: Name, owner: &Owner, now_ms: u64) -> Self {
         let cache = store.0.store.cache().at(now_ms);
-        Self(
-            Some(key.lend(|key| cache.remember(key, owner.0, RECIPE, false))).into(),
-            Expiry::Never,
-        )
+        Self(Some(key.lend(|key| cache.remember(key, owner.0, RECIPE, false))).into(), None)
     }
 
     /// The key's value, if a plain read may come first and finds one.
@@ -54,23 +51,23 @@ impl Claim {
         let call = within_frame(ruby, store, |cache| {
             key.lend(|key| cache.remember(key, owner.0, recipe, cache.may_look_first(recipe)))
         });
-        Self(Some(call).into(), ttl.0)
+        Self(Some(call).into(), Some(ttl.0))
     }
 
-    /// Answers `[value]` if the key has one, `[]` if it is ours to compute, and nil to wait.
+    /// Answers `[value]` if the key has one, `[]` if it is ours to compute or Rails' to read, and nil to wait.
     fn settle(ruby: &Ruby, this: &Self) -> Result<Value> {
         let (mut call, mut buffer) = (this.0.borrow_mut(), Buffer::new());
         while let Some(call) = call.as_mut() {
             let step = || call.step(&mut buffer).map(|next| next.map(<[u8]>::to_vec));
             match interruptibly(ruby, step)?.or_raise(ruby)? {
-                Next::Read(encoded) => {
+                Next::Read(encoded) if this.1.is_some() => {
                     let read = with_scratch(ruby, |it| decode(ruby, &encoded, &mut it.shapes))?;
                     if let Some(value) = read {
                         return Ok((value,).into_value_with(ruby));
                     }
                 }
                 Next::Wait => return Ok(ruby.qnil().as_value()),
-                Next::Compute => break,
+                Next::Read(_) | Next::Compute => break,
             }
         }
         Ok(ruby.ary_new().as_value())
@@ -80,8 +77,8 @@ impl Claim {
         let encoded = with_scratch(ruby, |scratch| {
             Payload::of(ruby, value, &mut scratch.writer, store.0.store.size()).map(Payload::to_vec)
         })?;
-        let Some(call) = &mut *this.0.borrow_mut() else { return Ok(()) };
-        let commit = || call.commit((&encoded).into(), this.1, Some(&frame.0)).map(drop);
+        let (Some(call), Some(expiry)) = (&mut *this.0.borrow_mut(), this.1) else { return Ok(()) };
+        let commit = || call.commit((&encoded).into(), expiry, Some(&frame.0)).map(drop);
         interruptibly(ruby, commit)?.or_raise(ruby)
     }
 

@@ -138,6 +138,11 @@ module Larder
 
           super(call_options.except(:expires_at).merge(expires_in: expires_at.to_f - Time.now.to_f))
         end
+
+        # Until then nil is a key, too.
+        def normalize_key(key, options = nil)
+          super.to_s
+        end
       end
     end
   end
