@@ -12,7 +12,7 @@ require __DIR__ . '/autoload.php';
 /** @var list<string> $argv */
 $output = new Output(array_slice($argv, 1));
 if (ini_get('larder.images') === 'off') {
-    (new Lists\Basics($output))->runDecoded();
+    Lists\Basics::runDecoded($output);
     exit;
 }
 (new Lists\Basics($output))->run();

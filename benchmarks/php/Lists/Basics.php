@@ -56,10 +56,10 @@ final class Basics
     }
 
     /** What a first read costs, if images are off. */
-    public function runDecoded(): void
+    public static function runDecoded(Output $output): void
     {
-        if ($this->output->wants($name = 'read every record, decoded')) {
-            $this->readAll($name);
+        if ($output->wants($name = 'read every record, decoded')) {
+            (new self($output))->readAll($name);
         }
     }
 
