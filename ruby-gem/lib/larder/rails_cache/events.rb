@@ -52,6 +52,10 @@ module Larder
         end
       end
 
+      def announce_hit(name, options)
+        announce(FETCH_HIT, KEY_IN_FETCH_HIT ? normalize_key(name, merged_options(options)) : name, options) { nil }
+      end
+
       def announced_write(native, name, value, options)
         return DECLINED if @options[:compress] || (options && options[:compress])
 
@@ -64,5 +68,7 @@ module Larder
 
     # From Rails 7.2 an event names the whole key, and before it the caller's own object.
     KEYS_IN_EVENTS = ActiveSupport.version >= Gem::Version.new("7.2.0.a")
+    # One event followed only in 8.2.
+    KEY_IN_FETCH_HIT = ActiveSupport.version >= Gem::Version.new("8.2.0.a")
   end
 end

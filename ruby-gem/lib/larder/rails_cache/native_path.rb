@@ -24,7 +24,7 @@ module Larder
         return super if DECLINED == value
         return race_condition_ttl(options) ? super : generate(name, merged_options(options), &) if MISSING == value
 
-        announce(FETCH_HIT, name, options) { nil } if heard?(FETCH_HIT)
+        announce_hit(name, options) if heard?(FETCH_HIT)
         value
       end
 
