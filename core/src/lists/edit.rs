@@ -139,7 +139,8 @@ impl List {
             };
             match change.commit(&storage, edit) {
                 Err(error) if error.kind() == ErrorKind::Full && was_full => {
-                    return Err(usage.explain(&error));
+                    // It may be the server that is full.
+                    return Err(if self.store.is_remote() { error } else { usage.explain(&error) });
                 }
                 Err(error) if error.kind() == ErrorKind::Full => was_full = true,
                 Ok(false) => patience.lose_race()?,

@@ -36,7 +36,7 @@ impl Loader {
         Self { list, options: options.clone(), attempt }
     }
 
-    /// Finds the list or claims the right to load it. It never sleeps.
+    /// Finds the list or claims the right to load it. It never sleeps for another loader.
     pub fn begin(&mut self) -> Result<Load> {
         let list = self.list.clone();
         if let Storage::Remote(remote) = self.list.storage()? {

@@ -41,6 +41,11 @@ impl Table<'_> {
             + self.member.region.structure_pages()
     }
 
+    /// The bytes that lists and structures could take if nothing else did.
+    pub fn most_kept_len(self) -> usize {
+        self.member.region.geometry.page_count as usize * KEPT_PERCENT / 100 * PAGE_SIZE
+    }
+
     /// The pages that could be taken for a while, beside the volumes that are published, being
     /// built, or retired but still pinned.
     pub fn pages_for_building(self) -> usize {

@@ -166,9 +166,23 @@ fn an_edit_waits_for_its_slot_to_arrive() {
 #[test]
 fn a_list_whose_bytes_the_server_evicted_is_missing() {
     let server = Server::redis();
-    create(&host(&server.url(), "shop"), "l", [1]).unwrap();
-    server.call(&["EVAL", "return redis.call('DEL', redis.call('KEYS', 'shop:k:*')[1])", "0"]);
-    assert_eq!(ids(&host(&server.url(), "shop"), "l"), None);
+    let newcomer_after_eviction = || {
+        create(&host(&server.url(), "shop"), "l", [1]).unwrap();
+        server.call(&["EVAL", "return redis.call('DEL', redis.call('KEYS', 'shop:k:*')[1])", "0"]);
+        host(&server.url(), "shop")
+    };
+    assert_eq!(ids(&newcomer_after_eviction(), "l"), None);
+    let mut loader = newcomer_after_eviction().lists().remember(b"l", &by_id(), Owner::unique());
+    assert!(matches!(loader.begin().unwrap(), Load::Yours(_)));
+}
+
+#[test]
+fn an_edit_that_a_full_server_refuses_blames_the_server() {
+    let server = Server::redis();
+    let list = create(&host(&server.url(), "shop"), "l", [1]).unwrap();
+    server.call(&["CONFIG", "SET", "maxmemory", "1"]);
+    let error = list.push(&record(2), &mut Writer::new()).unwrap_err();
+    assert!(error.to_string().starts_with("the server"), "{error}");
 }
 
 #[test]
@@ -185,7 +199,10 @@ fn copies_give_way_to_each_other_in_a_small_store() {
         assert_eq!(small.lists().open(name.as_bytes()).unwrap().unwrap().len().unwrap(), 10_000);
     }
     create(&large, "e", 0..60_000).unwrap();
-    assert_eq!(small.lists().open(b"e").err().unwrap().kind(), ErrorKind::Full);
+    let (sent, error) = (bytes_sent(&server), small.lists().open(b"e").err().unwrap());
+    assert!(error.kind() == ErrorKind::Full && error.to_string().contains("\"e\""), "{error}");
+    assert_eq!(small.lists().open(b"d").unwrap().unwrap().len().unwrap(), 10_000);
+    assert!(bytes_sent(&server) - sent < 50_000);
 }
 
 #[test]

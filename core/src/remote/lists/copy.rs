@@ -5,7 +5,7 @@ use super::manifest::{MARK_LEN, Manifest};
 use super::server::PIECE_LEN;
 use crate::os::clock;
 use crate::volumes::{Append, NewVolume, Volume, Volumes, is_copy_name};
-use crate::{Begin, Buffer, ErrorKind, Expiry, Lease, Owner, Result};
+use crate::{Begin, Buffer, Error, ErrorKind, Expiry, Lease, Owner, Result};
 
 /// A copy that nobody reads for this long gives its memory back.
 const IDLE_MS: u64 = 5 * 60_000;
@@ -37,6 +37,7 @@ impl<'a> RemoteList<'a> {
 
     /// One process of the host fetches what the copy lacks, while the others wait.
     fn pull(&self, manifest: Manifest) -> Result<()> {
+        self.check_fits(manifest.len)?;
         let mut attempt = self.volumes().attempt(&self.copy_name, Owner::unique()).uncounted();
         loop {
             let copy = self.copy()?;
@@ -53,6 +54,20 @@ impl<'a> RemoteList<'a> {
                 Begin::Hit(_) | Begin::Stale(_) => {}
             }
         }
+    }
+
+    /// Spares a download, and the other lists' copies, for one that the host could never hold.
+    fn check_fits(&self, len: u64) -> Result<()> {
+        let most = self.remote.local.kept_table()?.most_kept_len();
+        if len <= most as u64 {
+            return Ok(());
+        }
+        let name = self.name().escape_ascii();
+        let message = format!(
+            "the list \"{name}\" takes {len} bytes, and this host's store has {most} for lists; \
+             raise `size`"
+        );
+        Err(Error::new(ErrorKind::Full, message))
     }
 
     /// Appends what the edits since the copy's version added. False means that it takes more.

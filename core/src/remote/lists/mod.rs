@@ -94,16 +94,15 @@ impl<'a> RemoteList<'a> {
         })
     }
 
-    /// Whether [`Self::read`] would find it. Nothing is fetched for that.
+    /// Whether [`Self::read`] finds it. A manifest alone may have outlived its bytes.
     pub fn exists(&self, stale_ms: u64) -> Result<bool> {
-        Ok(self.mirrored_manifest()?.is_some_and(|manifest| !manifest.is_over(stale_ms)))
+        Ok(self.read(stale_ms)?.is_some())
     }
 
     /// Like [`Self::exists`], by the server's word.
     pub fn exists_now(&self) -> Result<bool> {
-        let exists = self.latest_manifest()?.is_some_and(|manifest| !manifest.is_over(0));
         self.remote.forget_key(&self.manifest_key);
-        Ok(exists)
+        self.exists(0)
     }
 
     pub fn create(&self) -> Result<NewVolume> {
