@@ -82,9 +82,9 @@ fn read_or_wait(
 ) -> Result<bool> {
     loop {
         match call.step(entry)? {
-            Next::Read(encoded) if value::is_foreign(encoded) => {}
-            Next::Read(encoded) => {
-                encoded.clone_into(served);
+            Next::Read(found) if value::is_foreign(found.value) => {}
+            Next::Read(found) => {
+                found.value.clone_into(served);
                 return Ok(true);
             }
             Next::Wait => call.wait(),

@@ -4,8 +4,8 @@ mod support;
 
 use larder::value::as_integer;
 use larder::{
-    Attempt, Begin, Buffer, ErrorKind, Expiry, Frame, Lease, Next, Owner, Recipe, Remembering,
-    Settings, Store, Tracking, WriteOptions,
+    Attempt, Begin, Buffer, Entry, ErrorKind, Expiry, Frame, Lease, Next, Owner, Recipe,
+    Remembering, Settings, Store, Tracking, WriteOptions,
 };
 use std::time::Duration;
 use support::*;
@@ -197,7 +197,10 @@ fn a_refused_hit_is_computed_again() {
     let store = patient();
     set(&store, "key", "unreadable");
     let mut call = remember(&store, "key", Recipe::default());
-    assert!(matches!(call.step(&mut Buffer::new()), Ok(Next::Read(b"unreadable"))));
+    assert!(matches!(
+        call.step(&mut Buffer::new()),
+        Ok(Next::Read(Entry { value: b"unreadable", .. }))
+    ));
     assert!(compute(call, b"readable").unwrap());
     assert_eq!(get(&store, "key").unwrap(), b"readable");
 }
@@ -207,7 +210,10 @@ fn a_value_that_arrives_after_the_callers_own_miss_is_read() {
     let store = patient();
     set(&store, "key", "arrived");
     let mut call = store.cache().remember(b"key", Owner::unique(), Recipe::default(), true);
-    assert!(matches!(call.step(&mut Buffer::new()), Ok(Next::Read(b"arrived"))));
+    assert!(matches!(
+        call.step(&mut Buffer::new()),
+        Ok(Next::Read(Entry { value: b"arrived", .. }))
+    ));
 }
 
 #[test]

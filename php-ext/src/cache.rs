@@ -253,8 +253,8 @@ fn read_or_wait(call: &mut Remembering) -> Result<Option<Value>> {
     let (buffer, decoder) = scratch.for_reading();
     loop {
         match call.step(buffer)? {
-            Next::Read(encoded) => {
-                if let Some(value) = decoder.decode(encoded)? {
+            Next::Read(entry) => {
+                if let Some(value) = decoder.decode(entry.value)? {
                     return Ok(Some(value));
                 }
             }

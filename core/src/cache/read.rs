@@ -143,6 +143,14 @@ pub struct Entry<'b> {
     pub info: Info,
 }
 
+impl Entry<'_> {
+    /// Whether it will do for a caller that wants `version`. None, on either side, suits any.
+    #[inline]
+    pub fn suits(&self, version: Option<&[u8]>) -> bool {
+        self.version.zip(version).is_none_or(|(stored, wanted)| stored == wanted)
+    }
+}
+
 impl<'r> Table<'r> {
     /// Visits the entry of `key` unless it has expired or been invalidated.
     #[inline(always)]

@@ -4,7 +4,7 @@ use super::lease::Grant;
 use super::{Attempt, Begin, Owner};
 use crate::os::interrupt;
 use crate::{
-    Buffer, Cache, Condition, Encoded, Error, ErrorKind, Expiry, Frame, Result, WriteOptions,
+    Buffer, Cache, Condition, Encoded, Entry, Error, ErrorKind, Expiry, Frame, Result, WriteOptions,
 };
 
 /// How to treat a key that may have to be computed.
@@ -21,7 +21,7 @@ pub struct Recipe {
 
 /// The answer of [`Remembering::step`].
 pub enum Next<V> {
-    /// Return this encoded value. If it cannot be decoded, step again.
+    /// Return this entry's value. If it cannot be used, step again.
     Read(V),
     /// Call [`Remembering::wait`], then step again.
     Wait,
@@ -50,7 +50,7 @@ impl<V> Next<V> {
 /// let mut call = store.cache().remember(b"answer", Owner::unique(), Recipe::default(), false);
 /// let value = loop {
 ///     match call.step(&mut buffer)? {
-///         Next::Read(value) => break value.to_vec(),
+///         Next::Read(entry) => break entry.value.to_vec(),
 ///         Next::Wait => call.wait(),
 ///         Next::Compute => {
 ///             let computed = Head::integer(42).as_bytes().to_vec();
@@ -114,7 +114,7 @@ fn is_stores_fault(error: &Error) -> bool {
 
 impl Remembering {
     /// Says what to do next. It never sleeps for the lease.
-    pub fn step<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Next<&'b [u8]>> {
+    pub fn step<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Next<Entry<'b>>> {
         match self.state {
             State::Missed => {
                 self.state = self.attempt.claim_at_once().map_or(State::Trying, State::Computing);
@@ -127,7 +127,7 @@ impl Remembering {
         let next;
         (self.state, next) = match self.attempt.step(buffer) {
             Ok(Begin::Hit(entry) | Begin::Stale(entry)) => {
-                (State::Served(entry.info.stamp), Next::Read(entry.value))
+                (State::Served(entry.info.stamp), Next::Read(entry))
             }
             Ok(Begin::Wait) => (State::Trying, Next::Wait),
             Ok(Begin::Yours(grant)) => (State::Computing(grant), Next::Compute),

@@ -21,6 +21,12 @@ class StampedeTest < RailsTest
     assert_equal [1] * 8, race(8) { cache.fetch("k", **OPTIONS) { sleep(0.05) && store.increment("runs") } }
   end
 
+  def test_one_of_eight_processes_computes_a_new_version
+    cache.write("k", "old", version: 1)
+
+    assert_equal [1] * 8, race(8) { cache.fetch("k", version: 2, **OPTIONS) { sleep(0.05) && store.increment("runs") } }
+  end
+
   class Counted
     LOADS = Queue.new
     def marshal_dump = nil

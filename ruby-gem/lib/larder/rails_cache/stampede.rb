@@ -12,7 +12,8 @@ module Larder
         seconds = race_condition_ttl(options).to_f
         return super unless block_given? && seconds.positive? && !(options && options[:force])
 
-        with_lease(normalize_key(name, @options.merge(options.to_h)), seconds) { super }
+        merged = @options.merge(options.to_h)
+        with_lease(normalize_key(name, merged), normalize_version(name, merged), seconds) { super }
       end
 
       private
@@ -21,8 +22,10 @@ module Larder
         (options&.key?(:race_condition_ttl) ? options : @options)[:race_condition_ttl]
       end
 
-      def with_lease(key, seconds)
-        claim = failsafe { |store| Claim.new(store, key, Waiting.owner, now_ms) unless records.fresh?(key, now_ms) }
+      def with_lease(key, version, seconds)
+        claim = failsafe do |store|
+          Claim.new(store, key, version, Waiting.owner, now_ms) unless records.fresh?(key, version, now_ms)
+        end
         failsafe { Waiting.settle(claim, seconds) } if claim
         yield
       ensure

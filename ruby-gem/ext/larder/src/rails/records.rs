@@ -51,8 +51,21 @@ impl Records {
         })
     }
 
-    fn is_fresh(ruby: &Ruby, this: &Self, key: Name, now_ms: u64) -> Result<bool> {
-        Ok(key.lend(|key| this.0.store.cache().at(now_ms).info(key)).or_raise(ruby)?.is_some())
+    fn is_fresh(
+        ruby: &Ruby,
+        this: &Self,
+        key: Name,
+        version: Option<Name>,
+        now_ms: u64,
+    ) -> Result<bool> {
+        let cache = this.0.store.cache().at(now_ms);
+        let Some(version) = version.map(Name::to_vec) else {
+            return Ok(key.lend(|key| cache.info(key)).or_raise(ruby)?.is_some());
+        };
+        with_scratch(ruby, |Scratch { buffer, .. }| {
+            let entry = key.lend(|key| cache.peek(key, buffer)).or_raise(ruby)?;
+            Ok(entry.is_some_and(|entry| entry.suits(Some(&version))))
+        })
     }
 
     fn write(
@@ -133,7 +146,7 @@ pub fn define(ruby: &Ruby, module: RModule) -> Result<()> {
     class.define_method("encode", method!(Records::encode, 1))?;
     class.define_method("decode", method!(Records::decode, 2))?;
     class.define_method("read", method!(Records::read, 2))?;
-    class.define_method("fresh?", method!(Records::is_fresh, 2))?;
+    class.define_method("fresh?", method!(Records::is_fresh, 3))?;
     class.define_method("write", method!(Records::write, 5))?;
     class.define_method("write_many", method!(Records::write_many, 3))?;
     class.define_method("increment", method!(Records::increment, 4))?;

@@ -115,7 +115,7 @@ impl Shortcut {
         let value = if is_versioned {
             let Scratch { key, version, buffer, shapes, .. } = scratch;
             let entry = cache.at(now_ms()).entry(key, buffer).or_raise(ruby)?;
-            match entry.filter(|entry| entry.version.is_none_or(|stored| stored == &version[..])) {
+            match entry.filter(|entry| entry.suits(Some(version))) {
                 Some(entry) => value::decode(ruby, entry.value, shapes)?,
                 None => None,
             }
