@@ -61,6 +61,20 @@ final class SessionsTest extends TestCase
         self::assertSame([[false, false, true], ['user' => 7]], [$exists, $data]);
     }
 
+    public function testStrictModeKnowsANewIdBeforeItsFirstWrite(): void
+    {
+        self::assertSame([true, true, true], $this->evaluate(<<<'PHP'
+            session_start();
+            $id = session_id();
+            session_reset();
+            session_abort();
+            session_start();
+            $isKept = session_id() === $id;
+            session_regenerate_id(true);
+            return [$isKept, session_id() !== $id, Larder\Store::default()->hasSession(session_id())];
+            PHP, self::HANDLER + ['session.use_strict_mode' => 1]));
+    }
+
     public function testAnUnchangedSessionOnlyGetsANewExpiry(): void
     {
         $store = $this->shared();

@@ -79,6 +79,11 @@ fn lock(id: &[u8]) -> Outcome<Held<Session>> {
     Ok(super::lock(&mut session)?.map(|()| session))
 }
 
+fn expiry(lifetime_s: i64) -> Expiry {
+    let lifetime_s = if lifetime_s > 0 { lifetime_s } else { DEFAULT_LIFETIME_S };
+    Expiry::InMs(lifetime_s.saturating_mul(1000))
+}
+
 pub struct Handler;
 
 impl SaveHandler for Handler {
@@ -93,20 +98,24 @@ impl SaveHandler for Handler {
         Ok(true)
     }
 
-    fn read(id: &[u8]) -> Result<Option<OwnedStr>> {
+    fn read(id: &[u8], lifetime_s: i64) -> Result<Option<OwnedStr>> {
         if let Some(error) = state().doubt.take() {
             return report(Err(error));
         }
-        let data =
-            with_session(id, |session| Ok(OwnedStr::new(session.data().unwrap_or_default())));
+        let data = with_session(id, |session| {
+            if session.data().is_none() {
+                // The cookie may reach another request before this one ends, and strict mode must
+                // know its id by then. A full store is reported by the write that follows.
+                let _ = session.write(&[], expiry(lifetime_s));
+            }
+            Ok(OwnedStr::new(session.data().unwrap_or_default()))
+        });
         // Out of memory, PHP would fail to decode the session, and destroy it for that.
         check_exception().and(data)
     }
 
     fn write(id: &[u8], data: &[u8], lifetime_s: i64) -> Result<bool> {
-        let lifetime_s = if lifetime_s > 0 { lifetime_s } else { DEFAULT_LIFETIME_S };
-        let expiry = Expiry::InMs(lifetime_s.saturating_mul(1000));
-        Ok(with_session(id, |session| session.write(data, expiry))?.is_some())
+        Ok(with_session(id, |session| session.write(data, expiry(lifetime_s)))?.is_some())
     }
 
     fn destroy(id: &[u8]) -> Result<bool> {

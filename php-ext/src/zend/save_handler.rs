@@ -16,7 +16,7 @@ pub trait SaveHandler {
     fn open() -> Result<bool>;
     fn close() -> Result<bool>;
     /// A session that does not exist is empty; `None` is a failure.
-    fn read(id: &[u8]) -> Result<Option<OwnedStr>>;
+    fn read(id: &[u8], lifetime_s: i64) -> Result<Option<OwnedStr>>;
     fn write(id: &[u8], data: &[u8], lifetime_s: i64) -> Result<bool>;
     fn destroy(id: &[u8]) -> Result<bool>;
     fn exists(id: &[u8]) -> Result<bool>;
@@ -92,11 +92,11 @@ unsafe extern "C" fn close<H: SaveHandler>(state: State) -> c_int {
     status(H::close)
 }
 
-unsafe extern "C" fn read<H: SaveHandler>(_: State, id: Text, data: *mut Text, _: i64) -> c_int {
+unsafe extern "C" fn read<H: SaveHandler>(_: State, id: Text, data: *mut Text, ttl: i64) -> c_int {
     // SAFETY: the id is valid, and PHP takes over the string that it finds in `data`.
     status(|| unsafe {
         let id = Str::from_raw(id).to_owned();
-        Ok(H::read(id.bytes())?.map(|text| *data = text.into_raw()).is_some())
+        Ok(H::read(id.bytes(), ttl)?.map(|text| *data = text.into_raw()).is_some())
     })
 }
 
