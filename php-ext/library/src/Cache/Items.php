@@ -35,7 +35,13 @@ final class Items
             if ($entry) {
                 $item->isHit = true;
                 $item->value = $entry[0];
-                $item->metadata = $entry[1] ?? [];
+                /** @var Metadata $metadata */
+                $metadata = $entry[1] ?? [];
+                // Before 6.1, Symfony's Psr16Cache garbles a value that has an expiry and no time of computation.
+                if ($metadata && !isset($metadata['ctime']) && !\method_exists($item, 'pack')) {
+                    unset($metadata['expiry']);
+                }
+                $item->metadata = $metadata;
             }
 
             return $item;

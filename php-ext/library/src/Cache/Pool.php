@@ -134,7 +134,7 @@ final class Pool implements
         return $this->entries->deleteMany(Keys::valid($keys));
     }
 
-    /** Takes constant time. With a prefix, it looks at every key of the store. */
+    /** Takes constant time. With a prefix, it looks at every key of the store, and spares other versions'. */
     public function clear(string $prefix = ''): bool
     {
         return $this->entries->clear($prefix);
@@ -226,7 +226,9 @@ final class Pool implements
             $entry = Items::toEntry($item, $this->defaultLifetime, 1 + (int) ((\hrtime(true) - $start) / 1e6));
             $isInCallback = false;
             if ($computation) {
-                $save ? $this->entries->describe($computation, $entry) : $computation->discard();
+                // Even the tags of a value that is not saved reach whatever is computed from it.
+                $this->entries->describe($computation, $entry);
+                $save || $computation->discard();
             }
 
             return $entry;

@@ -11,6 +11,7 @@ use PHPUnit\Framework\TestCase;
 use Psr\Cache\InvalidArgumentException;
 use Psr\Log\AbstractLogger;
 use Symfony\Component\Cache\Adapter\ProxyAdapter;
+use Symfony\Component\Cache\Psr16Cache;
 
 final class PoolTest extends TestCase
 {
@@ -120,6 +121,26 @@ final class PoolTest extends TestCase
 
         self::assertSame('old', $this->pool->get('k', static fn () => self::fail('It was wrapped.'), beta: 1e30));
         self::assertSame('old', $this->pool->getItem('k')->get());
+    }
+
+    public function testTheTagsOfAnUnsavedValueReachWhatIsMadeFromIt(): void
+    {
+        $this->store->remember('page', fn () => $this->pool->get('part', static function ($item, &$save) {
+            $save = false;
+
+            return $item->tag('t')->getKey();
+        }));
+        self::assertSame([true, false], [$this->store->has('page'), $this->pool->hasItem('part')]);
+        $this->pool->invalidateTags(['t']);
+        self::assertFalse($this->store->has('page'));
+    }
+
+    public function testSymfonysPsr16CacheReadsWhatItWrote(): void
+    {
+        $cache = new Psr16Cache($this->pool);
+        $cache->setMultiple(['a' => 1, 'b' => [2]], 100);
+
+        self::assertSame(['a' => 1, 'b' => [2]], [...$cache->getMultiple(['a', 'b'])]);
     }
 
     public function testWhatCannotBeStoredIsLoggedAndReturned(): void
