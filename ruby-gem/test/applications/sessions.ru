@@ -59,4 +59,12 @@ end
 Shop.routes.draw do
   %w[login user count failure nested late page].each { |action| get "/#{action}", to: "pages##{action}" }
 end
+
+{ "admin" => {}, "blog" => { namespace: "shop" } }.each do |name, options|
+  map "/#{name}" do
+    use ActionDispatch::Cookies
+    use ActionDispatch::Session::LarderStore, { key: name, **options }
+    run ->(env) { [200, {}, [env["rack.session"][:user].to_s]] }
+  end
+end
 run Shop

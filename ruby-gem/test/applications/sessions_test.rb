@@ -12,6 +12,7 @@ class RailsSessionsTest < LarderTest
     env = { "RAILS_ENV" => "production", "STORES" => directory }
     with_puma(env, "--preload", "-w2", "-t4:4", "-btcp://127.0.0.1:0", File.join(__dir__, "sessions.ru")) do
       check_logging_in
+      check_other_applications
       check_concurrent_requests
       check_endings
       check_http_cache
@@ -30,7 +31,13 @@ class RailsSessionsTest < LarderTest
     shop.clear
 
     assert_equal "ann", get("/user", second).body
-    refute shop.session?(second.delete_prefix("shop="))
+    refute shop.session?(second.sub("=", ":"))
+  end
+
+  def check_other_applications
+    cookie = log_in
+
+    assert_equal(["", "ann"], %w[admin blog].map { |name| get("/#{name}", cookie.sub("shop", name)).body })
   end
 
   def check_concurrent_requests

@@ -62,7 +62,9 @@ module ActionDispatch
         @source = Larder::ApplicationStore.new(**options.slice(*settings))
         @ttl = options.fetch(:ttl, DEFAULT_TTL)
         @visit_key = "larder.session_visit.#{object_id}"
-        super(app, options.except(*settings, :ttl))
+        super(app, options.except(*settings, :ttl, :namespace))
+        # Applications may share a store, and one's session must not let its user into another.
+        @namespace = options[:namespace] || key
       end
 
       def context(env, *)
@@ -97,7 +99,8 @@ module ActionDispatch
       # The store holds only a hash of the id, so a snapshot lets nobody in.
       def with_session(request, id, &)
         visit = request.get_header(@visit_key)
-        visit ? visit.use(id.private_id, &) : @source.store.session(id.private_id, &)
+        name = "#{@namespace}:#{id.private_id}"
+        visit ? visit.use(name, &) : @source.store.session(name, &)
       end
     end
   end
