@@ -98,6 +98,8 @@ pub enum Command {
 
 /// Seconds, or a time with units.
 pub fn parse_ttl(text: &str) -> Result<larder::Expiry, &'static str> {
+    // To the parser, `5M` is five months.
+    let text = &text.to_lowercase();
     let seconds = text
         .parse()
         .ok()

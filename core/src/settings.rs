@@ -115,7 +115,7 @@ fn parse_size(text: &str) -> Result<u64> {
 fn parse_duration(name: &str, text: &str) -> Result<Duration> {
     let duration = match text.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
+        Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
     };
     let duration = duration.filter(|duration| !duration.is_zero());
     duration.ok_or_else(|| bad_value(name, text, "a time above zero, such as 1s or 250ms"))

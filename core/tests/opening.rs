@@ -37,7 +37,7 @@ fn assert_fails<T>(outcome: larder::Result<T>, kind: ErrorKind, words: &[&str]) 
 fn settings_parse_and_bad_ones_are_named() {
     let mut settings = Settings::default();
     for (name, value) in
-        [("size", "1.5g"), ("timeout", "250ms"), ("wait", "2.5"), ("store", "shop-1")]
+        [("size", "1.5g"), ("timeout", "250MS"), ("wait", "2.5"), ("store", "shop-1")]
     {
         settings.set(name, value).unwrap();
     }

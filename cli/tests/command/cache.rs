@@ -71,7 +71,7 @@ fn keys_with_long_common_starts_are_sorted_by_their_bytes() {
 #[test]
 fn keys_are_sorted_and_described() {
     let shop = Shop::new();
-    shop.run(&["set", "b:2", "v", "--ttl", "2h"]).text();
+    shop.run(&["set", "b:2", "v", "--ttl", "120M"]).text();
     shop.run(&["set", "b:1", "v"]).text();
     shop.store.cache().set_value(b"a\xff", "v", Expiry::Never).unwrap();
     assert_eq!(shop.run(&["keys"]).text(), "$'a\\xff'\nb:1\nb:2\n");

@@ -170,6 +170,9 @@ fn criteria_are_read_as_people_type_them() {
         ("n = null", 1),
         ("n in 1, 4,5", 2),
         ("n not_in [1]", 2),
+        ("n in (1,4)", 2),
+        ("t != war and peace", 3),
+        ("t != 'a and n > 1'", 3),
         ("n between 0,2", 1),
         ("'Avg. price' = 007", 1),
         ("t contains da mario", 1),
@@ -185,6 +188,9 @@ fn criteria_are_read_as_people_type_them() {
     }
     for text in ["", "n", "n >", "> 3", "t = 'open", "t = 'a' b"] {
         assert_refused(Criterion::parse(text), "write FIELD OPERATOR VALUE");
+    }
+    for text in ["n > 3 and n < 9", "t = x OR t contains y"] {
+        assert_refused(Criterion::parse(text), "several criteria");
     }
 }
 

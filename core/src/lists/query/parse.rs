@@ -20,21 +20,19 @@ impl Criterion {
                 "cannot read the criterion {text}; write FIELD OPERATOR VALUE, as in 'rate > 3'"
             ))
         };
-        let (field, is_quoted, rest) =
-            take(text, |c| c.is_whitespace() || SYMBOLS.contains(&c)).ok_or_else(unreadable)?;
-        let is_symbol = rest.starts_with(SYMBOLS);
-        let end = rest.find(|c: char| c.is_whitespace() || SYMBOLS.contains(&c) != is_symbol);
-        let (name, operand) = rest.split_at(end.unwrap_or(rest.len()));
-        let operand = operand.trim();
-        if name.is_empty() || operand.is_empty() || field.is_empty() && !is_quoted {
-            return Err(unreadable());
-        }
+        let (field, is_quoted, name, operand) = split(text).ok_or_else(unreadable)?;
         let operator: Operator = name.parse()?;
+        if has_another_criterion(operand) {
+            let text = quote(text.as_bytes());
+            return Err(invalid(format!(
+                "{text} looks like several criteria; give each by itself, or quote the value"
+            )));
+        }
         let operand = match operator {
             Operator::In | Operator::NotIn | Operator::HoldsAny | Operator::Between => {
                 match operand {
                     _ if operand.starts_with('[') => from_json(operand.as_bytes())?,
-                    _ => to_vec(&several(operand).ok_or_else(unreadable)?)?,
+                    _ => to_vec(&several(unbracketed(operand)).ok_or_else(unreadable)?)?,
                 }
             }
             _ => match take(operand, |_| false).ok_or_else(unreadable)? {
@@ -49,6 +47,36 @@ impl Criterion {
             _ => Self::new(field.as_bytes(), operator, &operand),
         }
     }
+}
+
+/// The field, whether it is quoted, the operator's name and the operand.
+fn split(text: &str) -> Option<(&str, bool, &str, &str)> {
+    let (field, is_quoted, rest) = take(text, |c| c.is_whitespace() || SYMBOLS.contains(&c))?;
+    let is_symbol = rest.starts_with(SYMBOLS);
+    let end = rest.find(|c: char| c.is_whitespace() || SYMBOLS.contains(&c) != is_symbol);
+    let (name, operand) = rest.split_at(end.unwrap_or(rest.len()));
+    let is_whole = !name.is_empty() && !operand.trim().is_empty();
+    (is_whole && (is_quoted || !field.is_empty())).then_some((
+        field,
+        is_quoted,
+        name,
+        operand.trim(),
+    ))
+}
+
+/// `3 and rate < 9` would otherwise be compared as text.
+fn has_another_criterion(operand: &str) -> bool {
+    let is_criterion =
+        |text| split(text).is_some_and(|(_, _, name, _)| name.parse::<Operator>().is_ok());
+    !operand.starts_with(['"', '\'', '['])
+        && [" and ", " or ", " AND ", " OR "]
+            .into_iter()
+            .any(|word| operand.split_once(word).is_some_and(|(_, rest)| is_criterion(rest)))
+}
+
+/// SQL puts the values of `IN` in brackets.
+fn unbracketed(operand: &str) -> &str {
+    operand.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(operand)
 }
 
 fn is_about_text(operator: Operator) -> bool {
