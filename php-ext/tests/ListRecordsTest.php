@@ -79,6 +79,15 @@ final class ListRecordsTest extends TestCase
         self::assertSame(['etag' => 'x'], $list->headers());
     }
 
+    public function testAnUpdateThatWouldSpoilAnObjectIsRefused(): void
+    {
+        $list = $this->store->createList('l', $records = [new Account(1, 's'), new Packed(['a' => 1])]);
+        self::assertThrows(\TypeError::class, 'balance', static fn () => $list->update(0, ['balance' => '5']));
+        self::assertThrows(\ValueError::class, 'cannot see', static fn () => $list->update(1, ['content' => 5]));
+        self::assertEquals($records, $list->toArray());
+        self::assertSame([true, 5.0], [$list->update(0, ['balance' => 5]), $list->find(0)->balance]);
+    }
+
     public function testPushAndRemove(): void
     {
         $list = $this->store->createList('l', self::rows([1, 2]), id: 'id', chunkSize: 2);

@@ -1,12 +1,12 @@
 //! A handle to a list, and the ways to read through it.
 
-use super::cell::{Audience, Cell, Detached, Input, Output, text};
+use super::cell::{Audience, Cell, Detached, Input, Output, Record, Value, text};
 use super::chunk::PREFETCH_STEPS;
 use super::path::Path;
 use super::query::Run;
 use super::storage::Storage;
 use super::version::Version;
-use super::{Aggregate, Cursor, ListInfo, Query};
+use super::{Aggregate, Cursor, ListInfo, Query, merge};
 use crate::value::{Language, Writer};
 use crate::volumes::Volume;
 use crate::{Error, ErrorKind, Expiry, Frame, Result, Store};
@@ -107,6 +107,30 @@ impl List {
             found.row().write(&mut out).map(Some)
         })?;
         found.map(|()| out.finish()).transpose()
+    }
+
+    /// What [`List::update`] would make of a record that is a PHP object, which only PHP can check
+    /// against its class. `None` for any other record.
+    pub fn updated_object<'w>(
+        &self,
+        id: &[u8],
+        changes: &[u8],
+        out: &'w mut Writer,
+    ) -> Result<Option<&'w [u8]>> {
+        let (id, mut out) = (Input::comparable(id)?, self.output(out));
+        let merged = self.read(|version| {
+            let Some((_, found)) = version.find(Cell::Stored(&id).value()?)? else {
+                return Ok(None);
+            };
+            match found.row().cell(0)?.value()? {
+                Value::Map(old) if old.fields.is_object => {
+                    let changes = Input::cell_of(changes)?;
+                    merge::write(&found.row(), Cell::Stored(&changes), &mut out).map(Some)
+                }
+                _ => Ok(None),
+            }
+        })?;
+        merged.map(|()| out.finish()).transpose()
     }
 
     /// Whether a record's id equals the encoded `id`.

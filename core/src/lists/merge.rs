@@ -16,6 +16,12 @@ pub fn write<'a>(record: &Row<'a>, changes: Cell<'a>, out: &mut Output) -> Resul
         (old @ Value::List(items), new @ Value::Map(_)) if !items.0.is_empty() => {
             return Err(mismatch(old, new));
         }
+        (Value::Opaque, Value::Map(_) | Value::List(_)) => {
+            return Err(invalid(
+                "the record is an object whose fields a list cannot see, so none can be changed; \
+                 make records of plain maps or plain objects",
+            ));
+        }
         (old @ Value::Map(_), new) => return Err(mismatch(old, new)),
         _ => return out.cell(changes, &Detached),
     };

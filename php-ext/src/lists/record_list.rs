@@ -91,7 +91,14 @@ fn push(call: &Call) -> Result<Value> {
 
 fn update(call: &Call) -> Result<Value> {
     let id = Held::new(with_encoded(call.any(0), |id| Ok(id.to_vec()))?);
-    with_encoded(call.any(1), |changes| CLASS.this(call).update(&id, changes)).map(Value::from)
+    let (list, mut scratch) = (CLASS.this(call), Scratch::take());
+    let tools = &mut scratch.for_lists();
+    let changes = tools.encoder.encode(call.any(1))??;
+    // An object that its class refuses would fail every read of the list.
+    if let Some(object) = list.updated_object(&id, changes, tools.out)? {
+        decode(tools.decoder, object)?;
+    }
+    Ok(list.update(&id, changes)?.into())
 }
 
 fn expire(call: &Call) -> Result<Value> {

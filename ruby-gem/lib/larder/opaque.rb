@@ -49,7 +49,9 @@ module Larder
       end
 
       def number(value)
-        return unless value.real? && value.finite?
+        return unless value.real?
+        # An integer comes here only beyond 64 bits, where just its digits compare exactly.
+        return [:string, value.to_s] if value.is_a?(Integer)
 
         [:decimal, value.is_a?(Rational) ? value.to_f.to_s : value.to_s]
       end

@@ -40,7 +40,8 @@ module Larder
 
     # Merges fields into a record, and answers whether the id was there.
     def update(id, changes)
-      @list.update(id, changes)
+      # Rails' HashWithIndifferentAccess would count as an object.
+      @list.update(id, changes.is_a?(Hash) ? changes.to_hash.to_h : changes)
     end
 
     def remove(id)

@@ -93,6 +93,23 @@ class ListsTest < LarderTest
     assert_ids [3], list.where(:day, :gt_date, "02/02/2024", date_format: "d/m/Y")
   end
 
+  def test_long_integers_are_exact_and_nan_is_null
+    serial = 89_390_100_001_234_567_890
+    list = store.create_list("sims", [{ id: serial + 1, cost: BigDecimal("NaN") }, { id: serial, cost: 1 }], id: :id)
+
+    assert_equal [false, serial + 1], [list.remove(serial + 2), list.find(serial + 1)[:id]]
+    assert_ids [serial, serial + 1], list.order(:id)
+    assert_ids [serial + 1], list.where(cost: nil)
+  end
+
+  def test_an_update_never_drops_fields
+    list = store.create_list("mixed", [{ a: 1, b: 2 }, Hash.new(0).merge(a: 1, b: 2)])
+    list.update(0, Class.new(Hash)[a: 5])
+
+    assert_raises(ArgumentError) { list.update(1, { a: 5 }) }
+    assert_equal [{ a: 5, b: 2 }, { a: 1, b: 2 }], list.to_a
+  end
+
   def test_a_bad_record_is_named_and_the_old_list_stays
     places
     cycle = {}
