@@ -221,11 +221,13 @@ final class QueryBuilder
     private static function byDate(array $results, string $path, string $format, int $sign): array
     {
         $times = array_map(static function (mixed $result) use ($path, $format, $sign): float {
-            /** @var mixed $text */
-            $text = Elements::field($result, $path);
-            $date = \is_string($text) ? \DateTimeImmutable::createFromFormat("!$format", $text) : false;
+            /** @var mixed $value */
+            $value = Elements::field($result, $path);
+            /** @var mixed $date */
+            $date = \is_string($value) ? \DateTimeImmutable::createFromFormat("!$format", $value) : $value;
+            $time = $date instanceof \DateTimeInterface ? $date->getTimestamp() + (int) $date->format('u') / 1e6 : -INF;
 
-            return $sign * ($date === false ? -INF : $date->getTimestamp() + (int) $date->format('u') / 1e6);
+            return $sign * $time;
         }, $results);
         asort($times);
 

@@ -57,6 +57,15 @@ final class QueryBuilderTest extends TestCase
         yield [[], fn ($q) => $q->addCriterion('title', 'nothing')];
     }
 
+    public function testDatesSortAmongTheTextsOfAFormat(): void
+    {
+        $dates = [new \DateTime('2020-01-01'), '01/01/2015', new \DateTimeImmutable('2010-01-01')];
+        $builder = QueryBuilder::create(array_map(static fn ($date) => ['on' => $date], $dates));
+        $sorted = $builder->sortedBy('on', 'DATE_ASC', 'd/m/Y')->getResults();
+
+        self::assertEquals(array_reverse($dates), array_column($sorted, 'on'));
+    }
+
     public function testAnArrayStaysWhatItWasWhenItsListChanges(): void
     {
         $client = new Client($store = Store::temporary(['size' => '4M']));
