@@ -38,7 +38,7 @@ final class Items
                 /** @var Metadata $metadata */
                 $metadata = $entry[1] ?? [];
                 // Before 6.1, Symfony's Psr16Cache garbles a value that has an expiry and no time of computation.
-                if ($metadata && !isset($metadata['ctime']) && !\method_exists($item, 'pack')) {
+                if (isset($metadata['expiry']) && !isset($metadata['ctime']) && !\method_exists($item, 'pack')) {
                     unset($metadata['expiry']);
                 }
                 $item->metadata = $metadata;

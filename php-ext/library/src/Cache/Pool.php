@@ -228,7 +228,9 @@ final class Pool implements
             if ($computation) {
                 // Even the tags of a value that is not saved reach whatever is computed from it.
                 $this->entries->describe($computation, $entry);
-                $save || $computation->discard();
+                if (!$save) {
+                    $computation->discard();
+                }
             }
 
             return $entry;
