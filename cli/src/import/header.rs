@@ -10,6 +10,7 @@ const SAMPLE_LEN: u64 = 256 << 10;
 const SAMPLE_ROWS: usize = 100;
 /// As in `Rome, Lazio, Italy`, which a spreadsheet that separates by semicolons does not quote.
 const MOST_PARTS_OF_A_NAME: usize = 3;
+const MOST_TITLES: usize = 5;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 pub struct Header {
@@ -64,7 +65,8 @@ impl Header {
                 title.is_ok_and(|title| header.is_ok_and(|header| header == title + 1))
             };
             let lone_title = rows.first().filter(|title| titles == 1 && is_right_below(title));
-            let lone_title = lone_title.filter(|_| options.separator.is_none());
+            let lone_title =
+                lone_title.filter(|_| options.separator.is_none() && separator == b',');
             if let Some(doubt) = doubt_about(&rows[titles], &rows[titles + 1..], lone_title) {
                 return Err(source.fault_at(offset(&rows[titles]), doubt));
             }
@@ -97,15 +99,15 @@ fn doubt_about(
     let names_more = |row: &ByteRecord| {
         row.iter().zip(header).skip(1).any(|(below, name)| is_blank(name) && !is_blank(below))
     };
-    if records.first().is_some_and(|next| names_more(next) && number_in(next).is_none()) {
+    if records.iter().take(MOST_TITLES).any(|row| names_more(row) && number_in(row).is_none()) {
         return Some("this may be a title and not the header; give --header-line".into());
     }
     let may_be_one_column = lone_title.is_some_and(|title| title.len() == 1)
         && header.len() <= MOST_PARTS_OF_A_NAME
         && records.iter().all(|record| number_in(record).is_none());
     may_be_one_column.then(|| {
-        "this may be the header, or a record in a file of one column; give --header-line, or a \
-         --separator that the file does not have"
+        "this may be the header, or a record in a file of one column; give --separator , for the \
+         first, or --separator tab for the second"
             .into()
     })
 }
@@ -123,6 +125,7 @@ fn is_convincing(sample: &[u8], separator: u8, rows: &[ByteRecord], titles: usiz
         ![separator, b','].contains(&other)
             && count(header) > 0
             && records.iter().all(|record| count(record) == count(header))
+            && !leaves_quotes(sample, other)
     };
     if SEPARATORS.into_iter().any(is_left_in_every_row) {
         return false;
@@ -144,7 +147,18 @@ fn is_convincing(sample: &[u8], separator: u8, rows: &[ByteRecord], titles: usiz
 fn sniff(sample: &[u8]) -> u8 {
     let sniffed = Sniffer::new().sample_size(SampleSize::Records(SAMPLE_ROWS)).sniff_bytes(sample);
     let separator = sniffed.ok().map(|metadata| metadata.dialect.delimiter);
-    separator.filter(|separator| SEPARATORS.contains(separator)).unwrap_or(b',')
+    let separator = separator.filter(|separator| SEPARATORS.contains(separator)).unwrap_or(b',');
+    if !leaves_quotes(sample, separator) {
+        return separator;
+    }
+    // In a short file the sniffer may take a character from inside quoted cells.
+    let splits = |other| rows_of(sample, other, 1).iter().any(|row| row.len() > 1);
+    let fits = |&other: &u8| splits(other) && !leaves_quotes(sample, other);
+    SEPARATORS.into_iter().find(fits).unwrap_or(separator)
+}
+
+fn leaves_quotes(sample: &[u8], separator: u8) -> bool {
+    rows_of(sample, separator, SAMPLE_ROWS).iter().any(|row| row.as_slice().contains(&b'"'))
 }
 
 /// A title fills a cell or two, whether or not a spreadsheet pads its row. A header fills most of

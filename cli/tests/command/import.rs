@@ -117,12 +117,23 @@ fn an_unclear_file_is_not_guessed_at() {
     refuses("f.csv", names, &[], "line 2: this may be the header, or a record");
     let whole = r#"[{"name":"Rossi, Mario"},{"name":"Bianchi, Luigi"}]"#;
     reads("f.csv", names, &["--separator", "tab"], whole);
-    for titled in ["People\n\nname,age\nAnn,old\n", "People,\nname,age\nAnn,old\n"] {
+    reads("f.csv", "id,\"a;b\"\n1,\"x;y\"\n", &[], r#"[{"id":1,"a;b":"x;y"}]"#);
+    reads(
+        "f.csv",
+        "People\nname,age\nAnn,old\n",
+        &["--separator", ","],
+        r#"[{"name":"Ann","age":"old"}]"#,
+    );
+    for titled in [
+        "People\nname;age\nAnn;old\n",
+        "People\n\nname,age\nAnn,old\n",
+        "People,\nname,age\nAnn,old\n",
+    ] {
         reads("f.csv", titled, &[], r#"[{"name":"Ann","age":"old"}]"#);
     }
     reads("f.csv", "People\nname,age\nAnn,7\n", &[], r#"[{"name":"Ann","age":7}]"#);
 
-    for title in ["Exported by,Ann,\n,,", "Customer,,Address"] {
+    for title in ["Exported by,Ann,\n,,", "By,Ann,\nDept,Sales,", "Customer,,Address"] {
         refuses(
             "f.csv",
             format!("{title}\nid,name,city\n1,A,Roma\n"),
