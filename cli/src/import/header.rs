@@ -8,8 +8,8 @@ use csv_nose::{SampleSize, Sniffer};
 
 const SAMPLE_LEN: u64 = 256 << 10;
 const SAMPLE_ROWS: usize = 100;
-/// As in `Rome, Lazio, Italy`, which a spreadsheet that separates by semicolons does not quote.
-const MOST_PARTS_OF_A_NAME: usize = 3;
+/// As in `Rome, Lazio, Italy`.
+const MOST_PARTS_OF_A_CELL: usize = 3;
 const MOST_TITLES: usize = 5;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
@@ -59,17 +59,23 @@ impl Header {
         {
             return Err(source.fault("its separator is unclear; give --separator"));
         }
-        if options.header_line.is_none() && options.columns.is_empty() {
-            let is_right_below = |title| {
-                let [title, header] = [title, &rows[titles]].map(|row| source.line_at(offset(row)));
-                title.is_ok_and(|title| header.is_ok_and(|header| header == title + 1))
-            };
-            let lone_title = rows.first().filter(|title| titles == 1 && is_right_below(title));
-            let lone_title =
-                lone_title.filter(|_| options.separator.is_none() && separator == b',');
-            if let Some(doubt) = doubt_about(&rows[titles], &rows[titles + 1..], lone_title) {
-                return Err(source.fault_at(offset(&rows[titles]), doubt));
-            }
+        let is_guessed = options.header_line.is_none() && options.columns.is_empty();
+        let (header, records) = (&rows[titles], &rows[titles + 1..]);
+        if let Some(doubt) = doubt_about(header, records).filter(|_| is_guessed) {
+            return Err(source.fault_at(offset(header), doubt));
+        }
+        if is_guessed
+            && options.separator.is_none()
+            && titles == 1
+            && may_be_one_column(&sample[offset(header) as usize..], separator, &rows)
+            && source.line_at(offset(header))? == source.line_at(offset(&rows[0]))? + 1
+        {
+            let message = format!(
+                "this may be the header, or a record in a file of one column; give --separator '{}' \
+                 for the first, or --separator tab for the second",
+                char::from(separator)
+            );
+            return Err(source.fault_at(offset(header), message));
         }
         Ok(Self { separator, offset: offset(&rows[titles]), titles })
     }
@@ -83,11 +89,7 @@ fn number_in(row: &ByteRecord) -> Option<&[u8]> {
 }
 
 /// Taking a record for the header would lose it, and taking a title would make a record of the names.
-fn doubt_about(
-    header: &ByteRecord,
-    records: &[ByteRecord],
-    lone_title: Option<&ByteRecord>,
-) -> Option<String> {
+fn doubt_about(header: &ByteRecord, records: &[ByteRecord]) -> Option<String> {
     if let Some(number) = number_in(header) {
         return Some(format!(
             "this looks like a record and not a header, for it holds {}; name the columns \
@@ -99,17 +101,23 @@ fn doubt_about(
     let names_more = |row: &ByteRecord| {
         row.iter().zip(header).skip(1).any(|(below, name)| is_blank(name) && !is_blank(below))
     };
-    if records.iter().take(MOST_TITLES).any(|row| names_more(row) && number_in(row).is_none()) {
-        return Some("this may be a title and not the header; give --header-line".into());
-    }
-    let may_be_one_column = lone_title.is_some_and(|title| title.len() == 1)
-        && header.len() <= MOST_PARTS_OF_A_NAME
-        && records.iter().all(|record| number_in(record).is_none());
-    may_be_one_column.then(|| {
-        "this may be the header, or a record in a file of one column; give --separator , for the \
-         first, or --separator tab for the second"
-            .into()
-    })
+    (records.iter().take(MOST_TITLES).any(|row| names_more(row) && number_in(row).is_none()))
+        .then(|| "this may be a title and not the header; give --header-line".into())
+}
+
+/// Whether what looks like a title over a table may be a name over cells such as `Rossi, Mario`,
+/// which a spreadsheet with another separator does not quote.
+fn may_be_one_column(table: &[u8], separator: u8, rows: &[ByteRecord]) -> bool {
+    let is_one_cell = |row: &ByteRecord| {
+        let is_spaced = || row.iter().skip(1).all(|cell| cell.starts_with(b" "));
+        row.len() <= MOST_PARTS_OF_A_CELL
+            && number_in(row).is_none()
+            && (separator != b',' || is_spaced())
+    };
+    separator != b'\t'
+        && rows[0].len() == 1
+        && !table.contains(&b'"')
+        && rows.iter().all(is_one_cell)
 }
 
 /// With the wrong separator the header stays in one piece, or passes for a title while a record
@@ -125,7 +133,7 @@ fn is_convincing(sample: &[u8], separator: u8, rows: &[ByteRecord], titles: usiz
         ![separator, b','].contains(&other)
             && count(header) > 0
             && records.iter().all(|record| count(record) == count(header))
-            && !leaves_quotes(sample, other)
+            && quotes_left(sample, other) <= quotes_left(sample, separator)
     };
     if SEPARATORS.into_iter().any(is_left_in_every_row) {
         return false;
@@ -148,17 +156,19 @@ fn sniff(sample: &[u8]) -> u8 {
     let sniffed = Sniffer::new().sample_size(SampleSize::Records(SAMPLE_ROWS)).sniff_bytes(sample);
     let separator = sniffed.ok().map(|metadata| metadata.dialect.delimiter);
     let separator = separator.filter(|separator| SEPARATORS.contains(separator)).unwrap_or(b',');
-    if !leaves_quotes(sample, separator) {
-        return separator;
-    }
     // In a short file the sniffer may take a character from inside quoted cells.
-    let splits = |other| rows_of(sample, other, 1).iter().any(|row| row.len() > 1);
-    let fits = |&other: &u8| splits(other) && !leaves_quotes(sample, other);
-    SEPARATORS.into_iter().find(fits).unwrap_or(separator)
+    let splits = |&other: &u8| {
+        let rows = rows_of(sample, other, SAMPLE_ROWS);
+        first_full_row(&rows).is_some_and(|header| rows[header].len() > 1)
+    };
+    let choices = [separator].into_iter().chain(SEPARATORS.into_iter().filter(splits));
+    choices.min_by_key(|&choice| quotes_left(sample, choice)).unwrap_or(separator)
 }
 
-fn leaves_quotes(sample: &[u8], separator: u8) -> bool {
-    rows_of(sample, separator, SAMPLE_ROWS).iter().any(|row| row.as_slice().contains(&b'"'))
+/// The wrong separator leaves the quotes around cells inside them.
+fn quotes_left(sample: &[u8], separator: u8) -> usize {
+    let rows = rows_of(sample, separator, SAMPLE_ROWS);
+    rows.iter().flat_map(ByteRecord::as_slice).filter(|&&byte| byte == b'"').count()
 }
 
 /// A title fills a cell or two, whether or not a spreadsheet pads its row. A header fills most of

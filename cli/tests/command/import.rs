@@ -118,14 +118,14 @@ fn an_unclear_file_is_not_guessed_at() {
     let whole = r#"[{"name":"Rossi, Mario"},{"name":"Bianchi, Luigi"}]"#;
     reads("f.csv", names, &["--separator", "tab"], whole);
     reads("f.csv", "id,\"a;b\"\n1,\"x;y\"\n", &[], r#"[{"id":1,"a;b":"x;y"}]"#);
-    reads(
-        "f.csv",
-        "People\nname,age\nAnn,old\n",
-        &["--separator", ","],
-        r#"[{"name":"Ann","age":"old"}]"#,
-    );
+    let inches = "\"a\"|\"b, c\"\n\"5\"\" disk\"|\"Lee, A\"\n";
+    reads("f.csv", inches, &[], r#"[{"a":"5\" disk","b, c":"Lee, A"}]"#);
+    refuses("f.csv", "\"Size, colour\"\nS;red\nM;blue\n", &[], "a file of one column");
+    let pairs = "People\nname;age\nAnn;old\n";
+    refuses("f.csv", pairs, &[], "give --separator ';'");
+    reads("f.csv", pairs, &["--separator", ";"], r#"[{"name":"Ann","age":"old"}]"#);
     for titled in [
-        "People\nname;age\nAnn;old\n",
+        "People\nname,age\nAnn,old\n",
         "People\n\nname,age\nAnn,old\n",
         "People,\nname,age\nAnn,old\n",
     ] {
