@@ -6,6 +6,8 @@ mod header;
 mod json;
 mod number;
 mod rows;
+mod sample;
+mod separator;
 mod source;
 mod tokens;
 

@@ -1,7 +1,8 @@
 //! A CSV file's rows, from its header down.
 
 use super::csv::Options;
-use super::header::{self, Header};
+use super::header::Header;
+use super::sample;
 use super::source::{LONGEST_RECORD, NOT_TEXT, Source};
 use crate::failure::Outcome;
 use csv::StringRecord;
@@ -45,7 +46,7 @@ impl<'s> Rows<'s> {
         mut visit: impl FnMut(&StringRecord, u64) -> Outcome,
     ) -> Outcome {
         let text = self.source.text(activity)?.chain(END.as_bytes()).take(0);
-        let mut reader = header::reader(self.header.separator).has_headers(true).from_reader(text);
+        let mut reader = sample::reader(self.header.separator).has_headers(true).from_reader(text);
         // Given a header, the parser takes every row as a record, and keeps no copies of the first.
         reader.set_headers(StringRecord::new());
         let mut row = StringRecord::new();
