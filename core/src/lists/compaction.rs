@@ -32,15 +32,18 @@ impl Usage {
         self.live + self.live / 64 + SLACK
     }
 
+    /// The room that a copy would leave, if there is enough for one.
+    pub fn spare(self, edit: &VolumeEdit) -> Result<Option<u64>> {
+        Ok(edit.room_for_successor()?.checked_sub(self.copy_len()))
+    }
+
     /// Garbage may reach half of the live bytes, so that an edit's share of a copy is constant. It
     /// goes sooner when it is about to take the room for the copy, or when the store `is_full`.
     pub fn calls_for_compaction(self, edit: &VolumeEdit, is_full: bool) -> Result<bool> {
         if self.garbage < LEAST_GARBAGE + if is_full { 0 } else { self.live / 32 } {
             return Ok(false);
         }
-        let Some(spare) = edit.room_for_successor()?.checked_sub(self.copy_len()) else {
-            return Ok(false);
-        };
+        let Some(spare) = self.spare(edit)? else { return Ok(false) };
         Ok(is_full || self.garbage > self.live / 2 + SLACK || spare < self.live / 16 + 2 * SLACK)
     }
 

@@ -137,10 +137,11 @@ impl List {
             let Some(change) = plan(&Version::open(edit.volume(), &Bump::new())?)? else {
                 return Ok(false);
             };
+            // With room for a copy it is something else that is full, such as the server.
+            let is_cramped = was_full && usage.spare(&edit)?.is_none();
             match change.commit(&storage, edit) {
                 Err(error) if error.kind() == ErrorKind::Full && was_full => {
-                    // It may be the server that is full.
-                    return Err(if self.store.is_remote() { error } else { usage.explain(&error) });
+                    return Err(if is_cramped { usage.explain(&error) } else { error });
                 }
                 Err(error) if error.kind() == ErrorKind::Full => was_full = true,
                 Ok(false) => patience.lose_race()?,
