@@ -1,5 +1,6 @@
 //! Calls on several keys, which take one round trip to each of a remote's nodes.
 
+use super::read::versions_agree;
 use super::{Buffer, Cache, Encoded, Entry, WriteOptions};
 use crate::Result;
 
@@ -10,6 +11,13 @@ pub struct OwnedEntry {
     pub value: Vec<u8>,
     /// The version it was written with.
     pub version: Option<Vec<u8>>,
+}
+
+impl OwnedEntry {
+    /// As [`Entry::suits`].
+    pub fn suits(&self, version: Option<&[u8]>) -> bool {
+        versions_agree(self.version.as_deref(), version)
+    }
 }
 
 impl From<Entry<'_>> for OwnedEntry {

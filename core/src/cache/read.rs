@@ -147,8 +147,13 @@ impl Entry<'_> {
     /// Whether it will do for a caller that wants `version`. None, on either side, suits any.
     #[inline]
     pub fn suits(&self, version: Option<&[u8]>) -> bool {
-        self.version.zip(version).is_none_or(|(stored, wanted)| stored == wanted)
+        versions_agree(self.version, version)
     }
+}
+
+#[inline]
+pub(super) fn versions_agree(stored: Option<&[u8]>, wanted: Option<&[u8]>) -> bool {
+    stored.zip(wanted).is_none_or(|(stored, wanted)| stored == wanted)
 }
 
 impl<'r> Table<'r> {

@@ -14,7 +14,7 @@ use crate::raw::{items, soon_ms};
 use crate::store::{self, Name, Store};
 use crate::value::{self, Payload, Plain, Scratch, with_scratch};
 use larder::value::StringKind;
-use larder::{Expiry, OwnedEntry, WriteOptions};
+use larder::{Expiry, WriteOptions};
 use magnus::prelude::*;
 use magnus::value::{Lazy, Opaque};
 use magnus::{
@@ -161,10 +161,9 @@ impl Shortcut {
             .get_many(&keys)
             .or_raise(ruby)?;
         for ((name, entry), version) in items(names).zip(entries).zip(versions) {
-            let is_wanted = |entry: &OwnedEntry| {
-                version.is_none() || entry.version.is_none() || entry.version == version
+            let Some(entry) = entry.filter(|entry| entry.suits(version.as_deref())) else {
+                continue;
             };
-            let Some(entry) = entry.filter(is_wanted) else { continue };
             if let Some(value) =
                 self.opened(ruby, value::decode(ruby, &entry.value, &mut scratch.shapes)?)?
             {
