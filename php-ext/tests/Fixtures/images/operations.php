@@ -164,8 +164,10 @@ $operations = $language;
 foreach (preg_grep($pure, get_defined_functions()['internal']) as $function) {
     $operations[$function] = fn ($v) => array_map(fn ($call) => $outcome(function ($v) use ($function, $call) {
         $arguments = array_map(fn ($part) => $v[$part], $call);
+        $result = $function(...$arguments);
 
-        return [$function(...$arguments), $arguments];
+        // Beyond its sign, what memcmp() answers depends on the strings' addresses.
+        return [preg_match('/cmp$|_compare$|coll$/', $function) ? $result <=> 0 : $result, $arguments];
     }, $v), $calls);
 }
 
