@@ -1,6 +1,6 @@
 //! Where results of any length go.
 
-use crate::arguments::{Bytes, Len, bad};
+use crate::arguments::{Bytes, Len, bad, required};
 use crate::status::Status;
 use larder::value::{self, Writer};
 use larder::{Error, ErrorKind, Result};
@@ -30,10 +30,21 @@ pub struct Scratch {
 }
 
 impl Buffer {
-    /// A key that the call may read while it fills this buffer.
+    /// The buffer for a call's result, showing none, so that an early error leaves no earlier one.
+    pub fn emptied<'b>(name: &str, buffer: Option<&'b mut Self>) -> Result<&'b mut Self> {
+        required(name, buffer).map(Self::empty)
+    }
+
     #[inline(always)]
-    pub fn key_apart<'k>(&self, key: &'k Bytes, len: Len) -> Result<&'k [u8]> {
-        let key = key.read("key", len)?;
+    pub fn empty(&mut self) -> &mut Self {
+        (self.data, self.len) = (std::ptr::null(), 0);
+        self
+    }
+
+    /// A key that the call may read while it fills this buffer. One that is inside it stays there.
+    #[inline(always)]
+    pub fn key_apart<'k>(&mut self, key: &'k Bytes, len: Len) -> Result<&'k [u8]> {
+        let key = key.read("key", len).inspect_err(|_| _ = self.empty())?;
         if key.as_ptr().addr().wrapping_sub(self.data.addr()) < self.len {
             return Err(bad("key", "points into the buffer for the result; use another buffer"));
         }
@@ -46,7 +57,7 @@ impl Buffer {
         &mut self,
         produce: impl FnOnce(&mut Scratch) -> Result<Option<&[u8]>>,
     ) -> Result<Status> {
-        (self.data, self.len) = (std::ptr::null(), 0);
+        self.empty();
         let Some(bytes) = produce(self.scratch.get_or_insert_with(new_scratch))? else {
             return Ok(Status::LarderMiss);
         };

@@ -38,8 +38,8 @@ pub unsafe extern "C" fn larder_keys_next(
     key: Option<&mut Buffer>,
 ) -> Status {
     guard(|| {
-        let Keys { store, scan } = required("keys", keys)?;
         required("key", key)?.fill_text(|Scratch { text, .. }| {
+            let Keys { store, scan } = required("keys", keys)?;
             Ok(scan.next(&store.cache())?.map(|(key, _)| text.extend_from_slice(key)).is_some())
         })
     })

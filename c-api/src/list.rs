@@ -57,7 +57,10 @@ pub unsafe extern "C" fn larder_list_index(
     store: Option<&StoreHandle>,
     json: Option<&mut Buffer>,
 ) -> Status {
-    guard(|| required("json", json)?.fill_serialized(&required("store", store)?.0.lists().index()?))
+    guard(|| {
+        Buffer::emptied("json", json)?
+            .fill_serialized(&required("store", store)?.0.lists().index()?)
+    })
 }
 
 /// The list's name, number of records, size and times, as a JSON object.
@@ -66,7 +69,7 @@ pub unsafe extern "C" fn larder_list_info(
     list: Option<&ListHandle>,
     json: Option<&mut Buffer>,
 ) -> Status {
-    guard(|| required("json", json)?.fill_serialized(&reading(list)?.info()?))
+    guard(|| Buffer::emptied("json", json)?.fill_serialized(&reading(list)?.info()?))
 }
 
 /// The headers that the list was created with.
@@ -92,7 +95,7 @@ pub unsafe extern "C" fn larder_list_find(
     json: Option<&mut Buffer>,
 ) -> Status {
     guard(|| {
-        let (list, json) = (reading(list)?, required("json", json)?);
+        let (json, list) = (Buffer::emptied("json", json)?, reading(list)?);
         id.with_encoded("id", |id| json.fill_json(|writer| list.find(id, writer)))
     })
 }
@@ -111,7 +114,7 @@ pub unsafe extern "C" fn larder_list_push(
     id: Option<&mut Buffer>,
 ) -> Status {
     guard(|| {
-        let list = opened(list)?;
+        let (id, list) = (id.map(Buffer::empty), opened(list)?);
         record.with_encoded("record", |record| match id {
             Some(id) => id.fill_json(|writer| list.push(record, writer).map(Some)),
             None => list.push(record, &mut Writer::new()).map(|_| Status::LarderOk),

@@ -21,8 +21,7 @@ fn answer(
     run: impl for<'w> FnOnce(&List, &Query, &'w mut Writer) -> Result<Option<&'w [u8]>>,
 ) -> Status {
     guard(|| {
-        let (list, query) = (reading(list)?, parsed(query)?);
-        required("json", json)?.fill_json(|writer| run(list, &query, writer))
+        required("json", json)?.fill_json(|writer| run(reading(list)?, &parsed(query)?, writer))
     })
 }
 

@@ -102,7 +102,7 @@ pub unsafe extern "C" fn larder_stats(
     store: Option<&StoreHandle>,
     json: Option<&mut Buffer>,
 ) -> Status {
-    guard(|| required("json", json)?.fill_serialized(&required("store", store)?.0.stats()?))
+    guard(|| Buffer::emptied("json", json)?.fill_serialized(&required("store", store)?.0.stats()?))
 }
 
 /// Checks and repairs the store while it stays in use. The JSON object's `problems` lists what
@@ -112,5 +112,5 @@ pub unsafe extern "C" fn larder_verify(
     store: Option<&StoreHandle>,
     json: Option<&mut Buffer>,
 ) -> Status {
-    guard(|| required("json", json)?.fill_serialized(&required("store", store)?.0.verify()?))
+    guard(|| Buffer::emptied("json", json)?.fill_serialized(&required("store", store)?.0.verify()?))
 }

@@ -41,7 +41,9 @@ TEST(queries) {
 
     FAILS(ARGUMENT, "median", larder_list_aggregate(list, NULL, "median", "rate", &result));
     FAILS(ARGUMENT, "title", larder_list_query(list, JSON({"orderBy": ["titel"]}), &result));
+    OK(larder_list_query(list, NULL, &result));
     FAILS(ARGUMENT, "limti", larder_list_query(list, JSON({"limti": 1}), &result));
+    CHECK(result.data == NULL);
     larder_list_close(list);
 }
 
