@@ -98,6 +98,8 @@ pub unsafe extern "C" fn larder_list_remember(
         let (ready, yours) = (handle("list", list), handle("builder", builder));
         let (ready, yours, lists) = (ready?, yours?, required("store", store)?.0.lists());
         let options = converted(options, ttl_ms)?;
+        let frame = crate::frames::current();
+        let lists = lists.within(frame.as_deref());
         let mut loader = lists.remember(name.bytes("name")?, &options, crate::frames::owner());
         while ready.is_none() && yours.is_none() {
             match loader.begin()? {

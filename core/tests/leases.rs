@@ -193,6 +193,30 @@ fn what_is_made_from_a_value_that_was_not_stored_does_not_outlive_its_key() {
 }
 
 #[test]
+fn a_fallback_for_a_failed_computation_lasts_until_its_key_has_a_value() {
+    for is_outrun in [false, true] {
+        let store = temporary(MB);
+        let (outer, cache) = (Frame::open(&store, Tracking::Reads, None).unwrap(), store.cache());
+        let mut inner = cache.within(Some(&outer)).remember(
+            b"price",
+            Owner::unique(),
+            Recipe::default(),
+            false,
+        );
+        assert!(matches!(inner.step(&mut Buffer::new()), Ok(Next::Compute)));
+        if is_outrun {
+            set(&store, "price", "7");
+        }
+        drop(inner);
+        let options = WriteOptions { computed_in: Some(&outer), ..WriteOptions::default() };
+        cache.set(b"page", &b"no price"[..], options).unwrap();
+        assert_eq!(get(&store, "page").is_none(), is_outrun);
+        set(&store, "price", "8");
+        assert_eq!(get(&store, "page"), None);
+    }
+}
+
+#[test]
 fn a_refused_hit_is_computed_again() {
     let store = patient();
     set(&store, "key", "unreadable");

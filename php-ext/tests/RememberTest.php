@@ -126,6 +126,21 @@ final class RememberTest extends TestCase
         self::assertSame([false, true], [$store->has('page a'), $store->has('page b')]);
     }
 
+    public function testAFallbackLastsUntilWhatFailedIsThere(): void
+    {
+        $store = Store::temporary();
+        $failing = static fn () => throw new \LogicException('failed');
+        foreach (['remember' => 'set', 'rememberList' => 'createList'] as $get => $fill) {
+            $store->remember('page', static function () use ($store, $get, $failing) {
+                self::assertThrows(\LogicException::class, 'failed', fn () => $store->$get('prices', $failing));
+            });
+
+            self::assertTrue($store->has('page'));
+            $store->$fill('prices', [7]);
+            self::assertFalse($store->has('page'));
+        }
+    }
+
     public function testAFailureStoresNothingAndLeavesNoFrameOpen(): void
     {
         $store = Store::temporary(['size' => '1M']);

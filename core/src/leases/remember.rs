@@ -66,6 +66,7 @@ pub struct Remembering {
     attempt: Attempt,
     recipe: Recipe,
     state: State,
+    has_committed: bool,
 }
 
 enum State {
@@ -103,6 +104,7 @@ impl Cache<'_> {
             attempt,
             recipe,
             state: if has_missed { State::Missed } else { State::Trying },
+            has_committed: false,
         }
     }
 }
@@ -161,6 +163,7 @@ impl Remembering {
             State::Unleased(fault) => Err(fault.clone()),
             State::Missed | State::Trying | State::Served(_) => Ok(false),
         };
+        self.has_committed |= stored.is_ok();
         stored.or_else(|error| self.judge(error))
     }
 
@@ -184,8 +187,14 @@ impl Remembering {
 
 impl Drop for Remembering {
     fn drop(&mut self) {
-        if let State::Computing(grant) = &mut self.state {
-            grant.abandon(&self.attempt.subject);
+        let subject = &self.attempt.subject;
+        match &mut self.state {
+            State::Served(_) => return,
+            State::Computing(grant) => grant.abandon(subject),
+            State::Missed | State::Trying | State::Unleased(_) => {}
+        }
+        if let Some(outer) = subject.outer.as_ref().filter(|_| !self.has_committed) {
+            outer.note_failure(&subject.store, || subject.cache().has(&subject.key));
         }
     }
 }

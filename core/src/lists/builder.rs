@@ -1,10 +1,11 @@
 //! Creating a list from a stream of records.
 
 use super::bits::Bits;
-use super::cell::{Cell, Detached, Input, MAX_RECORD_LEN, push_item};
+use super::cell::{Input, MAX_RECORD_LEN, push_item};
 use super::chunk::{Chunk, Shredder};
 use super::grades::Grader;
 use super::ids::{IdIndex, IdSet};
+use super::loader::Wanted;
 use super::measured::Measured;
 use super::path::Path;
 use super::source::Extent;
@@ -22,6 +23,7 @@ pub struct ListBuilder {
     list: List,
     expiry: Expiry,
     lease: Option<Lease>,
+    pub(super) wanted: Wanted,
     volume: Measured,
     root: Root,
     id_path: Option<Path>,
@@ -63,6 +65,7 @@ impl ListBuilder {
             list,
             expiry: options.expiry,
             lease,
+            wanted: Wanted::default(),
             volume,
             root,
             id_path: options.id.as_deref().map(Path::new),
@@ -158,8 +161,8 @@ impl ListBuilder {
                     let mut whole = Vec::new();
                     input.allow(usize::MAX);
                     input.revisit(start, |input| input.pack(&mut whole, 0))?;
-                    let id = path.follow(Cell::Stored(&whole), &Detached)?.or_null();
-                    self.ids.note(self.root.ids.hash_to_store(id.value()?, path)?, id)?;
+                    let (id, hash) = self.root.ids.id_to_store(&whole, path)?;
+                    self.ids.note(hash, id)?;
                 }
             }
         }
@@ -201,6 +204,7 @@ impl ListBuilder {
             Err(error) => Err(error),
             Ok(_) => {
                 (self.failure, self.lease) = (Some(already_finished()), None);
+                self.wanted.meet();
                 Ok(self.list.clone())
             }
         }
@@ -214,7 +218,7 @@ impl ListBuilder {
             self.end_chunk()?;
         }
         let (volume, mut root, ids) = (&mut self.volume, self.root, std::mem::take(&mut self.ids));
-        root.ids = root.ids.noting_rounded(ids.has_rounded());
+        root.ids = root.ids.noting_rounded(ids.roundings());
         root.ids = root.ids.write(volume, ids.into_words())?;
         root.chunks = Tree::build(volume, &self.chunks)?;
         (root.chunk_count, root.next_position) = (self.chunks.len() as u32, root.records);

@@ -60,13 +60,13 @@ impl List {
             let mut id_change = None;
             id = position_as_id(position);
             if let Some(path) = version.id_path()? {
-                id = path.follow(Cell::Stored(&cell), &Detached)?.or_null();
                 let refused = |error| invalid(format!("cannot add the record: {error}"));
-                let hash = ids.hash_to_store(id.value()?, &path).map_err(refused)?;
+                let hash;
+                (id, hash) = ids.id_to_store(&cell, &path).map_err(refused)?;
                 if version.find(id.value()?)?.is_some() {
                     return Err(refused(duplicate_id(id.value()?, "another record")));
                 }
-                let ids = ids.noting_rounded(rounded(id.value()?).is_some());
+                let ids = ids.noting_rounded(rounded(id.value()?));
                 id_change = Some(ids.adding(version.source, hash, position, records)?);
             }
             let mut change =

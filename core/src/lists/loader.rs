@@ -3,7 +3,7 @@
 use super::storage::Storage;
 use super::{List, ListBuilder, ListOptions};
 use crate::remote::RemoteList;
-use crate::{Attempt, Begin, Buffer, Owner, Result};
+use crate::{Attempt, Begin, Buffer, Frame, Lease, Owner, Result};
 
 /// A list that was just handed out may expire before it is queried, so it is kept this much longer.
 const GRACE_MS: u64 = 10_000;
@@ -24,41 +24,74 @@ pub struct Loader {
     list: List,
     options: ListOptions,
     attempt: Attempt,
+    wanted: Wanted,
+}
+
+/// A list that was asked for within a frame. Dropped before it is met, it counts as a miss there.
+#[derive(Default)]
+pub(super) struct Wanted(Option<(List, Frame)>);
+
+impl Wanted {
+    pub fn meet(&mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Wanted {
+    fn drop(&mut self) {
+        if let Some((List { store, name, .. }, frame)) = &self.0 {
+            frame.note_failure(store, || {
+                Ok(store.lists().within(Some(frame)).open(name)?.is_some())
+            });
+        }
+    }
 }
 
 impl Loader {
-    pub(super) fn new(mut list: List, options: &ListOptions, owner: Owner) -> Self {
+    pub(super) fn new(
+        mut list: List,
+        options: &ListOptions,
+        owner: Owner,
+        frame: Option<&Frame>,
+    ) -> Self {
         let attempt = match list.store.is_remote() {
             true => RemoteList::attempt(&list.store, &list.name, owner),
             false => list.store.volumes().attempt(&list.name, owner).accept_stale(options.stale_ms),
         };
         list.stale_ms = options.stale_ms.saturating_add(GRACE_MS);
-        Self { list, options: options.clone(), attempt }
+        let wanted = Wanted(frame.map(|frame| (list.clone(), frame.clone())));
+        Self { list, options: options.clone(), attempt, wanted }
     }
 
     /// Finds the list or claims the right to load it. It never sleeps for another loader.
     pub fn begin(&mut self) -> Result<Load> {
-        let list = self.list.clone();
-        if let Storage::Remote(remote) = self.list.storage()? {
+        if let Storage::Remote(remote) = self.list.clone().storage()? {
             if remote.exists(0)? {
-                return Ok(Load::Ready(list));
+                return Ok(self.ready());
             }
             return Ok(match self.attempt.begin(&mut Buffer::new())? {
-                Begin::Yours(_) if remote.exists_now()? => Load::Ready(list),
-                Begin::Yours(lease) => {
-                    Load::Yours(ListBuilder::start(list, &self.options, Some(lease))?)
-                }
-                _ if remote.exists(self.options.stale_ms)? => Load::Ready(list),
+                Begin::Yours(_) if remote.exists_now()? => self.ready(),
+                Begin::Yours(lease) => self.load(lease)?,
+                _ if remote.exists(self.options.stale_ms)? => self.ready(),
                 _ => Load::Wait,
             });
         }
         Ok(match self.attempt.begin(&mut Buffer::new())? {
-            Begin::Hit(_) | Begin::Stale(_) => Load::Ready(list),
-            Begin::Yours(lease) => {
-                Load::Yours(ListBuilder::start(list, &self.options, Some(lease))?)
-            }
+            Begin::Hit(_) | Begin::Stale(_) => self.ready(),
+            Begin::Yours(lease) => self.load(lease)?,
             Begin::Wait => Load::Wait,
         })
+    }
+
+    fn ready(&mut self) -> Load {
+        self.wanted.meet();
+        Load::Ready(self.list.clone())
+    }
+
+    fn load(&mut self, lease: Lease) -> Result<Load> {
+        let mut builder = ListBuilder::start(self.list.clone(), &self.options, Some(lease))?;
+        builder.wanted = std::mem::take(&mut self.wanted);
+        Ok(Load::Yours(builder))
     }
 
     /// Sleeps until a load ends, or for 10 ms, so that the caller can check for interrupts.

@@ -50,7 +50,9 @@ impl<'a> Version<'a> {
     #[inline(always)]
     fn candidates(&self, id: Value, path: &Path) -> Result<SmallVec<[u32; 4]>> {
         let (ids, mut positions) = (&self.root.ids, SmallVec::new());
-        if let (Value::Number(number), true) = (id, ids.has_rounded()) {
+        if let Value::Number(number) = id
+            && ids.may_round_to(number)
+        {
             return self.positions_of(number, path).map(SmallVec::from_vec);
         }
         let number = rounded(id).and_then(|number| ids.hash(Value::Number(number)));

@@ -92,7 +92,8 @@ impl Store {
 }
 
 impl<'a> Lists<'a> {
-    /// Makes whatever [`Lists::open`] finds, or misses, a dependency of `frame`.
+    /// Makes whatever [`Lists::open`] finds or misses, and what [`Lists::remember`] fails to get, a
+    /// dependency of `frame`.
     pub fn within(self, frame: Option<&'a Frame>) -> Self {
         Self { frame, ..self }
     }
@@ -119,7 +120,7 @@ impl<'a> Lists<'a> {
 
     /// Starts getting a list that only one owner at a time may load.
     pub fn remember(&self, name: &[u8], options: &ListOptions, owner: Owner) -> Loader {
-        Loader::new(self.handle(name), options, owner)
+        Loader::new(self.handle(name), options, owner, self.frame)
     }
 
     /// Every list, in the order of their names.

@@ -67,8 +67,9 @@ fn create(call: &Call) -> Result<Value> {
 fn remember(call: &Call) -> Result<Value> {
     let (name, load, mut options) = (call.string(0)?, call.callable(1)?, options(call, 5)?);
     options.stale_ms = expiry(call, 4)?.span_ms();
+    let (frame, owner) = (frames::current(), Request::current().lease_owner());
     let mut loader =
-        Held::new(lists(call).remember(name.bytes(), &options, Request::current().lease_owner()));
+        Held::new(lists(call).within(frame.as_deref()).remember(name.bytes(), &options, owner));
     loop {
         match loader.begin()? {
             Load::Ready(list) => return record_list::instance(list),

@@ -125,6 +125,12 @@ class ListsTest < LarderTest
     assert_equal PLACES, places.to_a
   end
 
+  def test_an_id_inside_a_marshaled_hash_is_not_called_missing
+    [{ id: 9, nil => nil }, Hash.new(0).merge(id: 9)].each do |record|
+      assert_match(/stored whole/, assert_raises(ArgumentError) { store.create_list("l", [record], id: :id) }.message)
+    end
+  end
+
   def test_bad_queries_raise
     assert_raises(ArgumentError) { places.where(:id, "resembles", 1) }
     assert_raises(ArgumentError) { places.where(:id) }

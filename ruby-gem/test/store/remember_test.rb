@@ -44,6 +44,20 @@ class RememberTest < LarderTest
     assert_equal 5, store.get(:e)
   end
 
+  def test_a_fallback_lasts_until_what_failed_is_there
+    { remember: [:set, 7], remember_list: [:create_list, [7]] }.each do |failing, (filling, value)|
+      store.remember("page") do
+        store.public_send(failing, "prices") { raise IOError }
+      rescue IOError
+        "no prices"
+      end
+
+      assert store.has?("page")
+      store.public_send(filling, "prices", value)
+      refute store.has?("page")
+    end
+  end
+
   def test_one_of_eight_processes_computes
     results = race(8) do |number|
       store.remember("k", ttl: 60) do

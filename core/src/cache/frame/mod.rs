@@ -212,6 +212,14 @@ impl Frame {
         self.record(store, &[Dependency::of_hash(Basis::Entry, 0, 0)]);
     }
 
+    /// A computation that failed counts as a miss, which `look` records. If it finds a value after
+    /// all, the caller's fallback is outdated already.
+    pub(crate) fn note_failure(&self, store: &Store, look: impl FnOnce() -> Result<bool>) {
+        if self.tracks_reads(store) && look().unwrap_or(true) {
+            self.note_unstored(store);
+        }
+    }
+
     fn replace_miss(&self, store: &Store, miss: Dependency, entry: Dependency, was_computed: bool) {
         for frame in self.of(store) {
             let had_missed = frame.revisions().remove(&miss.subject).is_some();

@@ -4,8 +4,8 @@ mod set;
 
 pub use set::IdSet;
 
-use super::cell::{Number, Value};
-use super::path::Path;
+use super::cell::{Cell, Detached, Number, Value};
+use super::path::{Found, Path};
 use super::source::{Extent, Source};
 use super::tree::{Branch, Tree};
 use super::{damaged, hash_short, invalid};
@@ -25,8 +25,8 @@ pub struct IdIndex {
     seed: u64,
     buckets: Tree,
     bucket_count: u32,
-    /// Not zero once any id has been [`rounded`].
-    has_rounded: u32,
+    /// The [`magnitude`] of every id that has been [`rounded`].
+    rounded_magnitudes: u32,
 }
 
 /// The float that an id equals, if it is a string with more digits than that keeps. Thousands of
@@ -40,6 +40,11 @@ pub fn rounded(id: Value) -> Option<Number> {
     let digits = mantissa.iter().filter(|byte| byte.is_ascii_digit());
     let mut beyond = digits.skip_while(|&&digit| digit == b'0').skip(KEPT_DIGITS);
     beyond.any(|&digit| digit != b'0').then_some(number)
+}
+
+/// One bit for each power of two around the end of the 64-bit integers, where rounding starts.
+fn magnitude(number: Number) -> u32 {
+    1 << ((number.as_float().abs() as u128 >> 48).checked_ilog2().unwrap_or(0)).min(31)
 }
 
 fn word(hash: u32, position: u32) -> u64 {
@@ -79,11 +84,17 @@ impl IdIndex {
         Some(hash_short(&(key ^ self.seed).to_le_bytes()) as u32)
     }
 
-    /// The same for an id that is to be stored.
-    #[inline(always)]
-    pub fn hash_to_store(&self, id: Value, path: &Path) -> Result<u32> {
-        self.hash(id).ok_or_else(|| {
+    /// The id of a record that is to be stored, and its hash.
+    pub fn id_to_store<'a>(&self, record: &'a [u8], path: &Path) -> Result<(Cell<'a>, u32)> {
+        let found = path.follow(Cell::Stored(record), &Detached)?;
+        let (is_hidden, cell) = (matches!(found, Found::Opaque(_)), found.or_null());
+        let id = cell.value()?;
+        self.hash(id).map(|hash| (cell, hash)).ok_or_else(|| {
             invalid(match id {
+                _ if is_hidden => format!(
+                    "its id {path} is inside an object that is stored whole; give a plain map, \
+                     with only strings and integers as keys"
+                ),
                 Value::Null => format!(
                     "its id is missing; give every record the field {path}, or correct `id`"
                 ),
@@ -92,12 +103,15 @@ impl IdIndex {
         })
     }
 
-    pub fn has_rounded(&self) -> bool {
-        self.has_rounded != 0
+    /// Whether some id may be [`rounded`] to this number.
+    #[inline(always)]
+    pub fn may_round_to(&self, number: Number) -> bool {
+        self.rounded_magnitudes != 0 && self.rounded_magnitudes & magnitude(number) != 0
     }
 
-    pub fn noting_rounded(self, is_rounded: bool) -> Self {
-        Self { has_rounded: self.has_rounded | u32::from(is_rounded), ..self }
+    pub fn noting_rounded(mut self, numbers: impl IntoIterator<Item = Number>) -> Self {
+        numbers.into_iter().for_each(|number| self.rounded_magnitudes |= magnitude(number));
+        self
     }
 
     /// The positions of the records whose ids may have this hash.

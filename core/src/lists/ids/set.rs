@@ -2,7 +2,7 @@
 
 use super::{IdIndex, part, rounded, word};
 use crate::Result;
-use crate::lists::cell::{Cell, Value};
+use crate::lists::cell::{Cell, Number, Value};
 use crate::lists::kernels::prefetch;
 
 /// The ids of a list being created, in an open-addressed table that is nearly sorted by hash.
@@ -16,8 +16,8 @@ pub struct IdSet {
     starts: Vec<u32>,
     /// The words that are not in the table yet.
     pending: Vec<u64>,
-    /// The positions of the ids that are [`rounded`].
-    rounded: Vec<u32>,
+    /// The positions of the ids that are [`rounded`], and to what.
+    rounded: Vec<(u32, Number)>,
 }
 
 /// No record has the last position. Unlike zero, it faults each new page in once and not twice.
@@ -27,8 +27,8 @@ impl IdSet {
     /// Takes the next record's id, which [`IdSet::settle`] will check.
     #[inline(always)]
     pub fn note(&mut self, hash: u32, id: Cell) -> Result<()> {
-        if rounded(id.value()?).is_some() {
-            self.rounded.push(self.starts.len() as u32);
+        if let Some(number) = rounded(id.value()?) {
+            self.rounded.push((self.starts.len() as u32, number));
         }
         let new = word(hash, self.starts.len() as u32);
         self.slots.get(part(new, self.homes as u64)).into_iter().for_each(prefetch);
@@ -57,9 +57,8 @@ impl IdSet {
 
     /// Once all are settled, the same for a rounded id and the number that it equals.
     pub fn rounded_duplicate(&self, index: &IdIndex) -> Result<Option<(u32, u32)>> {
-        for &position in &self.rounded {
-            let number = rounded(self.id(position).value()?).map(Value::Number);
-            if let Some(hash) = number.and_then(|number| index.hash(number))
+        for &(position, number) in &self.rounded {
+            if let Some(hash) = index.hash(Value::Number(number))
                 && let Ok(other) = self.probe(word(hash, position))?
                 && other != position
             {
@@ -69,8 +68,9 @@ impl IdSet {
         Ok(None)
     }
 
-    pub fn has_rounded(&self) -> bool {
-        !self.rounded.is_empty()
+    /// The numbers that ids are [`rounded`] to.
+    pub fn roundings(&self) -> impl Iterator<Item = Number> {
+        self.rounded.iter().map(|&(_, number)| number)
     }
 
     /// The position of a record with the word's hash and an equal id, or else a free slot.

@@ -5,6 +5,7 @@ use super::list::{List, lists_of};
 use crate::Result;
 use crate::claim::Owner;
 use crate::error::OrRaise;
+use crate::frame;
 use crate::gvl::{impatiently, interruptibly, without_gvl};
 use crate::store::{Name, Store, Ttl, names};
 use crate::value::{encode_record, with_scratch};
@@ -78,11 +79,10 @@ struct Creation(Cell<State>);
 
 fn list_options(ruby: &Ruby, given: RHash) -> Result<ListOptions> {
     let option = |name| given.get(ruby.sym_new(name)).unwrap_or(ruby.qnil().as_value());
-    let stale_seconds = Option::<f64>::try_convert(option("stale"))?.unwrap_or(0.0);
     Ok(ListOptions {
         id: Option::<Name>::try_convert(option("id"))?.map(Name::to_vec),
         expiry: Ttl::try_convert(option("ttl"))?.0,
-        stale_ms: (stale_seconds * 1000.0).ceil() as u64,
+        stale_ms: Ttl::try_convert(option("stale"))?.0.span_ms(),
         headers: Option::try_convert(option("headers"))?
             .map(|value| encoded(ruby, value))
             .transpose()?,
@@ -105,9 +105,11 @@ impl Creation {
         owner: Option<&Owner>,
     ) -> Result<Self> {
         let (options, name) = (list_options(ruby, options)?, name.to_vec());
+        let frame = frame::current(ruby);
         let state = store.0.at_length(ruby, |store| match owner {
             Some(owner) => {
-                Ok(State::Waiting(Box::new(lists_of(store).remember(&name, &options, owner.0))))
+                let lists = lists_of(store).within(frame.as_ref());
+                Ok(State::Waiting(Box::new(lists.remember(&name, &options, owner.0))))
             }
             None => lists_of(store).create(&name, &options).map(State::building),
         });
