@@ -107,7 +107,7 @@ impl Load {
             return output.report(&(), "Loaded nothing, since the store has later data.");
         };
         let (what, when) = (describe(&contents), time(contents.saved_at_ms));
-        output.report(&contents, format_args!("Loaded {what}, as saved at {when}."))
+        output.report(&contents, format_args!("Loaded a snapshot of {what}, saved at {when}."))
     }
 }
 

@@ -28,7 +28,12 @@ fn a_snapshot_goes_through_a_private_file_or_a_pipe() {
     assert_eq!(records(&other), "2\n");
     other.run(&["get", "greeting"]).fails(1, "no key");
     let piped = shop.run(&["save", "-", "--cache"]).stdout;
-    assert!(other.feed(&["load", "-"], piped).text().starts_with("Loaded 1 list, 1 cache entry,"));
+    assert!(
+        other
+            .feed(&["load", "-"], piped)
+            .text()
+            .starts_with("Loaded a snapshot of 1 list, 1 cache entry,")
+    );
     assert_eq!(other.run(&["get", "greeting"]).text(), "hello");
 }
 

@@ -16,6 +16,8 @@ use std::mem::offset_of;
 use std::os::unix::fs::FileExt;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"\x89Larder\n");
+/// How the other kind of file that Larder writes starts.
+pub const SNAPSHOT_MAGIC: [u8; 8] = *b"\x89Lardsn\n";
 const COUNTERS: usize = 6;
 
 shared_struct! {

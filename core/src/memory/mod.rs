@@ -28,7 +28,7 @@ pub use crate::os::PAGE_SIZE;
 pub use board::{Board, RELEASE_MASK, is_copy};
 pub use cursor::Cursor;
 pub use geometry::{Geometry, MAX_SIZE, MIN_SIZE, SPACES, Shard};
-pub use header::{Fate, Header, mark};
+pub use header::{Fate, Header, SNAPSHOT_MAGIC, mark};
 pub use log::{Log, Place};
 pub use log_recovery::Tally;
 pub use members::{Member, ProcessId};

@@ -2,14 +2,13 @@
 
 use super::blocks::{BlockReader, BlockWriter, read_up_to};
 use super::damaged;
-use crate::memory::Region;
+use crate::memory::{Region, SNAPSHOT_MAGIC as MAGIC};
 use crate::{Error, ErrorKind, Result, value};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-const MAGIC: [u8; 8] = *b"\x89Lardsn\n";
 const FORMAT_VERSION: u32 = 1;
 const PREAMBLE_LEN: usize = 16;
 

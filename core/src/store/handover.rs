@@ -69,12 +69,17 @@ fn replace(named: &Named, old: Member, turn: &Turn, change: &mut Change) -> Resu
     let from = Table { member: old, clock: Clock::default(), timeout };
     let to = Table { member: Member { region: &successor, id }, ..from };
     prepare(from, to, turn, change).map_err(|error| explain_misfit(error, &successor))?;
+    let loaded = to.kept_pages() + to.session_pages();
     // Writers wait from here on, also while a large successor is unmapped or thrown away.
     turn.ticking(move || {
         old.region.header().frozen.swap(1);
         let to = Table { member: Member { region: &successor, id }, ..from };
         let copied = Kind::ALL.iter().try_for_each(|&kind| (named.keeper_of)(kind).copy(from, to));
-        copied.map_err(|error| explain_misfit(error, &successor))?;
+        let checked = copied.and_then(|()| match loaded {
+            0 => Ok(()),
+            _ => to.check_merged(loaded.max(from.kept_pages() + from.session_pages())),
+        });
+        checked.map_err(|error| explain_misfit(error, &successor))?;
         successor.header().is_refilling.set(0);
         successor.header().inherit(old.region.header());
         drop(successor);

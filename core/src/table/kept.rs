@@ -14,6 +14,8 @@ const CACHE_PERCENT: usize = 10;
 const CACHE_WHILE_BUILDING_PERCENT: usize = 4;
 /// Kept data may take more pages in a copy, whose hashes differ, and a full store must fit its size.
 const COPY_MARGIN_PERCENT: usize = 20;
+/// Lets a full store take its own snapshot back after a few more writes.
+const MERGE_SLACK_PERCENT: usize = 2;
 
 static STRUCTURES_DRAIN: OnceLock<fn(Table)> = OnceLock::new();
 
@@ -85,6 +87,23 @@ impl Table<'_> {
              or remove some",
             total * PAGE_SIZE,
             room * PAGE_SIZE
+        );
+        Err(Error::new(ErrorKind::Full, message))
+    }
+
+    /// Checks a store into which a snapshot and another store's data have been copied. The margin of
+    /// a copy is no room for both: only the `larger_part`'s pages may pass the shares.
+    pub fn check_merged(self, larger_part: usize) -> Result<()> {
+        let (total, kept) = (self.member.region.geometry.page_count as usize, self.kept_pages());
+        let taken = kept + self.session_pages();
+        let is_within =
+            kept * 100 <= total * KEPT_PERCENT && taken * 100 <= total * WITH_SESSIONS_PERCENT;
+        if is_within || taken <= larger_part + total * MERGE_SLACK_PERCENT / 100 {
+            return Ok(());
+        }
+        let message = format!(
+            "with what the store has already, lists and structures would pass their {KEPT_PERCENT}% \
+             of it ({WITH_SESSIONS_PERCENT}% with sessions); raise `size`, or remove some"
         );
         Err(Error::new(ErrorKind::Full, message))
     }

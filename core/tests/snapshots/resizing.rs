@@ -173,6 +173,45 @@ fn a_store_that_is_full_of_kept_data_fits_its_own_size_again() {
 }
 
 #[test]
+fn a_snapshot_that_fits_only_without_the_stores_own_data_is_refused() {
+    let half_full = |prefix: &str| {
+        let (settings, directory) = named(16 * MB);
+        let store = Store::open(&settings).unwrap();
+        for number in 0.. {
+            if store.stats().unwrap().kept_bytes > 13 * MB as u64 / 2 {
+                break;
+            }
+            call(&store, &format!("SET {prefix}{number} {}", "x".repeat(1000)));
+        }
+        (settings, store, directory)
+    };
+    let ((saved_settings, saved, _), (settings, store, _)) = (&half_full("a"), &half_full("b"));
+    let mut snapshot = Vec::new();
+    saved.save(&mut snapshot, Default::default()).unwrap();
+    let before = call(store, "DBSIZE");
+
+    let error = Store::load(settings, &mut &snapshot[..]).unwrap_err();
+    assert!(error.kind() == ErrorKind::Full && error.to_string().contains("already"), "{error}");
+    assert_eq!(call(store, "DBSIZE"), before);
+    write_session(store, "new", b"signed in");
+    Store::load(saved_settings, &mut &snapshot[..]).unwrap();
+}
+
+#[test]
+fn a_snapshot_that_is_named_like_a_store_is_not_destroyed() {
+    let (settings, _directory) = named(2 * MB);
+    let (store, mut snapshot) = (Store::open(&settings).unwrap(), Vec::new());
+    store.save(&mut snapshot, Default::default()).unwrap();
+    let path = store.path().unwrap().with_file_name("larder-saved");
+    fs::write(&path, &snapshot).unwrap();
+    fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();
+
+    let error = Store::destroy(&Settings { store: Some("saved".into()), ..settings }).unwrap_err();
+    assert!(error.to_string().contains("is a snapshot"), "{error}");
+    assert_eq!(fs::read(path).unwrap(), snapshot);
+}
+
+#[test]
 fn a_filesystem_with_no_room_for_the_copy_is_named_and_nothing_changes() {
     if !is_root() {
         return;

@@ -4,13 +4,14 @@ mod creation;
 mod sharing;
 
 use super::kept::KeeperOf;
-use crate::memory::{Fate, Region, layout, mark};
+use crate::memory::{Fate, Region, SNAPSHOT_MAGIC, layout, mark};
 use crate::os::fork::Unforked;
 use crate::os::{file, users};
 use crate::settings::{bad_value, checked_name};
 use crate::{Error, ErrorKind, Result, Settings};
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -184,6 +185,12 @@ impl Named {
 
     pub fn destroy(&self) -> Result<()> {
         let file = self.open_file()?.ok_or_else(|| self.not_found())?;
+        let mut start = [0; SNAPSHOT_MAGIC.len()];
+        if file.read_exact_at(&mut start, 0).is_ok() && start == SNAPSHOT_MAGIC {
+            let message =
+                format!("{} is a snapshot and not a store; rename or move it", self.path.display());
+            return Err(Error::new(ErrorKind::Argument, message));
+        }
         self.remove_spares();
         let remove = || {
             mark(&file, Fate::Destroyed, true)?;
