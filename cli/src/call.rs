@@ -7,6 +7,7 @@ use crate::reply;
 use clap::{Args, Parser};
 use larder::Store;
 use larder::structures::{Connection, Reply, Value};
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -124,6 +125,17 @@ fn first_error<'r>(value: Value<'r>) -> Option<&'r str> {
 }
 
 fn split(line: &[u8]) -> Result<Vec<Vec<u8>>, &'static str> {
+    let words = split_as_sh(line)?;
+    // `shlex` would take `$'…'` literally. Made a comment, it shows whether it starts a word.
+    let mut commented = Cow::from(line);
+    memchr::memmem::find_iter(line, b"$'").for_each(|at| commented.to_mut()[at] = b'#');
+    if *commented != *line && split_as_sh(&commented).is_err() {
+        return Err("$'…' is read only by a shell; give this command as arguments");
+    }
+    Ok(words)
+}
+
+fn split_as_sh(line: &[u8]) -> Result<Vec<Vec<u8>>, &'static str> {
     // A last word of our own shows whether a comment has swallowed the user's.
     let line = [line.trim_ascii_end(), b" \0"].concat();
     let mut words = shlex::bytes::split(&line).ok_or("a quotation is not closed")?;

@@ -90,6 +90,7 @@ final class StructuresTest extends TestCase
         self::assertThrows(\TypeError::class, 'not an array', fn () => $db->get(['l']));
         self::assertThrows(\TypeError::class, 'not an array', fn () => $db->set('k', ['v', 'EX', 1]));
         self::assertThrows(\TypeError::class, 'not an array', fn () => $db->rpush(['l', 'b'], 'c'));
+        self::assertThrows(\TypeError::class, 'not an array', fn () => $db->mset('a', ['b'], 'c', ['d']));
         self::assertThrows(\TypeError::class, "'EX', 60", fn () => $db->set('k', 'v', ['EX' => 60]));
         self::assertThrows(\Error::class, 'stdClass', fn () => $db->rpush('l', [new \stdClass()]));
         self::assertThrows(\TypeError::class, 'SplFileInfo', fn () => $db->rpush('l', new \SplFileInfo('c')));

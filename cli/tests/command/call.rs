@@ -52,6 +52,8 @@ fn lines_of_input_share_a_connection() {
     shop.feed(&["call"], "MULTI\nINCR log\nEXEC\n").fails(3, "line 3: WRONGTYPE");
     shop.feed(&["call"], "MULTI\nINCR n\n").fails(2, "before EXEC");
     shop.feed(&["call"], "RPUSH log a #b\n").fails(2, "starts with #");
+    shop.feed(&["call"], "RPUSH log $'a\\tb'\n").fails(2, "only by a shell");
+    assert_eq!(shop.feed(&["call"], "ECHO '5 $'\n").text(), "5 $\n");
     shop.feed(&["call"], "RPUSH log 'a\n").fails(2, "not closed");
     assert_eq!(shop.feed(&["call"], "GET n\nLRANGE log 0 -1").text(), "2\na b\n#c\n");
 }

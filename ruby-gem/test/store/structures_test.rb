@@ -39,6 +39,7 @@ class StructuresTest < LarderTest
       assert_raises(TypeError) { db.rpush("l", "b", bad) }
     end
     assert_raises(TypeError) { db.hset("h", a: true) }
+    assert_raises(TypeError) { db.mset("ids", [1, 2, 3]) }
     assert_raises(TypeError) { db.set("k", "v", {}.tap { _1[:ex] = _1 }) }
     assert_raises(Larder::FullError) { db.rpush("l", "x" * (15 << 20)) }
     assert_equal [["l"], ["a"]], [db.keys("*"), db.lrange("l", 0, -1)]

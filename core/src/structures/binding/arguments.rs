@@ -1,6 +1,6 @@
 //! A command's arguments, copied out of a language's values so that those may move or change.
 
-use super::method::first_list;
+use super::method::{Pairing, first_list};
 use crate::structures::{Command, float_text};
 
 /// More than this is given back after a call.
@@ -36,7 +36,11 @@ impl Arguments {
 
     /// Whether a list or a map may come next, in a named method or else in `call`.
     pub fn takes_list(&self, named: Option<&Command>) -> bool {
-        named.is_none_or(|command| self.ends.len() >= first_list(command))
+        named.is_none_or(|command| {
+            // In the place of a pair's value, its items would become further keys.
+            let step = if matches!(Pairing::of(command), Some(Pairing::KeyFirst)) { 2 } else { 1 };
+            self.ends.len().checked_sub(first_list(command)).is_some_and(|taken| taken % step == 0)
+        })
     }
 
     /// Lends them in the form that commands take.

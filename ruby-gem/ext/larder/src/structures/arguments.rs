@@ -84,6 +84,11 @@ impl Gatherer<'_> {
     fn push_pair(&mut self, key: Value, value: Value) -> Result<()> {
         match (self.named.and_then(Pairing::of), Plain::of(value)) {
             (Some(Pairing::KeyFirst), _) => self.push(key, 0).and_then(|()| self.push(value, 0)),
+            (Some(Pairing::ValueFirst), Plain::Bool(_)) => {
+                let message =
+                    r#"a score must be a number; flags go first: zadd(key, "NX", score, member)"#;
+                Err(Error::new(self.ruby.exception_type_error(), message))
+            }
             (Some(Pairing::ValueFirst), _) => self.push(value, 0).and_then(|()| self.push(key, 0)),
             // Options: `nx: true, ex: 60, limit: [0, 10]`.
             (None, Plain::Nil | Plain::Bool(false)) => Ok(()),
