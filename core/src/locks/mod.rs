@@ -141,6 +141,11 @@ impl Lock {
         self.token().is_some()
     }
 
+    /// Whether it was acquired by a process that this one was forked from.
+    pub(crate) fn is_inherited(&self) -> bool {
+        self.grant.is_some() && !self.was_granted()
+    }
+
     /// Whether this claim holds the lock now.
     pub fn is_held(&self) -> Result<bool> {
         self.as_holder(|hold, token| hold.is_held_by(token), |hold, token| hold.is_held_by(token))

@@ -100,6 +100,10 @@ impl Session {
         if expires_at_ms <= clock::now_ms() {
             return self.destroy();
         }
+        // PHP saves an open session as any process ends, a forked child too.
+        if is_unchanged && self.lock.is_inherited() {
+            return Ok(());
+        }
         self.change(|lock| {
             lock.as_holder(
                 |hold, token| local::write(hold, token, data, expires_at_ms, is_unchanged),
@@ -139,7 +143,13 @@ impl Session {
     /// server is out of reach. The change is still safe if the session is free, and as it was.
     fn change(&mut self, apply: impl Fn(&Lock) -> Result<bool>) -> Result<()> {
         if !self.lock.was_granted() {
-            let message = "the session is not open in this process; start it first";
+            let message = match self.lock.is_inherited() {
+                true => {
+                    "the session was started before this process was forked, so only the \
+                         parent can change it; close it before forking"
+                }
+                false => "the session is not open in this process; start it first",
+            };
             return Err(Error::new(ErrorKind::Argument, message));
         }
         if apply(&self.lock)? {

@@ -97,8 +97,11 @@ fn only_death_takes_a_session_from_its_holder() {
 fn a_forked_child_can_neither_write_nor_unlock_its_parents_session() {
     let store = temporary(MB);
     let mut session = open(&store, "id");
+    session.write(b"as read", Expiry::Never).unwrap();
     Child::spawn(|| {
-        assert_eq!(session.write(b"x", Expiry::Never).unwrap_err().kind(), ErrorKind::Argument);
+        session.write(b"as read", Expiry::Never).unwrap();
+        let error = session.write(b"x", Expiry::Never).unwrap_err();
+        assert!(error.kind() == ErrorKind::Argument && error.to_string().contains("forked"));
         session.close().unwrap();
     })
     .join();
