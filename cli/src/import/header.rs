@@ -76,6 +76,12 @@ fn doubt_about(header: &ByteRecord, records: &[ByteRecord]) -> Option<String> {
     let names_more = |row: &ByteRecord| {
         row.iter().zip(header).skip(1).any(|(below, name)| is_blank(name) && !is_blank(below))
     };
-    (records.iter().take(MOST_TITLES).any(|row| names_more(row) && number_in(row).is_none()))
+    let is_titled =
+        records.iter().take(MOST_TITLES).any(|row| names_more(row) && number_in(row).is_none());
+    // A title in the second of two columns looks like the header that pandas writes.
+    let is_over_names = header.len() == 2
+        && is_blank(&header[0])
+        && matches!(records, [names, record, ..] if number_in(names).is_none() && number_in(record).is_some());
+    (is_titled || is_over_names)
         .then(|| "this may be a title and not the header; give --header-line".into())
 }

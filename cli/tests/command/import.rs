@@ -141,6 +141,8 @@ fn an_unclear_file_is_not_guessed_at() {
             "line 1: this may be a title",
         );
     }
+    refuses("f.csv", ",People\nid,name\n1,Ann\n", &[], "line 1: this may be a title");
+    reads("f.csv", ",name\n0,Ann\n", &[], r#"[{"column_1":0,"name":"Ann"}]"#);
     reads("f.csv", "a,,c\nx,1,z\n", &[], r#"[{"a":"x","column_2":1,"c":"z"}]"#);
 
     refuses("f.csv", "x,1\ny,2\n", &[], "line 1: this looks like a record");
