@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "bigdecimal"
 require "json"
 require "minitest/autorun"
 require "tmpdir"
@@ -39,6 +40,12 @@ class ListsTest < Minitest::Test
     @ruby.create_list("places", records, id: "id")
 
     assert_all_answer
+  end
+
+  def test_rubys_decimals_are_plain_digits_elsewhere
+    @ruby.create_list("prices", %w[19.99 1200 -0.05 1e900].map { |text| BigDecimal(text) })
+
+    assert_equal '["19.99","1200","-0.05","0.1e901"]', @c.query("prices", "{}")
   end
 
   private

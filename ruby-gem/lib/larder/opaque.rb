@@ -7,6 +7,7 @@ module Larder
     # or in a Rails zone are therefore "T", seconds, nanoseconds and any zone's name.
     TIME_MARK = "T"
     TIME_LAYOUT = "aq<L<a*"
+    MOST_DIGITS = 100
 
     class << self
       # The bytes, then the kind of stand-in and its parts, if there is one.
@@ -53,7 +54,15 @@ module Larder
         # An integer comes here only beyond 64 bits, where just its digits compare exactly.
         return [:string, value.to_s] if value.is_a?(Integer)
 
-        [:decimal, value.is_a?(Rational) ? value.to_f.to_s : value.to_s]
+        [:decimal, digits(value)]
+      end
+
+      # Other languages are shown this text, and BigDecimal's own is "0.1999e2".
+      def digits(value)
+        return value.to_f.to_s if value.is_a?(Rational)
+
+        is_short = defined?(::BigDecimal) && value.is_a?(::BigDecimal) && value.exponent.abs <= MOST_DIGITS
+        is_short ? value.to_s("F").delete_suffix(".0") : value.to_s
       end
 
       def date(value)

@@ -24,8 +24,8 @@ fn answer(
     with_scratch(ruby, |scratch| {
         let Some(encoded) = write(&mut scratch.writer)? else { return Ok(None) };
         let unreadable = || {
-            let message =
-                "a record holds an object whose class has gone or changed; create the list again";
+            let message = "a record holds an object whose class is not loaded, or has gone or changed; \
+                 require it, or create the list again";
             Error::new(ErrorKind::Value, message)
         };
         decode(ruby, encoded, &mut scratch.shapes)?.ok_or_else(unreadable).map(Some).or_raise(ruby)
