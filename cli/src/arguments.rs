@@ -3,7 +3,6 @@
 use crate::settings::SettingArguments;
 use crate::{cache, dashboard, doctor, keys, lists, snapshots, stats};
 use clap::{Parser, Subcommand};
-use std::time::Duration;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -98,14 +97,7 @@ pub enum Command {
 
 /// Seconds, or a time with units.
 pub fn parse_ttl(text: &str) -> Result<larder::Expiry, &'static str> {
-    // To the parser, `5M` is five months.
-    let text = &text.to_lowercase();
-    let seconds = text
-        .parse()
-        .ok()
-        .or_else(|| humantime::parse_duration(text).ok().as_ref().map(Duration::as_secs_f64));
-    seconds
-        .filter(|seconds| *seconds > 0.0)
-        .and_then(|seconds| larder::Expiry::from_seconds(Some(seconds)).ok())
+    larder::parse_duration(text)
+        .and_then(|ttl| larder::Expiry::from_seconds(Some(ttl.as_secs_f64())).ok())
         .ok_or("give a time above zero, such as 90, 5m or 1d, or leave it out for no expiry")
 }

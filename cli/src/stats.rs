@@ -21,10 +21,7 @@ pub struct ShowStats {
 }
 
 fn parse_interval(text: &str) -> Result<Duration, &'static str> {
-    match crate::arguments::parse_ttl(text) {
-        Ok(larder::Expiry::InMs(interval_ms)) => Ok(Duration::from_millis(interval_ms as u64)),
-        _ => Err("give a time above zero, such as 5 or 500ms"),
-    }
+    larder::parse_duration(text).ok_or("give a time above zero, such as 5 or 500ms")
 }
 
 impl ShowStats {

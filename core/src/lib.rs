@@ -46,7 +46,7 @@ mod volumes;
 
 pub use cache::{
     Buffer, Cache, Condition, Encoded, Entry, Expiry, Fetched, Frame, Glance, Large, LongString,
-    OwnedEntry, Scan, Tracking, Uncopied, WriteOptions,
+    OwnedEntry, Refusals, Scan, Tracking, Uncopied, WriteOptions,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use images::{ImageOrder, ImageSet, Imaged};
@@ -58,7 +58,7 @@ pub use os::interrupt::set_interrupt_check;
 pub use os::prefetch;
 pub use remote::{Address, BlockingHook, set_blocking_hook};
 pub use sessions::Session;
-pub use settings::Settings;
+pub use settings::{Settings, parse_duration};
 pub use snapshot::{Contents, SaveOptions};
 pub use store::{Report, Stats, Store};
 pub use table::{Info, MAX_KEY_LEN};

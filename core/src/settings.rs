@@ -65,7 +65,7 @@ impl Settings {
     /// and empty text restores the default.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let (given, default) = (Some(value).filter(|value| !value.is_empty()), Self::default());
-        let duration = |text| parse_duration(name, text);
+        let duration = |text| duration_of(name, text);
         match name {
             "store" => self.store = given.map(checked_name).transpose()?.map(String::from),
             "size" => self.size = given.map(parse_size).transpose()?,
@@ -112,11 +112,17 @@ fn parse_size(text: &str) -> Result<u64> {
     size.filter(|size| (MIN_SIZE..=MAX_SIZE).contains(size)).ok_or_else(|| bad_size(text))
 }
 
-fn parse_duration(name: &str, text: &str) -> Result<Duration> {
+/// Reads a time above zero, in seconds (`90`, `0.5`) or with units (`250ms`, `1h 30m`).
+pub fn parse_duration(text: &str) -> Option<Duration> {
     let duration = match text.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        // To the parser, `5M` is five months.
         Err(_) => humantime::parse_duration(&text.to_lowercase()).ok(),
     };
-    let duration = duration.filter(|duration| !duration.is_zero());
-    duration.ok_or_else(|| bad_value(name, text, "a time above zero, such as 1s or 250ms"))
+    duration.filter(|duration| !duration.is_zero())
+}
+
+fn duration_of(name: &str, text: &str) -> Result<Duration> {
+    parse_duration(text)
+        .ok_or_else(|| bad_value(name, text, "a time above zero, such as 1s or 250ms"))
 }

@@ -264,7 +264,7 @@ fn heads_agree_with_the_writer() {
 }
 
 #[test]
-fn equality_ignores_string_kinds_and_nothing_else() {
+fn equality_ignores_only_what_some_language_cannot_tell_apart() {
     let equal = |a: &Tree, b: &Tree| value::equal(&encode(a, true), &encode(b, false));
     let text = |kind: usize, text: &str| Tree::String(KINDS[kind], text.into());
     let pair = |key, value| Tree::Map(None, vec![(key, value)]);
@@ -272,6 +272,14 @@ fn equality_ignores_string_kinds_and_nothing_else() {
     assert!(equal(&Tree::List(vec![]), &Tree::Map(None, vec![])));
     assert!(!equal(&pair(text(0, "a"), text(0, "b")), &pair(text(0, "a"), text(0, "c"))));
     assert!(!equal(&pair(text(0, "a"), Tree::Null), &pair(text(0, "b"), Tree::Null)));
+    let keyed = |key| pair(key, Tree::Null);
+    assert!(equal(&keyed(Tree::Integer(-17)), &keyed(text(1, "-17"))));
+    assert!(!equal(&keyed(Tree::Integer(17)), &keyed(text(1, "017"))));
+    let nulls = |len| Tree::List(vec![Tree::Null; len]);
+    assert!(equal(&nulls(1), &keyed(Tree::Integer(0))) && equal(&keyed(text(1, "0")), &nulls(1)));
+    assert!(!equal(&nulls(1), &keyed(Tree::Integer(1))));
+    assert!([0, 2].iter().all(|&len| !equal(&nulls(len), &keyed(Tree::Integer(0)))));
+    assert!(!equal(&Tree::Integer(1), &text(1, "1")));
     assert!(!equal(&Tree::Integer(1), &Tree::Float(1f64.to_bits())));
     assert!(!equal(&Tree::List(vec![Tree::Null]), &Tree::List(vec![Tree::Null; 2])));
 }

@@ -129,7 +129,7 @@ final class Store
     }
 
     /**
-     * Stores the values one by one, and stops at the first that throws.
+     * Stores the values one by one. One that does not fit throws once the rest are stored, and any other fault at once.
      *
      * @param iterable<array-key, mixed> $values
      * @param array<string|int> $tags

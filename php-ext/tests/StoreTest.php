@@ -126,6 +126,18 @@ final class StoreTest extends TestCase
         self::assertInstanceOf(\Larder\Exception::class, new FullException());
     }
 
+    public function testAValueThatDoesNotFitLeavesNoOtherKeyOfItsBatchStale(): void
+    {
+        $large = str_repeat('x', 9 << 20);
+        foreach ([$large, [$large]] as $refused) {
+            $this->store->setMany(['a' => 'old', 'b' => 'old', 'c' => 'old']);
+            $batch = ['a' => 'new', 'b' => $refused, 'c' => 'new'];
+
+            self::assertThrows(FullException::class, 'size', fn () => $this->store->setMany($batch));
+            self::assertSame(['a' => 'new', 'c' => 'new'], $this->store->getMany(['a', 'b', 'c']));
+        }
+    }
+
     public function testBadArguments(): void
     {
         self::assertThrows(\TypeError::class, '$key', fn () => $this->store->get([]));

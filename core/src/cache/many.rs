@@ -2,7 +2,7 @@
 
 use super::read::versions_agree;
 use super::{Buffer, Cache, Encoded, Entry, WriteOptions};
-use crate::Result;
+use crate::{Error, ErrorKind, Result};
 
 /// An [`Entry`]'s value and version, owned.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +23,29 @@ impl OwnedEntry {
 impl From<Entry<'_>> for OwnedEntry {
     fn from(entry: Entry) -> Self {
         Self { value: entry.value.into(), version: entry.version.map(Vec::from) }
+    }
+}
+
+/// Holds back a batch's first [`ErrorKind::Full`] until its end, so that one value that does not fit
+/// leaves no stale ones under the later keys.
+#[derive(Default)]
+pub struct Refusals(Option<Error>);
+
+impl Refusals {
+    /// Passes on any other outcome of one write.
+    pub fn hold_back<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::Full => {
+                self.0.get_or_insert(error);
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// Fails with the error that was held back, if any.
+    pub fn report(&mut self) -> Result<()> {
+        self.0.take().map_or(Ok(()), Err)
     }
 }
 
@@ -51,13 +74,19 @@ impl Cache<'_> {
         Ok(entries)
     }
 
-    /// Stores each value under its key. After an error, any of the others may have been stored.
+    /// Stores each value under its key. One that does not fit is an error once the rest are stored.
+    /// After any other error, any of them may have been.
     pub fn set_many(&self, entries: &[(&[u8], Encoded, WriteOptions)]) -> Result<()> {
-        match self.remote() {
-            Some(remote) => remote.set_many(entries),
-            None => Self::prefetching(Some(*self), entries.iter(), |(key, ..)| Some(key))
-                .try_for_each(|&(key, value, options)| self.set(key, value, options)),
+        if let Some(remote) = self.remote() {
+            return remote.set_many(entries);
         }
+        let mut refusals = Refusals::default();
+        for &(key, value, options) in
+            Self::prefetching(Some(*self), entries.iter(), |(key, ..)| Some(key))
+        {
+            refusals.hold_back(self.set(key, value, options))?;
+        }
+        refusals.report()
     }
 
     /// Removes entries, and answers how many there were.

@@ -18,7 +18,7 @@ pub(crate) use counters::{Counted, Refusal};
 pub(crate) use frame::observe;
 pub use frame::{Frame, Tracking};
 pub use glance::{Fetched, Glance, Large, LongString, Uncopied};
-pub use many::OwnedEntry;
+pub use many::{OwnedEntry, Refusals};
 pub use options::{Encoded, Expiry, WriteOptions};
 pub(crate) use read::Copied;
 pub use read::{Buffer, Entry};

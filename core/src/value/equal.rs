@@ -5,8 +5,8 @@ use crate::Result;
 
 /// Whether two encodings hold the same value, whatever their string kinds and use of shapes.
 ///
-/// Order counts in maps, floats compare by their bits, and an empty list equals an empty map, since PHP has only one
-/// empty array. Damaged bytes equal only the same bytes.
+/// Order counts in maps, and floats compare by their bits. PHP and JSON cannot tell the key `7` from `"7"`, nor PHP a
+/// list from a map whose keys count up from 0, so those are equal. Damaged bytes equal only the same bytes.
 pub fn equal(a: &[u8], b: &[u8]) -> bool {
     if a == b {
         return true;
@@ -22,7 +22,8 @@ fn same_value<'a>(a: &mut Reader<'a, '_>, b: &mut Reader<'a, '_>, depth: Depth) 
     Ok(match (a.read()?, b.read()?) {
         (Token::Float(x), Token::Float(y)) => x.to_bits() == y.to_bits(),
         (Token::String(_, x), Token::String(_, y)) => x == y,
-        (Token::List(0), Token::Map(keys)) | (Token::Map(keys), Token::List(0)) => keys.is_empty(),
+        (Token::List(len), Token::Map(keys)) => same_items(a, len, b, keys, depth.nested()?)?,
+        (Token::Map(keys), Token::List(len)) => same_items(b, len, a, keys, depth.nested()?)?,
         (Token::List(len), Token::List(other_len)) if len == other_len => {
             let inner = depth.nested()?;
             for _ in 0..len {
@@ -49,13 +50,35 @@ fn same_pairs<'a>(
     depth: Depth,
 ) -> Result<bool> {
     loop {
-        let same_key = match (a_keys.next(a)?, b_keys.next(b)?) {
-            (None, None) => return Ok(true),
-            (Some(Key::String(_, x)), Some(Key::String(_, y))) => x == y,
-            (x, y) => x == y,
-        };
-        if !same_key || !same_value(a, b, depth)? {
+        match (a_keys.next(a)?, b_keys.next(b)?) {
+            (Some(x), Some(y)) if same_key(x, y) && same_value(a, b, depth)? => {}
+            (x, y) => return Ok(x.or(y).is_none()),
+        }
+    }
+}
+
+fn same_items<'a>(
+    list: &mut Reader<'a, '_>,
+    len: usize,
+    map: &mut Reader<'a, '_>,
+    mut keys: Keys<'a>,
+    depth: Depth,
+) -> Result<bool> {
+    for index in 0..len as i64 {
+        let is_next = keys.next(map)?.is_some_and(|key| same_key(key, Key::Integer(index)));
+        if !is_next || !same_value(list, map, depth)? {
             return Ok(false);
+        }
+    }
+    Ok(keys.is_empty())
+}
+
+fn same_key(a: Key, b: Key) -> bool {
+    match (a, b) {
+        (Key::Integer(x), Key::Integer(y)) => x == y,
+        (Key::String(_, x), Key::String(_, y)) => x == y,
+        (Key::Integer(n), Key::String(_, text)) | (Key::String(_, text), Key::Integer(n)) => {
+            itoa::Buffer::new().format(n).as_bytes() == text
         }
     }
 }

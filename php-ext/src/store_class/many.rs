@@ -1,6 +1,6 @@
 //! The methods that take many keys. Shared memory gets them one by one, and a remote all at once.
 
-use larder::{Cache, Condition, WriteOptions};
+use larder::{Cache, Condition, Refusals, WriteOptions};
 
 use super::{cache, expiring, expiry, handle, put_tagged, tagged, tags, tracked};
 use crate::zend::{
@@ -77,11 +77,12 @@ fn get_many(call: &Call) -> Result<Value> {
 
 fn set_many(call: &Call) -> Result<Value> {
     let (expiry, tags) = (expiry(call, 1)?, tags(call, 2)?);
+    let mut refusals = Held::new(Refusals::default());
     if handle(call).store.is_remote() {
         let mut batch = Held::new(Vec::new());
         for_each_entry(call, |key, value| {
-            let encoded = cache(call).encode_for(key.bytes(), value)??;
-            batch.push((key.bytes().to_vec(), encoded));
+            let encoded = refusals.hold_back(cache(call).encode_for(key.bytes(), value)?)?;
+            batch.extend(encoded.map(|encoded| (key.bytes().to_vec(), encoded)));
             Ok(())
         })?;
         let options = WriteOptions { tags: &tags, ..expiry.into() };
@@ -89,16 +90,16 @@ fn set_many(call: &Call) -> Result<Value> {
             let entries = batch.iter().map(|(key, value)| (&key[..], value.into(), options));
             cache.engine.set_many(&entries.collect::<Vec<_>>())
         })?;
-        return Ok(Value::NULL);
+        return Ok(refusals.report().map(|()| Value::NULL)?);
     }
     for_each_entry(call, |key, value| {
         let stored = match tags.is_empty() {
             true => tracked(call, |cache| cache.put(key.bytes(), value, expiry, Condition::Always)),
             false => put_tagged(call, key.bytes(), value, (expiry, &tags), Condition::Always),
         };
-        Ok(stored?.map(drop)?)
+        Ok(refusals.hold_back(stored?).map(drop)?)
     })?;
-    Ok(Value::NULL)
+    Ok(refusals.report().map(|()| Value::NULL)?)
 }
 
 fn delete_many(call: &Call) -> Result<Value> {

@@ -72,12 +72,9 @@ module Larder
       native_set(key, value, ttl, tags)
     end
 
+    # A value that does not fit raises once the rest are stored.
     def set_many(entries, ttl: nil, tags: nil)
-      if remote?
-        native_set_many(entries.to_a, ttl, tags)
-      else
-        entries.each { |key, value| native_set(key, value, ttl, tags) }
-      end
+      native_set_many(entries.to_a, ttl, tags)
       true
     end
 

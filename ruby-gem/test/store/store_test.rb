@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "bigdecimal"
 require_relative "../test_helper"
 
 class StoreTest < LarderTest
@@ -24,6 +25,18 @@ class StoreTest < LarderTest
     refute store.compare_and_swap("absent", nil, "no")
     assert store.compare_and_swap("k", { "n" => 1 }, "yes")
     assert_equal "yes", store.get("k")
+  end
+
+  def test_compare_and_swap_takes_what_was_read_though_it_marshals_otherwise
+    store.set("k", BigDecimal("10") + BigDecimal("0.5"))
+
+    refute store.compare_and_swap("k", BigDecimal("11"), "no")
+    assert store.compare_and_swap("k", store.get("k"), "yes")
+  end
+
+  def test_a_time_is_no_time_to_live
+    assert_match(/seconds/, assert_raises(TypeError) { store.set("k", 1, ttl: Time.now + 60) }.message)
+    assert store.set("k", 1, ttl: 60r)
   end
 
   def test_many_at_once
@@ -89,6 +102,13 @@ class StoreTest < LarderTest
     assert_equal "old", store.get("k")
     assert_match(/size/, assert_raises(Larder::FullError) { store.set("k", ["x" * (17 << 20)]) }.message)
     refute store.has?("k")
+  end
+
+  def test_a_value_that_does_not_fit_leaves_no_other_key_of_its_batch_stale
+    store.set_many({ a: "old", b: "old", c: "old" })
+
+    assert_raises(Larder::FullError) { store.set_many({ a: "new", b: "x" * (17 << 20), c: "new" }) }
+    assert_equal({ a: "new", c: "new" }, store.get_many(%i[a b c]))
   end
 
   def test_bad_settings_are_named

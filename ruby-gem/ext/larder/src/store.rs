@@ -6,7 +6,7 @@ use crate::frame;
 use crate::gvl::interruptibly;
 use crate::handle::Handle;
 use crate::raw;
-use crate::value::{self, Payload, text, with_scratch};
+use crate::value::{self, Payload, Plain, text, with_scratch};
 use larder::{Cache, Condition, Encoded, Expiry, Scan, Settings, WriteOptions};
 use magnus::prelude::*;
 use magnus::{
@@ -70,10 +70,20 @@ pub struct Ttl(pub Expiry);
 impl TryConvert for Ttl {
     #[inline(always)]
     fn try_convert(value: Value) -> Result<Self> {
-        Expiry::from_seconds(TryConvert::try_convert(value)?)
-            .map(Self)
-            .or_raise(&Ruby::get_with(value))
+        let ruby = &Ruby::get_with(value);
+        if !matches!(Plain::of(value), Plain::Nil | Plain::Integer(_) | Plain::Float(_)) {
+            refuse_time(ruby, value)?;
+        }
+        Expiry::from_seconds(TryConvert::try_convert(value)?).map(Self).or_raise(ruby)
     }
+}
+
+/// A time has `to_f` too, and would pass for decades.
+#[inline(never)]
+fn refuse_time(ruby: &Ruby, value: Value) -> Result<()> {
+    let is_time = ruby.class_time().funcall("===", (value,))?;
+    let message = "give a number of seconds and not a time, such as `time - Time.now`";
+    if is_time { Err(Error::new(ruby.exception_type_error(), message)) } else { Ok(()) }
 }
 
 /// Some names, one, or nil.
@@ -223,9 +233,25 @@ impl Store {
     }
 
     fn swap(ruby: &Ruby, this: &Self, key: Name, expected: Value, new: Value) -> Result<bool> {
+        let store = &this.0.store;
         let expected = with_scratch(ruby, |scratch| {
-            Payload::of(ruby, expected, &mut scratch.writer, this.0.store.size())
-                .map(Payload::to_vec)
+            let payload = Payload::of(ruby, expected, &mut scratch.writer, store.size())?;
+            let (is_marshaled, expected) =
+                (matches!(payload, Payload::Marshaled(_)), payload.to_vec());
+            if !is_marshaled {
+                return Ok(expected);
+            }
+            // What Marshal has loaded need not dump to the same bytes again.
+            let stored = store.cache().peek(&key.to_vec(), &mut scratch.buffer).or_raise(ruby)?;
+            let Some(stored) = stored.map(|entry| entry.value).filter(|bytes| *bytes != expected)
+            else {
+                return Ok(expected);
+            };
+            let Some(read) = value::decode(ruby, stored, &mut scratch.shapes)? else {
+                return Ok(expected);
+            };
+            let as_read = Payload::of(ruby, read, &mut scratch.writer, store.size())?.to_vec();
+            Ok(if as_read == expected { stored.to_vec() } else { expected })
         })?;
         this.write(ruby, key, new, |cache, key, new| cache.compare_and_swap(key, &expected, new))
     }
