@@ -3,17 +3,24 @@
 # `call.rb LARDER DIRECTORY [ROW…]`, with a server at REDIS_SOCKET: whole runs of `larder call` and of redis-cli.
 require "etc"
 require "open3"
+require "tempfile"
 require_relative "comparison"
 
-def run(command, words, input = "")
-  output, status = Open3.capture2(*command, *words, stdin_data: input)
-  status.success? ? output : raise("#{command.first} failed")
+# A shell starts each run, since a fork of this process would take longer than either command.
+LOOP = 'count=$1 input=$2; shift 2; while [ $((count -= 1)) -ge 0 ]; do "$@" <"$input" || exit; done'
+
+def run(command, words, input = "", count: 1)
+  Tempfile.create do |file|
+    File.write(file, input)
+    output, status = Open3.capture2("sh", "-c", LOOP, "sh", count.to_s, file.path, *command, *words)
+    status.success? ? output : raise("#{command.first} failed")
+  end
 end
 
 larder = [ARGV.shift, "--directory", ARGV.shift, "--store", "call"]
 run(larder, ["create", "--owner", Etc.getpwuid.name])
 sides = [[*larder, "call"], ["redis-cli", "-s", ENV.fetch("REDIS_SOCKET")]]
-comparison = Comparison.new("larder call", ARGV, rounds: 11)
+comparison = Comparison.new("larder call", ARGV, rounds: 11, round_seconds: 0.5)
 peer_name = run(["redis-cli"], ["--version"]).chomp
 
 rows = {
@@ -29,7 +36,7 @@ sides.each { |command| run(command, [], "SET k hello\n#{adds.join}") }
 rows.each do |name, (words, input)|
   expected = run(sides.last, words, input)
   ours, peer = sides.map do |command|
-    ->(count) { count.times { run(command, words, input) == expected or raise "#{name} differs" } }
+    ->(count) { run(command, words, input, count:) == expected * count or raise "#{name} differs" }
   end
   comparison.row(name, larder: ours, peer:, peer_name:, target: 2)
 end

@@ -4,12 +4,11 @@ require "json"
 
 # Times Larder and a peer in turns, and prints a row for the report.
 class Comparison
-  ROUND_SECONDS = 0.012
-
-  def initialize(group, filters, rounds: 21)
+  def initialize(group, filters, rounds: 21, round_seconds: 0.012)
     @group = group
     @filters = filters
     @rounds = rounds
+    @round_seconds = round_seconds
   end
 
   def wanted?(name)
@@ -34,10 +33,10 @@ class Comparison
   # The first calls pause to compile, and the best of two runs leaves out a pause to collect.
   def calibrate(side)
     warmed = 0
-    warmed += seconds(side, 1) while warmed < 4 * ROUND_SECONDS
+    warmed += seconds(side, 1) while warmed < 4 * @round_seconds
     count = 1
-    count *= 2 while (taken = Array.new(2) { seconds(side, count) }.min) < ROUND_SECONDS / 4
-    (count * ROUND_SECONDS / taken).ceil
+    count *= 2 while (taken = Array.new(2) { seconds(side, count) }.min) < @round_seconds / 4
+    (count * @round_seconds / taken).ceil
   end
 
   def seconds(side, count)
